@@ -1,0 +1,84 @@
+cmake_minimum_required(VERSION 3.22)
+project(cukiln VERSION 0.1.0 LANGUAGES C CXX)
+
+option(CUKILN_PYTHON "Build the Python bindings" OFF)
+option(CUKILN_TESTS "Build the tests, benchmarks and examples" OFF)
+option(CUKILN_WERROR "Treat warnings as errors" OFF)
+set(CUKILN_SANITIZE "" CACHE STRING "Sanitizers for the library and its tests, such as address,undefined")
+
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  message(FATAL_ERROR "cukiln runs on Linux only")
+endif()
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include(cmake/Dependencies.cmake)
+include(cmake/Embed.cmake)
+
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${CUKILN_WERROR}>:-Werror>
+                    -fno-semantic-interposition -ffunction-sections)
+add_link_options(-Wl,--gc-sections,--as-needed)
+
+# The library finds its helpers at ../libexec/cukiln, so the build tree has the layout of an install.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+add_library(cukiln_internal INTERFACE)
+target_include_directories(cukiln_internal INTERFACE include src)
+target_include_directories(cukiln_internal SYSTEM INTERFACE ${CUKILN_CUDA_INCLUDE} ${CUKILN_NVRTC_INCLUDE})
+target_link_libraries(cukiln_internal INTERFACE Threads::Threads ${CMAKE_DL_LIBS})
+
+# The helpers are never sanitized: the worker stands in for functions that a sanitizer does too.
+file(GLOB worker_sources CONFIGURE_DEPENDS src/compiler/worker/*.cpp)
+add_executable(cukiln_worker ${worker_sources} src/util/channel.cpp)
+add_executable(cukiln_survey src/driver/survey/main.cpp src/driver/api.cpp src/driver/device.cpp src/util/channel.cpp)
+target_link_libraries(cukiln_worker PRIVATE cukiln_internal)
+target_link_libraries(cukiln_survey PRIVATE cukiln_internal fmt::fmt)
+set_target_properties(cukiln_worker PROPERTIES OUTPUT_NAME worker)
+target_link_options(cukiln_worker PRIVATE -rdynamic)
+set_target_properties(cukiln_survey PROPERTIES OUTPUT_NAME survey)
+set_target_properties(cukiln_worker cukiln_survey PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/cukiln)
+
+if(CUKILN_SANITIZE)
+  add_compile_options(-fsanitize=${CUKILN_SANITIZE} -fno-sanitize-recover=all -g1 -O1)
+  add_link_options(-fsanitize=${CUKILN_SANITIZE})
+endif()
+
+# All the logic. The command and the tests link it whole, since they use more than the public API.
+file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.cpp)
+cukiln_embed(embedded_source kernels)
+add_library(cukiln_core OBJECT ${core_sources} ${embedded_source})
+target_link_libraries(cukiln_core PUBLIC cukiln_internal ${CUKILN_LIBRARIES})
+set_source_files_properties(src/runtime/settings.cpp PROPERTIES COMPILE_DEFINITIONS CUKILN_VERSION="${PROJECT_VERSION}")
+add_dependencies(cukiln_core cukiln_worker cukiln_survey)
+
+add_library(cukiln SHARED)
+add_library(cukiln::cukiln ALIAS cukiln)
+target_link_libraries(cukiln PRIVATE cukiln_core)
+target_include_directories(cukiln PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+target_compile_features(cukiln PUBLIC cxx_std_20)
+target_link_options(cukiln PRIVATE -Wl,--exclude-libs,ALL -Wl,-Bsymbolic-functions -Wl,-z,nodelete)
+
+file(GLOB tool_sources CONFIGURE_DEPENDS cache_tools/*.cpp)
+add_executable(cukiln_tool ${tool_sources})
+target_link_libraries(cukiln_tool PRIVATE cukiln_core CLI11::CLI11)
+set_target_properties(cukiln_tool PROPERTIES OUTPUT_NAME cukiln)
+
+include(cmake/Install.cmake)
+if(CUKILN_PYTHON)
+  add_subdirectory(python)
+endif()
+if(CUKILN_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

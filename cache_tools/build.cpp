@@ -1,0 +1,111 @@
+#include "build.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "output.hpp"
+#include "progress.hpp"
+#include "request.hpp"
+#include "util/log.hpp"
+#include "util/text.hpp"
+
+namespace cukiln::tool {
+namespace {
+
+void note_other_gpus(const Plan& plan, const std::string& file, const std::vector<Target>& targets) {
+  for (const auto& [gpu, recorded] : plan.gpus) {
+    if (std::ranges::all_of(targets, [sm = recorded.sm](const Target& target) { return target.sm == sm; })) continue;
+    log_line(fmt::format(
+        "{} was recorded on {} (sm_{}); a workload that picks its kernels by the GPU may need others elsewhere", file,
+        gpu, recorded.sm));
+  }
+}
+
+class Tally {
+ public:
+  Tally(const Arguments& arguments, Purpose purpose, std::size_t total)
+      : arguments_(arguments), purpose_(purpose), progress_(total) {}
+
+  void add(const Built& built) {
+    const std::string& program = built.assignment.program_name;
+    const std::string kernel = built.contents.kernels.empty() ? "" : built.contents.kernels.front();
+    const std::string subject = fmt::format("{}{} for {}", kernel.empty() ? "" : kernel + " of ", program,
+                                            arch_spelling(built.destination.target));
+    const std::vector<std::string> names =
+        built.error || !kernel.empty() ? built.contents.kernels : built.found.entry->non_templates();
+    std::string problem = built.error ? message_of(built.error) : "";
+    if (!built.error && names.empty())
+      problem = "it has no kernel that is not a template; list instances under `kernels`";
+    if (!built.error && !built.found.is_kept && purpose_ == Purpose::warm) problem = "the cache could not keep it";
+    progress_.hide();
+    if (!problem.empty()) {
+      if (arguments_.json)
+        print_json({{"kernel", kernel},
+                    {"program", program},
+                    {"arch", arch_name(built.destination.target)},
+                    {"origin", nullptr},
+                    {"error", problem}});
+      failures_[problem].push_back(subject);
+      ++failed_;
+      return progress_.advance(subject, "failed", true);
+    }
+    const Found& found = built.found;
+    (found.origin == Origin::compiled ? compiled_ : cached_) += names.size();
+    if (purpose_ == Purpose::bundle) entries_[found.entry->name] = found.entry;
+    for (const std::string& name : names) {
+      if (arguments_.json) print_json(result_json(*found.entry, *found.entry->kernel(name), found.origin));
+    }
+    progress_.advance(subject, std::string(origin_name(found.origin)), found.origin == Origin::compiled);
+  }
+
+  BuildResult finish() {
+    progress_.hide();
+    for (auto& [problem, subjects] : failures_) {
+      std::ranges::sort(subjects);
+      log_line(fmt::format("failed: {}\n{}", list_text(subjects), problem));
+    }
+    if (!arguments_.json) print_line(fmt::format("{} compiled, {} cached, {} failed", compiled_, cached_, failed_));
+    BuildResult result{failed_ > 0, {}, {}};
+    for (const auto& item : entries_) result.entries.push_back(item.second);
+    return result;
+  }
+
+ private:
+  const Arguments& arguments_;
+  Purpose purpose_;
+  Progress progress_;
+  std::size_t compiled_ = 0;
+  std::size_t cached_ = 0;
+  std::size_t failed_ = 0;
+  std::map<std::string, std::vector<std::string>> failures_;
+  std::map<std::string, EntryPtr> entries_;
+};
+
+}  // namespace
+
+BuildResult build_plans(const Arguments& arguments, Purpose purpose) {
+  const std::vector<Target> targets = as_usage([&] { return parse_targets(arguments.archs); });
+  std::vector<std::shared_ptr<const Plan>> plans;
+  std::map<std::string, std::string> tunings;
+  for (const std::string& file : arguments.files) {
+    const Plan& plan = *plans.emplace_back(std::make_shared<const Plan>(read_plan(file)));
+    tunings.insert(plan.tunings.begin(), plan.tunings.end());
+    note_other_gpus(plan, file, targets);
+  }
+  const std::vector<Assignment> assignments = assignments_for(plans, targets, false);
+  std::size_t total = 0;
+  for (const Assignment& assignment : assignments) {
+    total += assignment.kernels.size() * assignment.destinations.size();
+    if (assignment.destinations.empty())
+      log_line(fmt::format("skipping {}, which is built for none of these architectures", assignment.program_name));
+  }
+  Tally tally(arguments, purpose, total);
+  cukiln::warm(assignments, purpose, arguments.jobs, [&](const Built& built) { tally.add(built); });
+  BuildResult result = tally.finish();
+  result.tunings = std::move(tunings);
+  return result;
+}
+
+}  // namespace cukiln::tool

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "commands.hpp"
+#include "runtime/resolve.hpp"
+
+namespace cukiln::tool {
+
+/// What came of building manifests and recordings.
+struct BuildResult {
+  bool has_failed = false;
+  /// Only for a bundle; each once.
+  std::vector<EntryPtr> entries;
+  std::map<std::string, std::string> tunings;
+};
+
+/// The work that `warm` and `bundle create` share. It shows the progress, and lists the failures at the end.
+BuildResult build_plans(const Arguments& arguments, Purpose purpose);
+
+}  // namespace cukiln::tool

@@ -1,0 +1,213 @@
+#include <fmt/chrono.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cache/entry_format.hpp"
+#include "output.hpp"
+#include "request.hpp"
+#include "util/text.hpp"
+
+namespace cukiln::tool {
+namespace {
+
+struct Cache {
+  std::shared_ptr<const Settings> settings = current_settings();
+  fs::path dir = cache_dir(*settings);
+  CacheFolder folder{dir};
+};
+
+// An entry, a choice of autotuning, or what is wrong with it. All are empty for a file of another version, or one that
+// is gone.
+struct Stored {
+  EntryPtr entry;
+  std::optional<std::string> choice;
+  std::string damage;
+};
+
+Stored read_stored(const Cache& cache, const std::string& name) {
+  try {
+    const auto bytes = read_file(cache.folder.entry_path(name), limits::kEntryBytes);
+    if (!bytes) return {};
+    return target_of_entry(name) ? Stored{read_entry(*bytes, name), {}, {}} : Stored{{}, read_tuning(*bytes, name), {}};
+  } catch (const std::runtime_error& error) {
+    return {{}, {}, error.what()};
+  }
+}
+
+std::string time_text(const StoredEntry& stored) {
+  return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::chrono::system_clock::to_time_t(stored.used)));
+}
+
+std::vector<std::string> kernel_names(const Entry& entry) {
+  std::vector<std::string> names;
+  std::ranges::transform(entry.kernels, std::back_inserter(names), &KernelRecord::name);
+  return names;
+}
+
+StoredEntry find_entry(const Cache& cache, const std::string& key) {
+  std::vector<StoredEntry> matches = cache.folder.all_entries();
+  std::erase_if(matches, [&](const StoredEntry& stored) {
+    return !stored.name.starts_with(key) &&
+           !std::string_view(stored.name).substr(stored.name.find('-') + 1).starts_with(key);
+  });
+  if (matches.size() != 1)
+    throw Error(fmt::format("{} entries of {} match `{}`; `cukiln cache list` shows the keys", matches.size(),
+                            cache.dir.native(), key));
+  return matches.front();
+}
+
+void print_entry(const Entry& entry, const StoredEntry& stored) {
+  print_table({{"key", entry.name},
+               {"program", entry.program.name},
+               {"target", target_name(entry.target)},
+               {"compiler", fmt::format("{} {} (build {})", enum_name(entry.program.compiler),
+                                        version_text(entry.compiler.version), entry.compiler.build_id)},
+               {"options", fmt::format("{}", fmt::join(entry.program.options, " "))},
+               {"size", size_text(stored.bytes)},
+               {"last used", time_text(stored)}});
+  std::vector<std::vector<std::string>> rows{{}, {"REGISTERS", "SPILL STORES", "SPILL LOADS", "SHARED", "KERNEL"}};
+  for (const KernelRecord& kernel : entry.kernels) {
+    const Resources& used = kernel.resources;
+    rows.push_back({std::to_string(used.registers), size_text(used.spill_store_bytes), size_text(used.spill_load_bytes),
+                    size_text(used.static_shared_bytes), declaration(kernel)});
+  }
+  print_table(rows);
+  rows = {{}, {"DIGEST", "INPUT"}, {entry.program.source, entry.program.name}};
+  for (const auto& inputs : {entry.program.headers, entry.inputs}) {
+    for (const Input& input : inputs) rows.push_back({input.digest.empty() ? "(absent)" : input.digest, input.path});
+  }
+  print_table(rows);
+  if (!entry.log.empty()) print_line("\n" + entry.log);
+}
+
+int report_removal(const Arguments& arguments, const Cache& cache, const Usage& removed) {
+  const Usage left = usage_of(cache.folder.all_entries());
+  if (arguments.json) {
+    print_json({{"removed", removed.entries},
+                {"removed_bytes", removed.bytes},
+                {"entries", left.entries},
+                {"bytes", left.bytes}});
+  } else {
+    print_line(fmt::format("removed {} entries ({}); {} remain ({})", removed.entries, size_text(removed.bytes),
+                           left.entries, size_text(left.bytes)));
+  }
+  return 0;
+}
+
+}  // namespace
+
+int cache_stats(const Arguments& arguments) {
+  const Cache cache;
+  const Usage usage = usage_of(cache.folder.all_entries());
+  const Usage& cap = cache.settings->cap;
+  if (arguments.json) {
+    print_json({{"dir", cache.dir},
+                {"entries", usage.entries},
+                {"bytes", usage.bytes},
+                {"max_entries", cap.entries},
+                {"max_size", cap.bytes}});
+  } else {
+    print_table({{"folder", cache.dir},
+                 {"entries", fmt::format("{} of {}", usage.entries, cap.entries)},
+                 {"size", fmt::format("{} of {}", size_text(usage.bytes), size_text(cap.bytes))}});
+  }
+  return 0;
+}
+
+int cache_list(const Arguments& arguments) {
+  const Cache cache;
+  std::vector<StoredEntry> entries = cache.folder.all_entries();
+  std::ranges::sort(entries, std::greater(), &StoredEntry::used);
+  std::vector<std::vector<std::string>> rows{{"KEY", "SIZE", "LAST USED", "PROGRAM", "KERNELS"}};
+  for (const StoredEntry& stored : entries) {
+    const auto [entry, choice, damage] = read_stored(cache, stored.name);
+    Object json{{"key", stored.name}, {"bytes", stored.bytes}, {"last_used", time_text(stored)}};
+    if (entry)
+      json.update({{"program", entry->program.name},
+                   {"arch", arch_name(entry->target)},
+                   {"output", output_name(entry->target.output)},
+                   {"kernels", kernel_names(*entry)}});
+    if (choice) json["choice"] = *choice;
+    if (!damage.empty()) json["damage"] = damage;
+    if (arguments.json) print_json(json);
+    rows.push_back({stored.name, size_text(stored.bytes), time_text(stored),
+                    entry    ? entry->program.name
+                    : choice ? "(autotuning)"
+                             : "(unusable)",
+                    entry ? list_text(kernel_names(*entry), 3) : choice.value_or(damage)});
+  }
+  if (!arguments.json) print_table(rows);
+  return 0;
+}
+
+int cache_show(const Arguments& arguments) {
+  const Cache cache;
+  const StoredEntry stored = find_entry(cache, arguments.key);
+  const auto [entry, choice, damage] = read_stored(cache, stored.name);
+  if (!entry)
+    throw Error(fmt::format("{} holds no module: {}", stored.name,
+                            choice           ? "it is the choice " + *choice
+                            : damage.empty() ? "it is of another version"
+                                             : damage));
+  if (!arguments.out.empty()) write_output(arguments.out, entry->data, {});
+  if (!arguments.json) {
+    print_entry(*entry, stored);
+    return 0;
+  }
+  Object json{{"key", stored.name},
+              {"bytes", stored.bytes},
+              {"last_used", time_text(stored)},
+              {"log", entry->log},
+              {"kernels", Object::array()}};
+  json.update(entry_json(*entry));
+  for (const KernelRecord& kernel : entry->kernels) json["kernels"].push_back(kernel_json(kernel));
+  print_json(json);
+  return 0;
+}
+
+int cache_verify(const Arguments& arguments) {
+  const Cache cache;
+  const std::vector<StoredEntry> entries = cache.folder.all_entries();
+  Object damaged = Object::array();
+  for (const StoredEntry& stored : entries) {
+    const std::string damage = read_stored(cache, stored.name).damage;
+    if (damage.empty()) continue;
+    damaged.push_back({{"key", stored.name}, {"damage", damage}});
+    if (!arguments.json) print_line(fmt::format("{} is damaged: {}", stored.name, damage));
+  }
+  if (arguments.json) print_json({{"entries", entries.size()}, {"ok", damaged.empty()}, {"damaged", damaged}});
+  if (!arguments.json)
+    print_line(fmt::format("{} entries, {} damaged{}", entries.size(), damaged.size(),
+                           damaged.empty() ? "" : "; `cukiln cache prune` removes them"));
+  return damaged.empty() ? 0 : 1;
+}
+
+int cache_prune(const Arguments& arguments) {
+  const Cache cache;
+  const Usage cap{
+      arguments.max_size.empty() ? cache.settings->cap.bytes : as_usage([&] { return parse_size(arguments.max_size); }),
+      arguments.max_entries.value_or(cache.settings->cap.entries)};
+  std::vector<StoredEntry> damaged = cache.folder.all_entries();
+  std::erase_if(damaged, [&](const StoredEntry& stored) {
+    return read_stored(cache, stored.name).damage.empty() || !cache.folder.remove(stored.name);
+  });
+  const Usage evicted = prune(cache.folder, cap);
+  cache.folder.sweep_scratch(DiskStore::kScratchLife);
+  cache.folder.sweep_index();
+  return report_removal(arguments, cache, {usage_of(damaged).bytes + evicted.bytes, damaged.size() + evicted.entries});
+}
+
+int cache_clear(const Arguments& arguments) {
+  const Cache cache;
+  const std::size_t before = cache.folder.all_entries().size();
+  const Usage removed = prune(cache.folder, {});
+  cache.folder.sweep_scratch(std::chrono::seconds(0));
+  cache.folder.sweep_index();
+  report_removal(arguments, cache, removed);
+  if (removed.entries == 0 && before > 0)
+    throw Error(fmt::format("cannot remove the entries of {}", cache.dir.native()));
+  return 0;
+}
+
+}  // namespace cukiln::tool

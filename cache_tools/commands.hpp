@@ -1,0 +1,50 @@
+// The subcommands. Each returns the exit status, and throws a `cukiln::Error` for work that failed.
+#pragma once
+
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace cukiln::tool {
+
+/// The command line asks for something that makes no sense. The exit status is 2.
+struct UsageError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// Every option of every subcommand.
+struct Arguments {
+  std::vector<std::string> files;
+  std::vector<std::string> kernels;
+  std::vector<std::string> archs;
+  std::vector<std::string> include_dirs;
+  std::vector<std::string> defines;
+  /// What follows `--`.
+  std::vector<std::string> flags;
+  std::string output = "cubin";
+  std::string compiler = "nvrtc";
+  std::string out;
+  unsigned jobs = 0;
+  bool json = false;
+  /// Of a cache entry: its name, or enough of its digest.
+  std::string key;
+  std::string max_size;
+  std::optional<std::uint64_t> max_entries;
+};
+
+int compile(const Arguments& arguments);
+int explain(const Arguments& arguments);
+int warm(const Arguments& arguments);
+int bundle_create(const Arguments& arguments);
+int bundle_list(const Arguments& arguments);
+int bundle_verify(const Arguments& arguments);
+int cache_stats(const Arguments& arguments);
+int cache_list(const Arguments& arguments);
+int cache_show(const Arguments& arguments);
+int cache_verify(const Arguments& arguments);
+int cache_prune(const Arguments& arguments);
+int cache_clear(const Arguments& arguments);
+int doctor(const Arguments& arguments);
+
+}  // namespace cukiln::tool

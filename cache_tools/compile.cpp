@@ -1,0 +1,80 @@
+#include <fmt/format.h>
+
+#include <iostream>
+#include <set>
+
+#include "output.hpp"
+#include "request.hpp"
+#include "util/log.hpp"
+
+namespace cukiln::tool {
+namespace {
+
+fs::path output_path(const fs::path& out, const Target& target, bool is_one_of_several) {
+  if (!is_one_of_several) return out;
+  return out.parent_path() /
+         fmt::format("{}.{}{}", out.stem().native(), arch_spelling(target), out.extension().native());
+}
+
+void print_result(const Arguments& arguments, const Found& found, const std::string& name, const std::string& log) {
+  const KernelRecord& kernel = *found.entry->kernel(name);
+  if (arguments.json) {
+    Object json = result_json(*found.entry, kernel, found.origin);
+    json["log"] = log;
+    return print_json(json);
+  }
+  const Resources& used = kernel.resources;
+  const std::string resources = used.registers == 0
+                                    ? ""
+                                    : fmt::format(", {} registers, {} B shared, {} B spilled", used.registers,
+                                                  used.static_shared_bytes, used.spill_store_bytes);
+  print_line(fmt::format("{}  {}: {}{}", declaration(kernel), arch_spelling(found.entry->target),
+                         origin_name(found.origin), resources));
+}
+
+}  // namespace
+
+int compile(const Arguments& arguments) {
+  const Request request(arguments);
+  Assignment assignment{request.program.name(), [&] { return request.program; }, request.kernels, request.destinations};
+  if (!arguments.out.empty()) {
+    // One file holds one module, so the kernels are built together.
+    assignment.kernels = {{}};
+    for (const Contents& kernel : request.kernels) assignment.kernels.front().merge(kernel);
+  }
+  std::map<std::pair<const Destination*, const Contents*>, std::pair<Found, std::exception_ptr>> results;
+  cukiln::warm({&assignment, 1}, Purpose::use, 0, [&](const Built& built) {
+    results[{&built.destination, &built.contents}] = {built.found, built.error};
+  });
+
+  int status = 0;
+  std::set<std::string> printed;
+  for (const auto& [subject, result] : results) {
+    const auto& [destination, contents] = subject;
+    const auto& [found, error] = result;
+    const std::vector<std::string> names =
+        error || !contents->kernels.empty() ? contents->kernels : found.entry->non_templates();
+    if (error || names.empty()) {
+      const std::string message =
+          error ? message_of(error)
+                : request.program.name() + " has no kernel that is not a template; name an instance with -k";
+      if (printed.insert(message).second) log_line(message);
+      status = 1;
+      continue;
+    }
+    const Resolver resolver(request.program.state(), *destination);
+    const std::string log = resolver.binary(found, names.front()).log;
+    if (!log.empty() && printed.insert(log).second) std::cerr << log;
+    if (!arguments.out.empty())
+      write_output(output_path(arguments.out, found.entry->target, request.destinations.size() > 1), found.entry->data,
+                   arguments.files);
+    for (const std::string& name : names) {
+      resolver.record(*found.entry, {{name}});
+      resolver.log_load(found, name);
+      print_result(arguments, found, name, log);
+    }
+  }
+  return status;
+}
+
+}  // namespace cukiln::tool

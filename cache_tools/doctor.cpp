@@ -1,0 +1,165 @@
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cukiln/settings.hpp>
+
+#include "bundle/reader.hpp"
+#include "commands.hpp"
+#include "compiler/compile.hpp"
+#include "driver/peek.hpp"
+#include "output.hpp"
+#include "runtime/resolve.hpp"
+#include "util/text.hpp"
+
+namespace cukiln::tool {
+namespace {
+
+// Gathers each finding twice: for people and as JSON.
+class Examination {
+ public:
+  int run(bool as_json) {
+    rows_.push_back({"cukiln", version()});
+    json_["version"] = version();
+    examine_devices();
+    attempt([&] { examine_toolchains(); });
+    attempt([&] { examine_cache(); });
+    examine_bundles();
+    attempt([&] { examine_remote(); });
+    json_["problems"] = problems_;
+    json_["advice"] = advice_;
+    for (const std::string& problem : problems_) rows_.push_back({"problem", problem});
+    for (const std::string& advice : advice_) rows_.push_back({"advice", advice});
+    as_json ? print_json(json_) : print_table(rows_);
+    return problems_.empty() ? 0 : 1;
+  }
+
+ private:
+  template <class Action>
+  void attempt(const Action& action) {
+    try {
+      action();
+    } catch (const std::runtime_error& error) {
+      problems_.emplace_back(error.what());
+    }
+  }
+
+  void examine_devices() {
+    json_["driver"] = survey_.devices.empty() ? Object() : Object(version_text(survey_.devices.front().driver_version));
+    json_["devices"] = Object::array();
+    rows_.push_back({"driver", survey_.devices.empty()
+                                   ? "none"
+                                   : "for CUDA " + version_text(survey_.devices.front().driver_version)});
+    if (survey_.devices.empty())
+      advice_.push_back(survey_.problem + ". Kernels can be compiled for a named architecture, and not launched");
+    for (std::size_t i = 0; i < survey_.devices.size(); ++i) {
+      const Device& device = survey_.devices[i];
+      json_["devices"].push_back({{"index", i},
+                                  {"name", device.name},
+                                  {"arch", arch_name({device.sm})},
+                                  {"multiprocessors", device.multiprocessors}});
+      rows_.push_back({fmt::format("cuda:{}", i),
+                       fmt::format("{}, sm_{}, {} multiprocessors", device.name, device.sm, device.multiprocessors)});
+    }
+  }
+
+  void examine_toolchains() {
+    json_["toolchain"] = nullptr;
+    json_["toolchains"] = Object::array();
+    const std::vector<Toolchain> toolchains = find_toolchains(toolchain_search(*settings_));
+    const bool has_gpu = !survey_.devices.empty();
+    const Destination destination =
+        has_gpu ? Destination{native_target(survey_.devices.front().sm), survey_.devices.front().driver_version}
+                : Destination{{80}};
+    const Toolchain* chosen = choose_toolchain(toolchains, destination);
+    for (const Toolchain& toolchain : toolchains) {
+      const Object json{{"kind", toolchain.kind},
+                        {"version", version_text(toolchain.version)},
+                        {"library", toolchain.library},
+                        {"build_id", toolchain.build_id},
+                        {"include_dirs", toolchain.include_dirs},
+                        {"missing", toolchain.missing}};
+      json_["toolchains"].push_back(json);
+      if (&toolchain == chosen) json_["toolchain"] = json;
+      rows_.push_back({&toolchain == chosen ? "NVRTC" : "other NVRTC",
+                       fmt::format("{} ({}) at {}, build {:.12}", version_text(toolchain.version), toolchain.kind,
+                                   toolchain.library.native(), toolchain.build_id)});
+    }
+    if (chosen == nullptr) {
+      rows_.push_back({"NVRTC", "none"});
+      const bool is_meant = settings_->toolchain.nvrtc == "none" || settings_->on_miss == OnMiss::never;
+      (is_meant ? advice_ : problems_)
+          .push_back("with no NVRTC, only cached and bundled kernels run; to compile, " +
+                     install_advice(has_gpu && destination.driver_version < 13000 ? 12 : 13));
+      return;
+    }
+    rows_.push_back({"headers", list_text({chosen->include_dirs.begin(), chosen->include_dirs.end()})});
+    if (!chosen->missing.empty()) {
+      advice_.push_back(fmt::format("some of CUDA's headers are missing; install {}, or {}", list_text(chosen->missing),
+                                    install_advice(chosen->version / 1000)));
+    }
+    try_compiler(*chosen, destination);
+  }
+
+  void try_compiler(const Toolchain& toolchain, const Destination& destination) {
+    const Program program("__global__ void doctor() {}");
+    const EntryPtr entry =
+        cukiln::compile({program.state().key, program.state().snapshot, toolchain, destination, {}, settings_->limits});
+    std::vector<std::string> archs;
+    for (const std::uint32_t sm : entry->compiler.archs) archs.push_back(arch_name({sm}));
+    json_["toolchain"]["archs"] = archs;
+    rows_.push_back({"builds for", list_text(archs, archs.size())});
+  }
+
+  void examine_cache() {
+    json_["cache"] = {{"dir", nullptr}};
+    if (!settings_->uses_disk) return rows_.push_back({"cache", "in memory only"});
+    const fs::path dir = cache_dir(*settings_);
+    const Usage usage = usage_of(CacheFolder(dir).all_entries());
+    fs::path existing = dir;
+    while (::access(existing.c_str(), F_OK) != 0) existing = existing.parent_path();
+    const bool is_writable = fs::is_directory(existing) && ::access(existing.c_str(), W_OK) == 0;
+    json_["cache"] = {{"dir", dir}, {"writable", is_writable}, {"entries", usage.entries}, {"bytes", usage.bytes}};
+    rows_.push_back({"cache", fmt::format("{}: {} entries, {} of {}", dir.native(), usage.entries,
+                                          size_text(usage.bytes), size_text(settings_->cap.bytes))});
+    if (!is_writable)
+      advice_.push_back(
+          fmt::format("{} cannot be written, so new kernels are kept in memory only; CUKILN_CACHE_DIR names another",
+                      dir.native()));
+  }
+
+  void examine_bundles() {
+    json_["bundles"] = settings_->bundles;
+    for (const fs::path& path : settings_->bundles) {
+      attempt([&] {
+        rows_.push_back({"bundle", fmt::format("{}: {}", path.native(),
+                                               fs::is_directory(path)
+                                                   ? "a read-only cache"
+                                                   : fmt::format("{} modules", BundleReader(path).modules().size()))});
+      });
+    }
+  }
+
+  void examine_remote() {
+    json_["remote"] = settings_->remote ? Object(settings_->remote->label()) : Object();
+    if (!settings_->remote) return;
+    rows_.push_back({"remote", settings_->remote->label() + (settings_->is_remote_read_only ? ", read-only" : "")});
+    try {
+      RedisStore(*settings_->remote, true, settings_->remote_timeout).get("doctor");
+    } catch (const std::runtime_error& error) {
+      problems_.push_back(fmt::format("cannot reach {}: {}", settings_->remote->label(), error.what()));
+    }
+  }
+
+  std::shared_ptr<const Settings> settings_ = current_settings();
+  Survey survey_ = peek_at_devices();
+  Object json_;
+  std::vector<std::vector<std::string>> rows_;
+  std::vector<std::string> problems_;
+  std::vector<std::string> advice_;
+};
+
+}  // namespace
+
+int doctor(const Arguments& arguments) { return Examination().run(arguments.json); }
+
+}  // namespace cukiln::tool

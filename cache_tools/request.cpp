@@ -1,0 +1,34 @@
+#include "request.hpp"
+
+#include "source/expression.hpp"
+#include "source/options.hpp"
+#include "util/text.hpp"
+
+namespace cukiln::tool {
+namespace {
+
+Program program_of(const Arguments& arguments) {
+  ProgramOptions options{.include_dirs = {arguments.include_dirs.begin(), arguments.include_dirs.end()}};
+  for (const std::string& define : arguments.defines) options.options.push_back("-D" + define);
+  options.options.insert(options.options.end(), arguments.flags.begin(), arguments.flags.end());
+  return as_usage([&] { return Program::from_file(arguments.files.front(), options); });
+}
+
+}  // namespace
+
+Request::Request(const Arguments& arguments) : program(program_of(arguments)) {
+  as_usage([&] {
+    for (const std::string& name : arguments.kernels) {
+      if (Contents kernel{{normalise_kernel_name(name)}}; !has(kernels, kernel)) kernels.push_back(std::move(kernel));
+    }
+    const Output output = output_from_name(arguments.output);
+    std::vector<std::string> archs =
+        arguments.archs.empty() ? parse_options({}, arguments.flags).archs : arguments.archs;
+    if (archs.empty() || std::erase(archs, "native") > 0)
+      destinations.push_back(destination_for(program.state(), "", output));
+    for (const Target& target : parse_targets(archs, output)) destinations.push_back({target});
+  });
+  if (kernels.empty()) kernels.emplace_back();
+}
+
+}  // namespace cukiln::tool

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "commands.hpp"
+#include "runtime/warm.hpp"
+
+namespace cukiln::tool {
+
+/// What `compile` and `explain` are asked about.
+struct Request {
+  explicit Request(const Arguments& arguments);
+
+  Program program;
+  /// One for each `-k`; with none, one that is empty.
+  std::vector<Contents> kernels;
+  std::vector<Destination> destinations;
+};
+
+/// Runs `action`, in which an `ArgumentError` is the fault of the command line.
+template <class Action>
+auto as_usage(const Action& action) {
+  try {
+    return action();
+  } catch (const ArgumentError& error) {
+    throw UsageError(error.what());
+  }
+}
+
+}  // namespace cukiln::tool

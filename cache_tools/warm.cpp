@@ -1,0 +1,15 @@
+#include "build.hpp"
+#include "util/log.hpp"
+
+namespace cukiln::tool {
+
+int warm(const Arguments& arguments) {
+  const auto context = Context::current();
+  if (context->disk() == nullptr && !context->settings().remote)
+    log_line("there is no disk cache or remote cache, so nothing will be kept");
+  const BuildResult result = build_plans(arguments, Purpose::warm);
+  for (const auto& [key, choice] : result.tunings) context->publish_tuning(key, choice);
+  return result.has_failed ? 1 : 0;
+}
+
+}  // namespace cukiln::tool

@@ -1,0 +1,10 @@
+# Every path in an install is relative to another, so the tree can be moved. A wheel has this same tree in its package.
+include(CMakePackageConfigHelpers)
+
+install(TARGETS cukiln EXPORT cukiln-targets LIBRARY DESTINATION lib)
+install(TARGETS cukiln_tool RUNTIME DESTINATION bin)
+install(TARGETS cukiln_worker cukiln_survey RUNTIME DESTINATION libexec/cukiln)
+install(DIRECTORY include/cukiln DESTINATION include)
+install(EXPORT cukiln-targets NAMESPACE cukiln:: FILE cukilnConfig.cmake DESTINATION lib/cmake/cukiln)
+write_basic_package_version_file(cukilnConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/cukilnConfigVersion.cmake DESTINATION lib/cmake/cukiln)

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstdint>
+#include <cukiln/dtype.hpp>
+#include <map>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace cukiln {
+
+/// What a compile produces.
+enum class Output : std::uint8_t { cubin, ptx, ltoir };
+
+/// Where a binary came from.
+enum class Origin : std::uint8_t { compiled, memory, disk, bundle, remote };
+
+/// "cubin", "ptx" or "ltoir".
+CUKILN_API std::string_view output_name(Output output);
+
+/// The inverse of `output_name`; any other text is an `ArgumentError`.
+CUKILN_API Output output_from_name(std::string_view name);
+
+/// "compiled", "memory", "disk", "bundle" or "remote".
+CUKILN_API std::string_view origin_name(Origin origin);
+
+/// One parameter of a kernel, or one field of a struct parameter, as the compiler sees it.
+struct Parameter {
+  /// The class of value that it takes.
+  enum class Kind : std::uint8_t {
+    scalar,           ///< a number, bool or enum of `dtype`
+    structure,        ///< any other type by value
+    pointer,          ///< to elements of `dtype`, or to vectors of them; to a struct if that is `other`
+    byte_pointer,     ///< to `void`, `char` or `std::byte`
+    address_pointer,  ///< to pointers
+  };
+
+  /// With typedefs resolved: "const float*".
+  std::string type;
+  /// Empty where the source does not show it.
+  std::string name;
+  Kind kind = Kind::structure;
+  DType dtype = DType::other;
+  std::uint32_t size = 0;
+  std::uint32_t alignment = 0;
+  /// 0 where the parameter is no pointer, or points to an incomplete type.
+  std::uint64_t pointee_size = 0;
+  std::uint32_t pointee_alignment = 0;
+  bool pointee_const = false;
+  /// Of a field: its place in the struct that holds it.
+  std::uint32_t offset = 0;
+  /// Of a field that is an array: the count of its elements, which the other members then describe. Otherwise 0.
+  std::uint32_t count = 0;
+  /// Of a struct by value: its public fields, those of its bases too, by offset.
+  std::vector<Parameter> fields;
+};
+
+/// What the assembler reports of a kernel; all zero unless the output is a cubin.
+struct Resources {
+  std::uint32_t registers = 0;
+  std::uint32_t spill_store_bytes = 0;
+  std::uint32_t spill_load_bytes = 0;
+  std::uint32_t stack_bytes = 0;
+  std::uint32_t static_shared_bytes = 0;
+};
+
+/// The value of a compile-time expression. An integer is unsigned only if it is too large to be signed.
+using Constant = std::variant<bool, std::int64_t, std::uint64_t, double>;
+
+/// A compiled kernel.
+struct Binary {
+  /// The name expression, with its spacing normalised.
+  std::string kernel;
+  /// The whole module that holds the kernel.
+  std::string data;
+  /// The kernel's name in `data`.
+  std::string symbol;
+  /// "sm_90a".
+  std::string arch;
+  Output output = Output::cubin;
+  /// The compiler's warnings, on a hit too.
+  std::string log;
+  Origin origin = Origin::compiled;
+  /// The name of the cache entry.
+  std::string key;
+  std::vector<Parameter> parameters;
+  Resources resources;
+  std::map<std::string, Constant> constants;
+};
+
+}  // namespace cukiln

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cukiln/program.hpp>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace cukiln {
+
+class BundleReader;
+
+/// A file of compiled kernels, used by name where there are no sources.
+class CUKILN_API Bundle {
+ public:
+  /// Opens the file; what is wrong with it is a `FormatError`.
+  explicit Bundle(const std::filesystem::path& path);
+
+  /// The program of this name. Where several have the name, `defines` picks the one that was built with those macros.
+  [[nodiscard]] Program program(const std::string& name, const std::map<std::string, std::string>& defines = {}) const;
+
+  /// The names of its programs.
+  [[nodiscard]] std::vector<std::string> programs() const;
+
+ private:
+  std::shared_ptr<BundleReader> reader_;
+};
+
+}  // namespace cukiln

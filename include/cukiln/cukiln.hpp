@@ -1,0 +1,19 @@
+// The whole public API of cukiln.
+#pragma once
+
+#include <cukiln/argument.hpp>
+#include <cukiln/binary.hpp>
+#include <cukiln/bundle.hpp>
+#include <cukiln/cancel.hpp>
+#include <cukiln/device.hpp>
+#include <cukiln/dtype.hpp>
+#include <cukiln/error.hpp>
+#include <cukiln/kernel.hpp>
+#include <cukiln/launch.hpp>
+#include <cukiln/manifest.hpp>
+#include <cukiln/ops.hpp>
+#include <cukiln/precompile.hpp>
+#include <cukiln/program.hpp>
+#include <cukiln/settings.hpp>
+#include <cukiln/store.hpp>
+#include <cukiln/tensor.hpp>

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <cukiln/export.hpp>
+#include <cukiln/tensor.hpp>
+#include <string>
+
+namespace cukiln {
+
+/// A GPU.
+struct Device {
+  /// "NVIDIA H100 80GB HBM3".
+  std::string name;
+  /// Ten times the major version of the compute capability, plus the minor.
+  std::uint32_t sm = 0;
+  std::uint32_t multiprocessors = 0;
+  /// Static and dynamic together.
+  std::uint32_t max_shared_bytes_per_block = 0;
+  /// The newest CUDA that the driver supports, as CUDA numbers it: 13000.
+  std::uint32_t driver_version = 0;
+};
+
+/// A device by number, or the current one. It initialises CUDA; with no such device it is a `LaunchError`.
+CUKILN_API const Device& device_info(int device = kAnyDevice);
+
+/// The device of this thread's current context, or 0 if it has none. It initialises CUDA.
+CUKILN_API int current_device();
+
+/// The device that holds the memory at `address`, or `kHost`. It asks the driver.
+CUKILN_API int device_of(const void* address);
+
+}  // namespace cukiln

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <cukiln/kernel.hpp>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace cukiln {
+
+/// What to build ahead of time, and how.
+struct PrecompileOptions {
+  /// The default is the current GPU; with none, what the manifest or recording names.
+  std::vector<std::string> archs = {};
+  /// Compiles at once. The default, 0, is what the cores and memory of the machine or container allow.
+  unsigned jobs = 0;
+  /// Whether to load the kernels on the current GPU too. The default is to, if this process has initialised CUDA: a
+  /// process that has not is left able to `fork`.
+  std::optional<bool> load = {};
+};
+
+/// Counts of kernels, once for each architecture.
+struct PrecompileReport {
+  std::size_t compiled = 0;
+  std::size_t cached = 0;
+  std::size_t loaded = 0;
+};
+
+/// Compiles, side by side and in batches, those of `kernels` that no store has. It goes on past a failure, and then
+/// throws for all that failed.
+CUKILN_API PrecompileReport precompile(const std::vector<Kernel>& kernels, const PrecompileOptions& options = {});
+
+/// `precompile`, for the kernels of a manifest or a recording.
+CUKILN_API PrecompileReport precompile(const std::filesystem::path& plan, const PrecompileOptions& options = {});
+
+}  // namespace cukiln

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <concepts>
+#include <cukiln/dtype.hpp>
+#include <cukiln/kernel.hpp>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace cukiln {
+
+struct ProgramState;
+
+/// A double as C++ text that reads back as the same double.
+CUKILN_API std::string real_literal(double value);
+
+/// A template argument as C++ text. It converts from a dtype, a bool, a number, or text such as a type's name.
+struct TemplateArgument {
+  // NOLINTBEGIN(google-explicit-constructor): `program.kernel("saxpy", {dtype, 4, true})` is the usual spelling.
+  TemplateArgument(std::string code) : text(std::move(code)) {}
+  TemplateArgument(const char* code) : text(code) {}
+  TemplateArgument(DType dtype) : text(type_name(dtype)) {}
+  TemplateArgument(bool value) : text(value ? "true" : "false") {}
+  TemplateArgument(double value) : text(real_literal(value)) {}
+  TemplateArgument(std::integral auto value) : text(std::to_string(value)) {}
+  // NOLINTEND(google-explicit-constructor)
+  std::string text;
+};
+
+/// All that a program is built from, beside its source.
+struct ProgramOptions {
+  /// What logs and bundles call it. The default is the file's name, or "program.cu" for text.
+  std::string name = {};
+  std::vector<std::filesystem::path> include_dirs = {};
+  /// Macros, by name, with their text.
+  std::map<std::string, std::string> defines = {};
+  /// Compiler flags.
+  std::vector<std::string> options = {};
+  /// Headers in memory, by the name that they are included under. They win over files.
+  std::map<std::string, std::string> headers = {};
+  /// Kernels that are compiled together, and so share the program's `__device__` variables.
+  std::vector<std::string> kernels = {};
+  /// Bundles that are searched after those of `CUKILN_BUNDLES`.
+  std::vector<std::filesystem::path> bundles = {};
+  /// If any are given, the program is built for no others: a device takes the one that suits it best.
+  std::vector<std::string> archs = {};
+};
+
+/// CUDA source with its options, as it was when the program was made. Copies are cheap, share their state, and may be
+/// used from any thread.
+class CUKILN_API Program {
+ public:
+  /// A program from text. Nothing is compiled yet.
+  explicit Program(std::string source, const ProgramOptions& options = {});
+
+  /// A program from a file, which is read at once with the headers that it names.
+  static Program from_file(const std::filesystem::path& path, const ProgramOptions& options = {});
+
+  /// The kernel `name<arguments...>`; `name` may also be a whole name expression. `constants` gives names to
+  /// compile-time expressions whose values the host needs. Nothing is compiled yet.
+  [[nodiscard]] Kernel kernel(std::string_view name, const std::vector<TemplateArgument>& arguments = {},
+                              const std::map<std::string, std::string>& constants = {}) const;
+
+  /// Compiles the program or finds it in a store, and returns each of its kernels that is no template.
+  [[nodiscard]] std::vector<Binary> compile(std::string_view arch = {}, Output output = Output::cubin) const;
+
+  /// What `compile` would find, without compiling.
+  [[nodiscard]] Explanation explain(std::string_view arch = {}, Output output = Output::cubin) const;
+
+  /// The bytes of a `__device__` or `__constant__` variable, once the work on `stream` so far has finished.
+  [[nodiscard]] std::string read_variable(std::string_view variable, Stream stream = nullptr,
+                                          int device = kAnyDevice) const;
+
+  /// Writes the whole of such a variable for all the program's kernels, in the order of `stream`.
+  void write_variable(std::string_view variable, std::span<const std::byte> value, Stream stream = nullptr,
+                      int device = kAnyDevice) const;
+
+  /// The program with the text of its files, for `restore` in another process of the same release.
+  [[nodiscard]] std::string save() const;
+
+  /// The program that `save` gave. All the copies of one program in a process are that same program.
+  static Program restore(std::string_view saved);
+
+  /// What logs and bundles call it.
+  [[nodiscard]] const std::string& name() const;
+
+  /// For cukiln's own use.
+  explicit Program(std::shared_ptr<ProgramState> state) : state_(std::move(state)) {}
+  /// For cukiln's own use.
+  [[nodiscard]] ProgramState& state() const { return *state_; }
+
+ private:
+  std::shared_ptr<ProgramState> state_;
+};
+
+}  // namespace cukiln

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <cukiln/export.hpp>
+#include <map>
+#include <optional>
+#include <string>
+
+namespace cukiln {
+
+/// Changes settings for this process, each by the lower-case name of its variable (`cache_dir` for
+/// `CUKILN_CACHE_DIR`). No value returns a setting to the environment's. If one value is bad, none is changed.
+CUKILN_API void configure(const std::map<std::string, std::optional<std::string>>& settings);
+
+/// What this process has done so far.
+struct Stats {
+  std::uint64_t compiles = 0;
+  std::uint64_t memory_hits = 0;
+  std::uint64_t disk_hits = 0;
+  std::uint64_t bundle_hits = 0;
+  std::uint64_t remote_hits = 0;
+};
+
+/// Compiles, and hits by origin. A launch of a loaded kernel counts as neither.
+CUKILN_API Stats stats();
+
+/// This release of cukiln: "0.1.0".
+CUKILN_API const char* version();
+
+}  // namespace cukiln

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cukiln/export.hpp>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace cukiln {
+
+/// A place that keeps cache entries: opaque bytes, each with a name and filed under some ids. Names and ids are short
+/// and safe as file names. cukiln verifies all that it reads, and takes an exception for a miss. Calls come from any
+/// thread.
+class CUKILN_API Store {
+ public:
+  virtual ~Store() = default;
+
+  /// The names of the entries filed under `id`, the likeliest first.
+  virtual std::vector<std::string> list(const std::string& id) = 0;
+
+  /// The entry called `name`, if there is one.
+  virtual std::optional<std::string> get(const std::string& name) = 0;
+
+  /// Keeps an entry, in place of any of the same name, and files it under each of `ids`.
+  virtual void put(const std::string& name, const std::vector<std::string>& ids, const std::string& entry) = 0;
+
+  /// Says that the entry was a hit.
+  virtual void touch(const std::string& /*name*/) {}
+
+  /// Says that the entry is damaged.
+  virtual void discard(const std::string& /*name*/) {}
+};
+
+/// Adds a store behind the disk cache. Its hits have the origin `remote` and are kept locally; compiles are put in it.
+CUKILN_API void add_store(std::shared_ptr<Store> store);
+
+/// Takes away a store that `add_store` added.
+CUKILN_API void remove_store(const Store& store);
+
+}  // namespace cukiln

@@ -1,0 +1,260 @@
+// Makes the compiler describe a kernel's parameters, and the values of constants, in the same compile as the kernel.
+//
+// It is included ahead of every source. `_note<T>` is a kernel that is declared and never defined, so naming it emits
+// no code, while its mangled name spells out `T`: lists of numbers and of types. src/compiler/probe.cpp writes the
+// expressions and reads the names. Only reserved identifiers appear here, since the user's macros are in effect, and
+// only C++11.
+namespace __cukiln {
+
+typedef unsigned long long _U64;
+template <_U64... _Vs>
+struct _Numbers {};
+template <class... _Ts>
+struct _List {};
+template <class _Subject>
+__global__ void _note();
+
+template <class _Tp>
+__device__ _Tp& _value();
+template <class _Tp>
+struct _Void {
+  typedef void _Type;
+};
+template <bool _Cond, class _Then, class _Else>
+struct _If {
+  typedef _Then _Type;
+};
+template <class _Then, class _Else>
+struct _If<false, _Then, _Else> {
+  typedef _Else _Type;
+};
+template <class _Lhs, class _Rhs>
+struct _Same {
+  static const bool _Is = false;
+};
+template <class _Tp>
+struct _Same<_Tp, _Tp> {
+  static const bool _Is = true;
+};
+
+template <class... _Lists>
+struct _Join {
+  typedef _List<> _Type;
+};
+template <class... _As>
+struct _Join<_List<_As...>> {
+  typedef _List<_As...> _Type;
+};
+template <class... _As, class... _Bs, class... _Rest>
+struct _Join<_List<_As...>, _List<_Bs...>, _Rest...> : _Join<_List<_As..., _Bs...>, _Rest...> {};
+template <class... _As, class... _Bs, class... _Cs, class... _Ds, class... _Es, class... _Rest>
+struct _Join<_List<_As...>, _List<_Bs...>, _List<_Cs...>, _List<_Ds...>, _List<_Es...>, _Rest...>
+    : _Join<_List<_As..., _Bs..., _Cs..., _Ds..., _Es...>, _Rest...> {};
+
+// A type without its qualifiers and array bounds.
+template <class _Tp>
+struct _Plain {
+  typedef _Tp _Type;
+  static const bool _Const = false;
+};
+template <class _Tp>
+struct _Plain<const _Tp> : _Plain<_Tp> {
+  static const bool _Const = true;
+};
+template <class _Tp>
+struct _Plain<volatile _Tp> : _Plain<_Tp> {};
+template <class _Tp>
+struct _Plain<const volatile _Tp> : _Plain<const _Tp> {};
+template <class _Tp>
+struct _Plain<_Tp* __restrict__> : _Plain<_Tp*> {};
+template <class _Tp>
+struct _Element : _Plain<_Tp> {
+  static const _U64 _Count = 0;
+};
+template <class _Tp, _U64 _Length>
+struct _Element<_Tp[_Length]> : _Element<_Tp> {
+  static const _U64 _Count = _Length * (_Element<_Tp>::_Count + !_Element<_Tp>::_Count);
+};
+
+// Zero for `void`, functions and incomplete types.
+template <class _Tp, class = void>
+struct _Extent {
+  static const _U64 _Size = 0, _Align = 0;
+};
+template <class _Tp>
+struct _Extent<_Tp, typename _Void<char[sizeof(_Tp)]>::_Type> {
+  static const _U64 _Size = sizeof(_Tp), _Align = alignof(_Tp);
+};
+template <>
+struct _Extent<void> {
+  static const _U64 _Size = 0, _Align = 0;
+};
+
+// The lane of a type is what its elements are made of. src/compiler/probe.cpp has the same list.
+enum { _Other, _Bool, _Signed, _Unsigned, _Float, _Raw, _Named, _Complex, _Address };
+template <_U64 _Which, _U64 _Bytes, class _Class = _List<>>
+struct _LaneIs {
+  static const _U64 _Code = _Which, _Width = _Bytes;
+  typedef _Class _Names;
+};
+template <class _Tp>
+struct _Lane;
+
+// `__half` and its like are told by name, which costs the user's code no declaration of them.
+template <class _Tp, class = void>
+struct _ClassLane
+    : _If<sizeof(_Tp) <= 4 && !__is_empty(_Tp), _LaneIs<_Named, sizeof(_Tp), _List<_Tp>>, _LaneIs<_Other, 0>>::_Type {};
+template <class _Tp>
+struct _ClassLane<_Tp, typename _Void<decltype(_value<_Tp>().imag())>::_Type>
+    : _If<sizeof(_Tp) == 2 * sizeof(_value<_Tp>().imag()), _LaneIs<_Complex, sizeof(_Tp)>, _LaneIs<_Other, 0>>::_Type {
+};
+
+// A vector is a struct of nothing but x, y, z and w of one type.
+template <class _Tp, class _Part, class = void>
+struct _HasZ {
+  static const _U64 _Is = 0;
+};
+template <class _Tp, class _Part>
+struct _HasZ<_Tp, _Part, typename _Void<decltype(_Tp::z)>::_Type> : _Same<_Part, decltype(_Tp::z)> {};
+template <class _Tp, class _Part, class = void>
+struct _HasW {
+  static const _U64 _Is = 0;
+};
+template <class _Tp, class _Part>
+struct _HasW<_Tp, _Part, typename _Void<decltype(_Tp::w)>::_Type> : _Same<_Part, decltype(_Tp::w)> {};
+template <class _Tp, class = void>
+struct _VectorLane : _ClassLane<_Tp> {};
+template <class _Tp>
+struct _VectorLane<_Tp, typename _Void<char[sizeof(decltype(_Tp::x)) + sizeof(decltype(_Tp::y))]>::_Type>
+    : _If<_Same<decltype(_Tp::x), decltype(_Tp::y)>::_Is &&
+              sizeof(_Tp) ==
+                  sizeof(_Tp::x) * (2 + _HasZ<_Tp, decltype(_Tp::x)>::_Is + _HasW<_Tp, decltype(_Tp::x)>::_Is),
+          _Lane<typename _Element<decltype(_Tp::x)>::_Type>, _LaneIs<_Other, 0>>::_Type {};
+
+template <class _Tp, bool _IsEnum, bool _IsClass>
+struct _LaneOf : _LaneIs<_Other, 0> {};
+template <class _Tp>
+struct _LaneOf<_Tp, true, false> : _If<__is_enum(_Tp) && sizeof(_Tp) == 1 && _Same<__underlying_type(_Tp), char>::_Is,
+                                       _LaneIs<_Signed, 1>, _Lane<__underlying_type(_Tp)>>::_Type {};
+template <class _Tp>
+struct _LaneOf<_Tp, false, true> : _VectorLane<_Tp> {};
+template <class _Tp>
+struct _Lane : _LaneOf<_Tp, __is_enum(_Tp), __is_class(_Tp) && _Extent<_Tp>::_Size != 0> {};
+template <class _Tp>
+struct _Lane<_Tp*> : _LaneIs<_Address, 8> {};
+template <>
+struct _Lane<void> : _LaneIs<_Raw, 0> {};
+#define __CUKILN_LANE(_Tp, _Which) \
+  template <>                      \
+  struct _Lane<_Tp> : _LaneIs<_Which, sizeof(_Tp)> {};
+__CUKILN_LANE(bool, _Bool)
+__CUKILN_LANE(char, _Raw)
+__CUKILN_LANE(float, _Float) __CUKILN_LANE(double, _Float) __CUKILN_LANE(signed char, _Signed)
+    __CUKILN_LANE(short, _Signed) __CUKILN_LANE(int, _Signed) __CUKILN_LANE(long, _Signed)
+        __CUKILN_LANE(long long, _Signed) __CUKILN_LANE(unsigned char, _Unsigned)
+            __CUKILN_LANE(unsigned short, _Unsigned) __CUKILN_LANE(unsigned, _Unsigned)
+                __CUKILN_LANE(unsigned long, _Unsigned) __CUKILN_LANE(unsigned long long, _Unsigned)
+#undef __CUKILN_LANE
+
+                    template <class _Tp>
+                    struct _Target : _Lane<_Tp> {
+  static const _U64 _Flags = 0, _PointeeSize = 0, _PointeeAlign = 0;
+};
+template <class _Tp>
+struct _Target<_Tp*> : _Lane<typename _Element<_Tp>::_Type> {
+  typedef typename _Element<_Tp>::_Type _Pointee;
+  static const _U64 _Flags = 1 + 2 * _Element<_Tp>::_Const;
+  static const _U64 _PointeeSize = _Extent<_Pointee>::_Size, _PointeeAlign = _Extent<_Pointee>::_Align;
+};
+
+// One parameter or field. `_Which` counts through the member names that were offered.
+template <_U64 _Level, _U64 _Which, _U64 _At, class _Tp>
+struct _Leaf : _Target<typename _Element<_Tp>::_Type> {
+  static const _U64 _Depth = _Level, _Name = _Which, _Offset = _At, _Count = _Element<_Tp>::_Count;
+  static const _U64 _Size = sizeof(typename _Element<_Tp>::_Type), _Align = alignof(_Tp);
+};
+
+// The leaves of a struct's members. C++ cannot list them, so the generated part of this header tries each name that the
+// user's files declare in a struct, with `__CUKILN_MEMBER`.
+template <_U64 _Level, class _Tp>
+struct _Members;
+template <_U64 _Level, _U64 _Which, _U64 _At, class _Tp, class _Bare = typename _Element<_Tp>::_Type,
+          bool _Opens = (__is_class(_Bare) || __is_union(_Bare)) && !__is_empty(_Bare) && (_Level < 6)>
+struct _Tree {
+  typedef _List<_Leaf<_Level, _Which, _At, _Tp>> _Type;
+};
+template <_U64 _Level, _U64 _Which, _U64 _At, class _Tp, class _Bare>
+struct _Tree<_Level, _Which, _At, _Tp, _Bare, true>
+    : _Join<_List<_Leaf<_Level, _Which, _At, _Tp>>, typename _Members<_Level + 1, _Bare>::_Type> {};
+
+template <class _Member, class _Class>
+__device__ typename _Void<char[sizeof(_Member)]>::_Type _data_member(_Member _Class::*);
+#define __CUKILN_MEMBER(_Which, _Member)                                      \
+  template <_U64 _Level, class _Tp, class = void>                             \
+  struct _Member_##_Which {                                                   \
+    typedef _List<> _Type;                                                    \
+  };                                                                          \
+  template <_U64 _Level, class _Tp>                                           \
+  struct _Member_##_Which<_Level, _Tp, decltype(_data_member(&_Tp::_Member))> \
+      : _Tree<_Level, _Which, (_U64)__INTADDR__(&((_Tp*)0)->_Member), decltype(_Tp::_Member)> {};
+
+template <class _Leaves>
+struct _Table;
+template <class... _Ls>
+struct _Table<_List<_Ls...>> {
+  typedef _Numbers<_Ls::_Depth..., _Ls::_Name..., _Ls::_Offset..., _Ls::_Count..., _Ls::_Size..., _Ls::_Align...,
+                   _Ls::_Flags..., _Ls::_Code..., _Ls::_Width..., _Ls::_PointeeSize..., _Ls::_PointeeAlign...>
+      _Columns;
+  typedef typename _Join<typename _Ls::_Names...>::_Type _Names;
+};
+template <class... _Ps>
+struct _Signature : _Table<typename _Join<typename _Tree<0, 0, 0, _Ps>::_Type...>::_Type> {
+  typedef _List<_Ps...> _Types;
+};
+template <class... _Ps>
+__device__ _Signature<_Ps...> _signature(void (*)(_Ps...));
+
+// A constant is a lane's code and its bits. A real is a code, a mantissa and an exponent, since not every NVRTC can
+// take the bits of one in a constant expression.
+template <class _Tp, bool = __is_enum(_Tp)>
+struct _Promoted {
+  typedef decltype(+_value<_Tp>()) _Type;
+};
+template <class _Tp>
+struct _Promoted<_Tp, true> {
+  typedef decltype(+_value<__underlying_type(_Tp)>()) _Type;
+};
+template <>
+struct _Promoted<bool, false> {
+  typedef bool _Type;
+};
+template <class _Tp>
+__device__ constexpr typename _Promoted<_Tp>::_Type _promote(_Tp _given) {
+  return static_cast<typename _Promoted<_Tp>::_Type>(_given);
+}
+constexpr double _Low = 4503599627370496.0, _Step = 4294967296.0;
+__device__ constexpr bool _is_ordinary(double _real) { return _real > 0 && _real <= 1.7976931348623157e308; }
+__device__ constexpr _U64 _split(double _real, _U64 _power, bool _wants_power) {
+  return _real >= 2 * _Low * _Step ? _split(_real / _Step, _power + 32, _wants_power)
+         : _real >= 2 * _Low       ? _split(_real / 2, _power + 1, _wants_power)
+         : _real < _Low / _Step    ? _split(_real * _Step, _power - 32, _wants_power)
+         : _real < _Low            ? _split(_real * 2, _power - 1, _wants_power)
+         : _wants_power            ? _power
+                                   : static_cast<_U64>(_real);
+}
+// The exponent is biased by 2000; 4000 stands for infinity, and with a mantissa of 0 for NaN.
+__device__ constexpr _U64 _part(double _real, bool _wants_power) {
+  return _real < 0             ? _part(-_real, _wants_power) + (_wants_power ? 0 : 1ULL << 63)
+         : _is_ordinary(_real) ? _split(_real, 2000, _wants_power)
+         : _wants_power        ? (_real == 0 ? 2000 : 4000)
+                               : _real > 0;
+}
+__device__ constexpr _U64 _part(float _real, bool _wants_power) {
+  return _part(static_cast<double>(_real), _wants_power);
+}
+template <class _Tp>
+__device__ constexpr _U64 _part(_Tp _integer, bool _wants_power) {
+  return _wants_power ? 0 : static_cast<_U64>(_integer);
+}
+
+}  // namespace __cukiln

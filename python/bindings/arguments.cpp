@@ -1,0 +1,139 @@
+#include "arguments.hpp"
+
+namespace cukiln::python {
+namespace {
+
+/// `cukiln.pointer`.
+struct Marked {
+  py::object value;
+  PointerOptions options;
+};
+
+Argument unsupported(const char* description) { return detail::sequence(Argument::Kind::unsupported, description, 0); }
+
+Argument from_integer(PyObject* value) {
+  int overflow = 0;
+  const long long number = PyLong_AsLongLongAndOverflow(value, &overflow);
+  if (overflow == 0) [[likely]]
+    return number;
+  const unsigned long long large = PyLong_AsUnsignedLongLong(value);
+  if (PyErr_Occurred() == nullptr) return large;
+  PyErr_Clear();
+  Argument real = PyLong_AsDouble(value);
+  real.dtype = DType::int64;
+  if (PyErr_Occurred() == nullptr) return real;
+  PyErr_Clear();
+  return unsupported("an integer too large for any type");
+}
+
+bool is_a(py::handle value, const char* module_name, const char* class_name) {
+  const py::object module = loaded_module(module_name);
+  return module && py::isinstance(value, module.attr(class_name));
+}
+
+}  // namespace
+
+Argument Converter::convert(PyObject* value, Tensor& view) {
+  PyTypeObject* type = Py_TYPE(value);
+  if (type == &PyLong_Type) return from_integer(value);
+  if (type == &PyFloat_Type) return PyFloat_AS_DOUBLE(value);
+  if (type == &PyBool_Type) return value == Py_True;
+  if (value == Py_None) return nullptr;
+  const Route& route = route_of(type);
+  switch (route.kind) {
+    case Route::Kind::integer:
+      return from_integer(value);
+    case Route::Kind::real:
+      return PyFloat_AS_DOUBLE(value);
+    case Route::Kind::marked:
+      return convert_marked(value, view);
+    case Route::Kind::mapping:
+    case Route::Kind::sequence:
+      return convert_nested(value, route.kind == Route::Kind::mapping);
+    case Route::Kind::other:
+      return convert_other(value, route, view);
+    default:
+      return convert_array(value, route, view);
+  }
+}
+
+Argument Converter::convert_array(PyObject* value, const Route& route, Tensor& view) {
+  const char* problem = read(value, route, view);
+  return problem == nullptr ? Argument(view) : unsupported(problem);
+}
+
+Argument Converter::convert_marked(py::handle value, Tensor& view) {
+  const auto& marked = value.cast<const Marked&>();
+  const Argument inner = convert(marked.value.ptr(), view);
+  const bool is_address = inner.kind == Argument::Kind::unsigned_integer ||
+                          (inner.kind == Argument::Kind::signed_integer && static_cast<std::int64_t>(inner.bits) >= 0);
+  if (is_address) return pointer(inner.bits);
+  const bool is_pointer = inner.kind == Argument::Kind::tensor || inner.kind == Argument::Kind::null ||
+                          inner.kind == Argument::Kind::address;
+  if (is_pointer || inner.kind == Argument::Kind::unsupported) return pointer(inner, marked.options);
+  return unsupported("a cukiln.pointer of something that is neither an array nor an address");
+}
+
+Argument Converter::convert_nested(py::handle value, bool is_mapping) {
+  constexpr int kDeepest = 16;
+  if (depth_ == kDeepest) throw ArgumentError("an argument has lists or dicts nested more than 16 deep");
+  ++depth_;
+  // A copy, since reading an array may run code that changes the original.
+  const py::handle items = keep(own(is_mapping ? PyDict_Items(value.ptr()) : PySequence_List(value.ptr())));
+  std::vector<Field>& fields = fields_.emplace_front();
+  std::vector<Argument>& elements = elements_.emplace_front();
+  for (const py::handle item : items) {
+    if (!is_mapping) {
+      elements.push_back(convert(item.ptr(), views_.emplace_front()));
+      continue;
+    }
+    PyObject* key = PyTuple_GET_ITEM(item.ptr(), 0);
+    Py_ssize_t length = 0;
+    const char* name = PyUnicode_Check(key) ? PyUnicode_AsUTF8AndSize(key, &length) : nullptr;
+    if (name == nullptr) throw ArgumentError("the keys of a dict for a struct must be the names of its fields");
+    fields.push_back(
+        {{name, static_cast<std::size_t>(length)}, convert(PyTuple_GET_ITEM(item.ptr(), 1), views_.emplace_front())});
+  }
+  --depth_;
+  return is_mapping ? by_field(fields) : cukiln::elements(elements);
+}
+
+Argument Converter::convert_other(py::handle value, const Route& route, Tensor& view) {
+  if (is_a(value, "numpy", "generic")) {
+    if (is_a(value, "numpy", "void")) return convert_buffer(value.attr("tobytes")());
+    const py::handle plain = keep(value.attr("item")());
+    if (PyLong_Check(plain.ptr()) || PyFloat_Check(plain.ptr())) return convert(plain.ptr(), view);
+  } else if (is_a(value, "numpy", "ndarray")) {
+    const bool is_one_struct =
+        !value.attr("dtype").attr("names").is_none() && value.attr("size").cast<Py_ssize_t>() == 1;
+    if (is_one_struct) return convert_buffer(value.attr("tobytes")());
+  } else if (is_a(value, "ctypes", "c_void_p")) {
+    return convert_marked(keep(py::cast(Marked{value.attr("value"), {}})), view);
+  } else if (is_a(value, "enum", "Enum") || is_a(value, "ctypes", "_SimpleCData")) {
+    const py::handle plain = keep(value.attr("value"));
+    if (PyLong_Check(plain.ptr()) || PyFloat_Check(plain.ptr())) return convert(plain.ptr(), view);
+  } else if (PyObject_CheckBuffer(value.ptr()) != 0 && !py::hasattr(value, "__dlpack__") &&
+             !py::hasattr(value, "__cuda_array_interface__")) {
+    return convert_buffer(value);
+  }
+  return convert_array(value.ptr(), route, view);
+}
+
+Argument Converter::convert_buffer(py::handle value) {
+  PyObject* copy = keep(own(PyBytes_FromObject(value.ptr()))).ptr();
+  return bytes(std::as_bytes(std::span(PyBytes_AS_STRING(copy), static_cast<std::size_t>(PyBytes_GET_SIZE(copy)))));
+}
+
+void bind_arguments(py::module_& module) {
+  py::class_<Marked> type(
+      module, "pointer", py::is_final(),
+      "An array with some of its checks waived, or an integer as a raw device address, for a pointer parameter.");
+  type.attr("__module__") = "cukiln";
+  type.def(py::init([](py::object value, bool strided, bool reinterpret) {
+             return Marked{std::move(value), {strided, reinterpret}};
+           }),
+           py::arg("value"), py::kw_only(), py::arg("strided") = false, py::arg("reinterpret") = false)
+      .def_readonly("value", &Marked::value);
+}
+
+}  // namespace cukiln::python

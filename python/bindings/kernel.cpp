@@ -1,0 +1,221 @@
+// `Kernel` is a plain CPython type, called by vectorcall: pybind11's dispatch would add a fifth to a launch.
+#include <alloca.h>
+#include <pybind11/stl.h>
+#include <structmember.h>
+
+#include <algorithm>
+#include <array>
+#include <memory>
+
+#include "arguments.hpp"
+
+namespace cukiln::python {
+namespace {
+
+struct KernelObject {
+  PyObject base;
+  vectorcallfunc call;
+  PyObject* weak_references;
+  alignas(Kernel) std::array<std::byte, sizeof(Kernel)> storage;
+
+  Kernel* kernel() { return reinterpret_cast<Kernel*>(storage.data()); }
+};
+
+PyTypeObject* kernel_type = nullptr;
+
+enum Keyword : std::uint8_t { kGrid, kBlock, kSharedBytes, kStream, kDevice, kCluster, kCooperative, kPdl, kKeywords };
+constexpr std::array<const char*, kKeywords> kKeywordNames{"grid",   "block",   "shared_bytes", "stream",
+                                                           "device", "cluster", "cooperative",  "pdl"};
+std::array<PyObject*, kKeywords> keyword_objects;
+
+Keyword keyword_of(PyObject* name) {
+  auto* found = std::ranges::find(keyword_objects, name);
+  if (found == keyword_objects.end()) [[unlikely]] {
+    found = std::ranges::find_if(keyword_objects, [&](PyObject* known) { return PyUnicode_Compare(known, name) == 0; });
+    if (found == keyword_objects.end()) {
+      throw ArgumentError("a launch has no keyword `" + std::string(py::str(name)) +
+                          "`; it takes grid, block, shared_bytes, stream, device, cluster, cooperative and pdl, after "
+                          "the kernel's arguments in order");
+    }
+  }
+  return static_cast<Keyword>(found - keyword_objects.begin());
+}
+
+std::int64_t to_count(PyObject* value, const char* what) {
+  int overflow = 0;
+  const long long count = PyLong_AsLongLongAndOverflow(value, &overflow);
+  if (count != -1 || (overflow == 0 && PyErr_Occurred() == nullptr)) [[likely]]
+    return count;
+  PyErr_Clear();
+  throw ArgumentError(std::string("`") + what + "` takes whole numbers of up to 64 bits, and got " +
+                      std::string(py::repr(value)).substr(0, 100));
+}
+
+Dim3 to_extents(PyObject* value, const char* what) {
+  if (!PyTuple_Check(value) && !PyList_Check(value)) return to_count(value, what);
+  const Py_ssize_t rank = PySequence_Fast_GET_SIZE(value);
+  if (rank < 1 || rank > 3)
+    throw ArgumentError(std::string("`") + what + "` takes one to three extents, and got " + std::to_string(rank));
+  const auto extent = [&](Py_ssize_t i) {
+    return i < PySequence_Fast_GET_SIZE(value) ? to_count(PySequence_Fast_GET_ITEM(value, i), what) : 1;
+  };
+  return {extent(0), extent(1), extent(2)};
+}
+
+bool to_flag(PyObject* value) {
+  const int truth = value == nullptr ? 0 : PyObject_IsTrue(value);
+  if (truth < 0) throw py::error_already_set();
+  return truth == 1;
+}
+
+PyObject* launch(PyObject* self, PyObject* const* values, std::size_t flags, PyObject* names) {
+  return guarded([&] {
+    const Kernel& kernel = *reinterpret_cast<KernelObject*>(self)->kernel();
+    const auto count = static_cast<std::size_t>(PyVectorcall_NARGS(flags));
+    std::array<PyObject*, kKeywords> given{};
+    for (Py_ssize_t i = 0; names != nullptr && i < PyTuple_GET_SIZE(names); ++i) {
+      if (values[count + i] != Py_None) given[keyword_of(PyTuple_GET_ITEM(names, i))] = values[count + i];
+    }
+    if (given[kGrid] == nullptr || given[kBlock] == nullptr)
+      throw ArgumentError(kernel.name() + " needs both `grid=` and `block=`");
+    Launch config{.grid = to_extents(given[kGrid], "grid"),
+                  .block = to_extents(given[kBlock], "block"),
+                  .cooperative = to_flag(given[kCooperative]),
+                  .pdl = to_flag(given[kPdl])};
+    if (given[kSharedBytes] != nullptr) config.shared_bytes = to_count(given[kSharedBytes], "shared_bytes");
+    if (given[kDevice] != nullptr) config.device = to_device(given[kDevice]);
+    if (given[kCluster] != nullptr) config.cluster = to_extents(given[kCluster], "cluster");
+
+    // This bounds the stack that they take.
+    constexpr std::size_t kMostArguments = 1024;
+    if (count > kMostArguments) throw ArgumentError(kernel.name() + " got more than 1024 arguments; pass a struct");
+    auto* const arguments = static_cast<Argument*>(alloca((count + 1) * sizeof(Argument)));
+    auto* const views = static_cast<Tensor*>(alloca((count + 1) * sizeof(Tensor)));
+    Converter converter;
+    for (std::size_t i = 0; i < count; ++i)
+      new (arguments + i) Argument(converter.convert(values[i], *std::construct_at(views + i)));
+    converter.place(config, given[kStream]);
+    // A full queue blocks the launch, and a callback in that queue may need the GIL.
+    unlocked([&] { kernel.launch(config, {arguments, count}); });
+    return py::none().release().ptr();
+  });
+}
+
+void destroy(PyObject* self) {
+  auto* object = reinterpret_cast<KernelObject*>(self);
+  if (object->weak_references != nullptr) PyObject_ClearWeakRefs(self);
+  std::destroy_at(object->kernel());
+  kernel_type->tp_free(self);
+  Py_DECREF(kernel_type);
+}
+
+py::object make_type() {
+  static std::array members{
+      PyMemberDef{"__vectorcalloffset__", T_PYSSIZET, offsetof(KernelObject, call), READONLY, nullptr},
+      PyMemberDef{"__weaklistoffset__", T_PYSSIZET, offsetof(KernelObject, weak_references), READONLY, nullptr},
+      PyMemberDef{}};
+  static std::array slots{
+      PyType_Slot{Py_tp_call, reinterpret_cast<void*>(PyVectorcall_Call)},
+      PyType_Slot{Py_tp_dealloc, reinterpret_cast<void*>(destroy)}, PyType_Slot{Py_tp_members, members.data()},
+      PyType_Slot{
+          Py_tp_doc,
+          const_cast<char*>("One kernel of a Program. Call it with its arguments, `grid=` and `block=` to launch it.")},
+      PyType_Slot{}};
+  static PyType_Spec spec{"cukiln.Kernel", sizeof(KernelObject), 0,
+                          Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_DISALLOW_INSTANTIATION,
+                          slots.data()};
+  return own(PyType_FromSpec(&spec));
+}
+
+// Calls a member of `Kernel` that takes a device.
+template <class Member>
+decltype(auto) on_device(py::handle self, Member member, py::handle device) {
+  const Kernel& kernel = unwrap_kernel(self);
+  const int number = default_device(device.ptr());
+  return unlocked([&]() -> decltype(auto) { return (kernel.*member)(number); });
+}
+
+template <class Result>
+auto for_target(Result (Kernel::*member)(std::string_view, Output) const) {
+  return [member](py::handle self, py::handle arch, py::handle output) {
+    const Kernel& kernel = unwrap_kernel(self);
+    const std::string name = arch.is_none() ? "" : to_text(arch, "`arch`");
+    const Output kind = output_from_name(to_text(output, "`output`"));
+    return unlocked([&] { return (kernel.*member)(name, kind); });
+  };
+}
+
+}  // namespace
+
+py::object wrap_kernel(Kernel kernel) {
+  py::object result = own(kernel_type->tp_alloc(kernel_type, 0));
+  auto* object = reinterpret_cast<KernelObject*>(result.ptr());
+  object->call = launch;
+  std::construct_at(object->kernel(), std::move(kernel));
+  return result;
+}
+
+const Kernel& unwrap_kernel(py::handle object) {
+  if (Py_TYPE(object.ptr()) != kernel_type)
+    throw ArgumentError("a cukiln.Kernel is needed here, and the value is of type " + type_of(object));
+  return *reinterpret_cast<KernelObject*>(object.ptr())->kernel();
+}
+
+void bind_kernel(py::module_& module) {
+  std::ranges::transform(kKeywordNames, keyword_objects.begin(), interned);
+  const py::handle type = make_type().release();
+  kernel_type = reinterpret_cast<PyTypeObject*>(type.ptr());
+  module.attr("Kernel") = type;
+  const auto method = [&](const char* name, auto function, const auto&... extra) {
+    type.attr(name) = py::cpp_function(std::move(function), py::name(name), py::is_method(type), extra...);
+  };
+  const auto property = [&](const char* name, auto function, const char* doc) {
+    type.attr(name) = py::handle(reinterpret_cast<PyObject*>(&PyProperty_Type))(py::cpp_function(std::move(function)),
+                                                                                py::none(), py::none(), doc);
+  };
+  const py::arg_v device = py::arg("device") = py::none();
+
+  method("compile", for_target(&Kernel::compile), py::arg("arch") = py::none(), py::arg("output") = "cubin",
+         "Compiles the kernel or finds it in a store. With `arch` it needs no GPU.");
+  method("explain", for_target(&Kernel::explain), py::arg("arch") = py::none(), py::arg("output") = "cubin",
+         "What `compile` would find, without compiling.");
+  method(
+      "load", [](py::handle self, py::handle where) { on_device(self, &Kernel::load, where); }, device,
+      "Does all that the first launch would do, except launch.");
+  method(
+      "attributes", [](py::handle self, py::handle where) { return on_device(self, &Kernel::attributes, where); },
+      device, "What the driver reports of the kernel.");
+  method(
+      "occupancy",
+      [](py::handle self, py::handle block, py::handle shared_bytes, py::handle where) {
+        const Launch config{.block = to_extents(block.ptr(), "block"),
+                            .shared_bytes = to_count(shared_bytes.ptr(), "shared_bytes"),
+                            .device = default_device(where.ptr())};
+        const Kernel& kernel = unwrap_kernel(self);
+        return unlocked([&] { return kernel.occupancy(config.block, config.shared_bytes, config.device); });
+      },
+      py::arg("block"), py::arg("shared_bytes") = 0, device,
+      "How many blocks of this shape one multiprocessor runs at once.");
+  method("__repr__", [](py::handle self) {
+    return to_str("<cukiln.Kernel " + unwrap_kernel(self).name() + " of " + unwrap_kernel(self).program().name() + ">");
+  });
+  method("__reduce__", [](py::handle self) {
+    const Kernel& kernel = unwrap_kernel(self);
+    return py::make_tuple(py::module_::import("cukiln").attr("_restore_kernel"),
+                          py::make_tuple(wrap_program(kernel.program()), kernel.name(), kernel.constant_expressions()));
+  });
+  property(
+      "name", [](py::handle self) { return to_str(unwrap_kernel(self).name()); },
+      "The name expression, with its spacing normalised.");
+  property(
+      "program", [](py::handle self) { return wrap_program(unwrap_kernel(self).program()); },
+      "The program that it belongs to.");
+  property(
+      "constants", [](py::handle self) { return constants_dict(on_device(self, &Kernel::constants, py::none())); },
+      "The values of its constants, as compiled for the current device.");
+  property(
+      "parameters", [](py::handle self) { return std::vector(on_device(self, &Kernel::parameters, py::none())); },
+      "Its parameters, as compiled for the current device.");
+}
+
+}  // namespace cukiln::python

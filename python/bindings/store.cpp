@@ -1,0 +1,94 @@
+// A store that is written in Python.
+#include <pybind11/stl.h>
+
+#include <memory>
+
+#include "bindings.hpp"
+
+namespace cukiln::python {
+namespace {
+
+class Locked {
+ public:
+  Locked() {
+    take_gil([](void* state) { *static_cast<PyGILState_STATE*>(state) = PyGILState_Ensure(); }, &state_);
+  }
+  ~Locked() { PyGILState_Release(state_); }
+  Locked(const Locked&) = delete;
+  Locked& operator=(const Locked&) = delete;
+
+ private:
+  PyGILState_STATE state_ = PyGILState_UNLOCKED;
+};
+
+class PythonStore final : public Store {
+ public:
+  explicit PythonStore(py::object store) : store_(std::move(store)) {}
+  ~PythonStore() override {
+    const Locked locked;
+    store_.release().dec_ref();
+  }
+
+  std::vector<std::string> list(const std::string& id) override {
+    return call([&] { return py::list(store_.attr("list")(id)).cast<std::vector<std::string>>(); });
+  }
+
+  std::optional<std::string> get(const std::string& name) override {
+    return call([&]() -> std::optional<std::string> {
+      const py::object entry = store_.attr("get")(name);
+      if (entry.is_none()) return std::nullopt;
+      return py::bytes(own(PyBytes_FromObject(entry.ptr())));
+    });
+  }
+
+  void put(const std::string& name, const std::vector<std::string>& ids, const std::string& entry) override {
+    call([&] { store_.attr("put")(name, ids, py::bytes(entry)); });
+  }
+
+  void touch(const std::string& name) override {
+    call([&] { store_.attr("touch")(name); });
+  }
+
+  void discard(const std::string& name) override {
+    call([&] { store_.attr("discard")(name); });
+  }
+
+ private:
+  // An `Exception` is a fault of the store, and so a miss. Anything else, such as Ctrl-C, stops the caller.
+  template <class Action>
+  static std::invoke_result_t<Action> call(const Action& action) {
+    const Locked locked;
+    try {
+      return action();
+    } catch (py::error_already_set& error) {
+      if (error.matches(PyExc_Exception)) throw std::runtime_error(py::repr(error.value()));
+      error.restore();
+      throw CancelledError("a store was interrupted");
+    }
+  }
+
+  py::object store_;
+};
+
+}  // namespace
+
+void bind_store(py::module_& module) {
+  static auto& added = *new std::map<PyObject*, std::shared_ptr<PythonStore>>();
+  module.def(
+      "add_store",
+      [](const py::object& store) {
+        if (!py::isinstance(store, py::module_::import("cukiln").attr("Store")))
+          throw ArgumentError("add_store takes a cukiln.Store, and got a value of type " + type_of(store));
+        if (!added.contains(store.ptr())) add_store(added[store.ptr()] = std::make_shared<PythonStore>(store));
+      },
+      py::arg("store"),
+      "Adds a store behind the disk cache. Its hits have the origin \"remote\", and compiles are put in it.");
+  module.def(
+      "remove_store",
+      [](const py::object& store) {
+        if (const auto node = added.extract(store.ptr())) remove_store(*node.mapped());
+      },
+      py::arg("store"), "Takes away a store that `add_store` added.");
+}
+
+}  // namespace cukiln::python

@@ -1,0 +1,202 @@
+// Plain values in both directions, and the settings.
+#include <pybind11/stl.h>
+
+#include "bindings.hpp"
+
+namespace cukiln::python {
+namespace {
+
+bool is_numpy(py::handle value, const char* kind) {
+  const py::object numpy = loaded_module("numpy");
+  return numpy && py::isinstance(value, numpy.attr(kind));
+}
+
+std::optional<std::string> setting_text(py::handle value, const std::string& name) {
+  if (value.is_none()) return std::nullopt;
+  if (PyLong_Check(value.ptr())) return to_code(value, name, true);
+  if (!PyList_Check(value.ptr()) && !PyTuple_Check(value.ptr())) return to_text(value, name);
+  std::string joined;
+  for (const py::handle item : value) {
+    const std::string path = to_text(item, name);
+    if (path.find(':') != std::string::npos)
+      throw ArgumentError(name + " cannot hold a path with a colon in it: " + path);
+    joined += path + ":";
+  }
+  return joined;
+}
+
+// A read-only class that prints its fields.
+template <class T>
+py::class_<T> record(py::module_& module, const char* name, const char* doc, std::vector<const char*> shown) {
+  py::class_<T> type(module, name, doc);
+  type.attr("__module__") = "cukiln";
+  type.def("__repr__", [name, shown = std::move(shown)](const py::object& self) {
+    py::list parts;
+    for (const char* field : shown) parts.append(py::str("{}={!r}").format(field, self.attr(field)));
+    return py::str("{}({})").format(name, py::str(", ").attr("join")(parts));
+  });
+  return type;
+}
+
+template <class T>
+auto text_field(std::string T::* field) {
+  return [field](const T& self) { return to_str(self.*field); };
+}
+
+void bind_binary(py::module_& module) {
+  record<Parameter>(module, "Parameter", "One parameter of a kernel, or one field of a struct parameter.",
+                    {"type", "name", "size"})
+      .def_property_readonly("type", text_field(&Parameter::type))
+      .def_property_readonly("name", text_field(&Parameter::name))
+      .def_property_readonly("dtype",
+                             [](const Parameter& self) {
+                               return self.dtype == DType::other ? std::nullopt : std::optional(dtype_name(self.dtype));
+                             })
+      .def_property_readonly("is_pointer",
+                             [](const Parameter& self) {
+                               return self.kind != Parameter::Kind::scalar && self.kind != Parameter::Kind::structure;
+                             })
+      .def_property_readonly("is_struct", [](const Parameter& self) { return self.kind == Parameter::Kind::structure; })
+      .def_readonly("is_const", &Parameter::pointee_const)
+      .def_readonly("size", &Parameter::size)
+      .def_readonly("alignment", &Parameter::alignment)
+      .def_readonly("offset", &Parameter::offset)
+      .def_readonly("count", &Parameter::count)
+      .def_readonly("fields", &Parameter::fields);
+  record<Resources>(module, "Resources", "What the assembler reports of a kernel.",
+                    {"registers", "static_shared_bytes", "stack_bytes", "spill_store_bytes", "spill_load_bytes"})
+      .def_readonly("registers", &Resources::registers)
+      .def_readonly("spill_store_bytes", &Resources::spill_store_bytes)
+      .def_readonly("spill_load_bytes", &Resources::spill_load_bytes)
+      .def_readonly("stack_bytes", &Resources::stack_bytes)
+      .def_readonly("static_shared_bytes", &Resources::static_shared_bytes);
+  record<Binary>(module, "Binary", "A compiled kernel.", {"kernel", "arch", "output", "origin"})
+      .def_property_readonly("kernel", text_field(&Binary::kernel))
+      .def_property_readonly("data", [](const Binary& self) { return py::bytes(self.data); })
+      .def_property_readonly("symbol", text_field(&Binary::symbol))
+      .def_readonly("arch", &Binary::arch)
+      .def_property_readonly("output", [](const Binary& self) { return output_name(self.output); })
+      .def_property_readonly("log", text_field(&Binary::log))
+      .def_property_readonly("origin", [](const Binary& self) { return origin_name(self.origin); })
+      .def_readonly("key", &Binary::key)
+      .def_readonly("parameters", &Binary::parameters)
+      .def_readonly("resources", &Binary::resources)
+      .def_property_readonly("constants", [](const Binary& self) { return constants_dict(self.constants); });
+}
+
+void bind_reports(py::module_& module) {
+  record<Explanation>(module, "Explanation", "Whether a request would be a hit, and why not.",
+                      {"hit", "origin", "reasons"})
+      .def_readonly("hit", &Explanation::hit)
+      .def_property_readonly(
+          "origin",
+          [](const Explanation& self) { return self.hit ? std::optional(origin_name(self.origin)) : std::nullopt; })
+      .def_readonly("key", &Explanation::key)
+      .def_property_readonly("reasons", [](const Explanation& self) {
+        py::list reasons;
+        for (const std::string& reason : self.reasons) reasons.append(to_str(reason));
+        return reasons;
+      });
+  record<Attributes>(module, "Attributes", "What the driver reports of a kernel on a device.",
+                     {"registers", "static_shared_bytes", "max_dynamic_shared_bytes", "local_bytes", "constant_bytes",
+                      "max_threads_per_block"})
+      .def_readonly("registers", &Attributes::registers)
+      .def_readonly("static_shared_bytes", &Attributes::static_shared_bytes)
+      .def_readonly("max_dynamic_shared_bytes", &Attributes::max_dynamic_shared_bytes)
+      .def_readonly("local_bytes", &Attributes::local_bytes)
+      .def_readonly("constant_bytes", &Attributes::constant_bytes)
+      .def_readonly("max_threads_per_block", &Attributes::max_threads_per_block);
+  record<PrecompileReport>(module, "PrecompileReport", "Counts of kernels, once for each architecture.",
+                           {"compiled", "cached", "loaded"})
+      .def_readonly("compiled", &PrecompileReport::compiled)
+      .def_readonly("cached", &PrecompileReport::cached)
+      .def_readonly("loaded", &PrecompileReport::loaded);
+}
+
+}  // namespace
+
+py::str to_str(std::string_view text) {
+  return own(PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace"));
+}
+
+std::string to_text(py::handle value, std::string_view what) {
+  if (PyBytes_Check(value.ptr())) return py::reinterpret_borrow<py::bytes>(value);
+  if (PyUnicode_Check(value.ptr()))
+    return to_text(own(PyUnicode_AsEncodedString(value.ptr(), "utf-8", "surrogateescape")), what);
+  if (py::hasattr(value, "__fspath__")) return to_text(value.attr("__fspath__")(), what);
+  throw ArgumentError(std::string(what) + " must be text, and is of type " + type_of(value));
+}
+
+DType to_dtype(py::handle value) {
+  std::string name;
+  if (PyUnicode_Check(value.ptr()) || type_of(value) == "torch.dtype") {
+    name = py::str(value);
+  } else if (is_numpy(value, "dtype")) {
+    if (value.attr("isnative").cast<bool>()) name = py::str(value.attr("name"));
+  } else if (PyType_Check(value.ptr()) && loaded_module("numpy")) {
+    const py::object numpy = loaded_module("numpy");
+    if (PyObject_IsSubclass(value.ptr(), py::object(numpy.attr("generic")).ptr()) == 1)
+      return to_dtype(numpy.attr("dtype")(value));
+    // JAX's scalar types.
+    if (py::hasattr(value, "dtype") && is_numpy(value.attr("dtype"), "dtype")) return to_dtype(value.attr("dtype"));
+  }
+  return dtype_from_name(name.substr(name.rfind('.') + 1)).value_or(DType::other);
+}
+
+std::string to_code(py::handle value, std::string_view what, bool is_macro) {
+  if (PyUnicode_Check(value.ptr())) return to_text(value, what);
+  if (PyBool_Check(value.ptr()) || is_numpy(value, "bool_")) {
+    const bool is_true = PyObject_IsTrue(value.ptr()) == 1;
+    return is_macro ? std::to_string(static_cast<int>(is_true)) : TemplateArgument(is_true).text;
+  }
+  if (PyFloat_Check(value.ptr()) || is_numpy(value, "floating"))
+    return real_literal(py::float_(py::reinterpret_borrow<py::object>(value)));
+  if (const DType dtype = to_dtype(value); dtype != DType::other) return std::string(type_name(dtype));
+  if (PyIndex_Check(value.ptr()) == 0 || py::hasattr(value, "__len__")) {
+    throw ArgumentError(std::string(what) + " must be text, a bool, a number or a dtype that CUDA has, and is " +
+                        std::string(py::repr(value)).substr(0, 100));
+  }
+  // By way of `int`, since an enum prints as its name.
+  const py::object number = own(PyNumber_Long(own(PyNumber_Index(value.ptr())).ptr()));
+  if (number < py::int_(INT64_MIN) || number > py::int_(UINT64_MAX))
+    throw ArgumentError(std::string(what) + " does not fit in 64 bits");
+  if (number.equal(py::int_(INT64_MIN))) return "(-9223372036854775807LL - 1)";
+  return std::string(py::str(number)) + (number > py::int_(INT64_MAX) ? "ULL" : "");
+}
+
+py::dict constants_dict(const std::map<std::string, Constant>& constants) { return py::cast(constants); }
+
+void bind_values(py::module_& module) {
+  module.attr("__version__") = version();
+  bind_binary(module);
+  bind_reports(module);
+  module.def(
+      "type_name",
+      [](py::handle dtype) {
+        if (to_dtype(dtype) == DType::other)
+          throw ArgumentError("cukiln knows no CUDA C++ type for " + std::string(py::repr(dtype)));
+        return type_name(to_dtype(dtype));
+      },
+      py::arg("dtype"), "The CUDA C++ spelling of a torch or NumPy dtype.");
+  module.def(
+      "configure",
+      [](const py::kwargs& given) {
+        std::map<std::string, std::optional<std::string>> settings;
+        for (const auto& [key, value] : given) settings[py::str(key)] = setting_text(value, py::str(key));
+        configure(settings);
+      },
+      "Changes settings for this process, each by the lower-case name of its variable; None returns one to the "
+      "environment's.");
+  module.def(
+      "stats",
+      [] {
+        using py::literals::operator""_a;
+        const Stats now = stats();
+        return py::dict("compiles"_a = now.compiles,
+                        "hits"_a = py::dict("memory"_a = now.memory_hits, "disk"_a = now.disk_hits,
+                                            "bundle"_a = now.bundle_hits, "remote"_a = now.remote_hits));
+      },
+      "This process's compiles, and its hits by origin.");
+}
+
+}  // namespace cukiln::python

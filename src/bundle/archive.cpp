@@ -1,0 +1,145 @@
+#include "bundle/archive.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zip.h>
+
+#include <cstring>
+#include <cukiln/error.hpp>
+
+#include "util/sync.hpp"
+#include "util/text.hpp"
+
+namespace cukiln {
+namespace {
+
+struct ZipError : zip_error_t {
+  ZipError() : zip_error_t{} { ::zip_error_init(this); }
+  ~ZipError() { ::zip_error_fini(this); }
+  ZipError(const ZipError&) = delete;
+  ZipError& operator=(const ZipError&) = delete;
+};
+
+// 1980-01-01, the first day that the format has.
+constexpr zip_uint16_t kFixedDate = (1 << 5) | 1;
+
+}  // namespace
+
+std::string write_zip(const std::map<std::string, std::string>& members) {
+  ZipError error;
+  const std::unique_ptr<zip_source_t, void (*)(zip_source_t*)> buffer(::zip_source_buffer_create(nullptr, 0, 0, &error),
+                                                                      ::zip_source_free);
+  std::unique_ptr<zip_t, void (*)(zip_t*)> archive(
+      buffer ? ::zip_open_from_source(buffer.get(), ZIP_TRUNCATE, &error) : nullptr, ::zip_discard);
+  if (!archive) throw Error(fmt::format("cannot make a zip: {}", ::zip_error_strerror(&error)));
+  ::zip_source_keep(buffer.get());
+  const auto require = [&](bool holds) {
+    if (!holds) throw Error(fmt::format("cannot make a zip: {}", ::zip_strerror(archive.get())));
+  };
+  for (const auto& [name, bytes] : members) {
+    zip_source_t* source = ::zip_source_buffer(archive.get(), bytes.data(), bytes.size(), 0);
+    const zip_int64_t index = source == nullptr ? -1 : ::zip_file_add(archive.get(), name.c_str(), source, 0);
+    if (index < 0) ::zip_source_free(source);
+    constexpr zip_uint32_t kLevel = 6;
+    require(index >= 0 && ::zip_file_set_dostime(archive.get(), index, 0, kFixedDate, 0) == 0 &&
+            ::zip_set_file_compression(archive.get(), index, ZIP_CM_DEFLATE, kLevel) == 0 &&
+            ::zip_file_set_external_attributes(archive.get(), index, 0, ZIP_OPSYS_UNIX, (S_IFREG | 0644U) << 16) == 0);
+  }
+  require(::zip_close(archive.get()) == 0);
+  static_cast<void>(archive.release());  // NOLINT(bugprone-unused-return-value): closing has freed it.
+
+  zip_stat_t status{};
+  ::zip_source_stat(buffer.get(), &status);
+  std::string bytes(status.size, '\0');
+  if (::zip_source_open(buffer.get()) != 0 || ::zip_source_read(buffer.get(), bytes.data(), bytes.size()) < 0) {
+    throw Error("cannot make a zip: its bytes were lost");
+  }
+  ::zip_source_close(buffer.get());
+  return bytes;
+}
+
+// libzip's own file source keeps its place in the descriptor, which a `fork` child would share with its parent.
+struct ZipReader::Source {
+  Fd file;
+  zip_uint64_t size = 0;
+  zip_uint64_t place = 0;
+  ZipError error;
+
+  static zip_int64_t serve(void* state, void* data, zip_uint64_t length, zip_source_cmd_t command) {
+    Source& self = *static_cast<Source*>(state);
+    switch (command) {
+      case ZIP_SOURCE_READ: {
+        const ssize_t count = ::pread(self.file.get(), data, length, static_cast<off_t>(self.place));
+        if (count < 0) ::zip_error_set(&self.error, ZIP_ER_READ, errno);
+        if (count > 0) self.place += static_cast<zip_uint64_t>(count);
+        return count;
+      }
+      case ZIP_SOURCE_SEEK: {
+        const zip_int64_t place = ::zip_source_seek_compute_offset(self.place, self.size, data, length, &self.error);
+        if (place >= 0) self.place = static_cast<zip_uint64_t>(place);
+        return place < 0 ? -1 : 0;
+      }
+      case ZIP_SOURCE_TELL:
+        return static_cast<zip_int64_t>(self.place);
+      case ZIP_SOURCE_STAT:
+        static_cast<zip_stat_t*>(data)->size = self.size;
+        static_cast<zip_stat_t*>(data)->valid |= ZIP_STAT_SIZE;
+        return sizeof(zip_stat_t);
+      case ZIP_SOURCE_ERROR:
+        return ::zip_error_to_data(&self.error, data, length);
+      case ZIP_SOURCE_SUPPORTS:
+        return ZIP_SOURCE_SUPPORTS_SEEKABLE;
+      default:
+        return 0;
+    }
+  }
+};
+
+ZipReader::ZipReader(const fs::path& path) : source_(std::make_unique<Source>()) {
+  source_->file = Fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  struct stat status{};
+  if (!source_->file || ::fstat(source_->file.get(), &status) != 0) throw FormatError(std::strerror(errno));
+  if (!S_ISREG(status.st_mode) || status.st_size == 0)
+    throw FormatError(S_ISREG(status.st_mode) ? "it is empty" : "it is not a file");
+  source_->size = static_cast<zip_uint64_t>(status.st_size);
+  ZipError error;
+  zip_source_t* source = ::zip_source_function_create(Source::serve, source_.get(), &error);
+  archive_ = source == nullptr ? nullptr : ::zip_open_from_source(source, ZIP_RDONLY, &error);
+  if (archive_ != nullptr) return;
+  ::zip_source_free(source);
+  throw FormatError(fmt::format("it is cut short, or is no zip ({})", ::zip_error_strerror(&error)));
+}
+
+ZipReader::~ZipReader() { ::zip_discard(archive_); }
+
+std::string ZipReader::read(const std::string& member, std::uint64_t limit) const {
+  const Claim claim(fmt::format("zip {}", fmt::ptr(this)));
+  const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(::zip_fopen(archive_, member.c_str(), 0), ::zip_fclose);
+  if (!file) throw FormatError(fmt::format("its member {} cannot be read ({})", member, ::zip_strerror(archive_)));
+  // Memory grows with the bytes that come, whatever size the member claims.
+  constexpr std::size_t kStep = 1 << 16;
+  for (std::string bytes;;) {
+    const std::size_t filled = bytes.size();
+    if (filled > limit)
+      throw FormatError(fmt::format("its member {} is over the limit of {}", member, size_text(limit)));
+    bytes.resize(filled + kStep);
+    const zip_int64_t count = ::zip_fread(file.get(), &bytes[filled], kStep);
+    if (count < 0)
+      throw FormatError(fmt::format("its member {} is damaged ({})", member, ::zip_file_strerror(file.get())));
+    bytes.resize(filled + static_cast<std::size_t>(count));
+    if (count == 0) return bytes;
+  }
+}
+
+std::vector<std::string> ZipReader::members() const {
+  const Claim claim(fmt::format("zip {}", fmt::ptr(this)));
+  std::vector<std::string> names;
+  for (zip_int64_t i = 0; i < ::zip_get_num_entries(archive_, 0); ++i) {
+    if (const char* name = ::zip_get_name(archive_, i, 0)) names.emplace_back(name);
+  }
+  return names;
+}
+
+}  // namespace cukiln

@@ -1,0 +1,38 @@
+// Zip files, by way of libzip.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "util/file.hpp"
+
+struct zip;
+
+namespace cukiln {
+
+/// The bytes of a zip of these members. They depend on nothing else: the order is by name, and the times are fixed.
+std::string write_zip(const std::map<std::string, std::string>& members);
+
+/// An open zip, which any thread may read, in a `fork` child too. What is wrong with it is a `FormatError`.
+class ZipReader {
+ public:
+  explicit ZipReader(const fs::path& path);
+  ~ZipReader();
+  ZipReader(const ZipReader&) = delete;
+  ZipReader& operator=(const ZipReader&) = delete;
+
+  /// A member of at most `limit` bytes, in memory.
+  std::string read(const std::string& member, std::uint64_t limit) const;
+
+  [[nodiscard]] std::vector<std::string> members() const;
+
+ private:
+  struct Source;
+  std::unique_ptr<Source> source_;
+  zip* archive_ = nullptr;
+};
+
+}  // namespace cukiln

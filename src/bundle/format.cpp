@@ -1,0 +1,55 @@
+#include "bundle/format.hpp"
+
+// The newer interface spends milliseconds setting itself up, and more on reading the system's configuration.
+#define OPENSSL_SUPPRESS_DEPRECATED
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <openssl/sha.h>
+
+#include <array>
+
+#include "util/digest.hpp"
+#include "util/json_codec.hpp"
+
+namespace cukiln::bundle {
+namespace {
+
+// The keys of a JSON object must be UTF-8, and a name need not be.
+std::string key_of(std::string_view prefix, std::string_view name) {
+  return std::string(prefix).append(string_to_json(name).is_string() ? std::string(name) : "#" + sha256(name));
+}
+
+}  // namespace
+
+std::string sha256(std::string_view bytes) {
+  SHA256_CTX context;
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> hash{};
+  ::SHA256_Init(&context);
+  ::SHA256_Update(&context, bytes.data(), bytes.size());
+  ::SHA256_Final(hash.data(), &context);
+  return fmt::format("{:02x}", fmt::join(hash, ""));
+}
+
+std::string program_id(const ProgramKey& program) { return sha256(as_json(program).dump()).substr(0, kDigestLength); }
+
+std::string module_key(std::string_view name) { return key_of("module/", name); }
+
+std::string kernel_key(const std::string& program_id, std::string_view kernel) {
+  return key_of("kernel/" + program_id + "/", is_plain_name(kernel) ? "" : kernel);
+}
+
+std::string program_key(std::string_view program_name) { return key_of("program/", program_name); }
+
+std::string tuning_key(std::string_view key) { return key_of("tuning/", key); }
+
+std::size_t shard_of(const std::string& key, std::size_t shard_count) {
+  return std::stoul(sha256(key).substr(0, 8), nullptr, 16) % shard_count;
+}
+
+std::string shard_member(std::size_t shard) { return fmt::format("index/{}.json", shard); }
+
+std::string module_member(const std::string& name, Output output) {
+  return fmt::format("modules/{}.{}", name, output_name(output));
+}
+
+}  // namespace cukiln::bundle

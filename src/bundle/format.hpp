@@ -1,0 +1,42 @@
+// A bundle is a zip, which docs/formats.md describes too:
+//
+//   bundle.json          the format's version, and the SHA-256 of each shard of the index
+//   index/<n>.json       one shard: an object of the keys whose SHA-256 falls to it
+//   modules/<name>.cubin, .ptx or .ltoir
+//
+// The index is cut into shards so that finding one kernel reads a few kilobytes, however many there are. Its keys:
+//
+//   module/<name>                 the module's record, with the SHA-256 of its file
+//   kernel/<program id>/<kernel>  the names of the modules that hold it; kernels with plain names share the name ""
+//   program/<program name>        for each program id of that name, the names of its modules
+//   tuning/<key>                  the choice that autotuning made
+//
+// Nothing here depends on the cache's format, which is free to change.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "model/entry.hpp"
+
+namespace cukiln::bundle {
+
+inline constexpr std::string_view kFormat = "cukiln-bundle";
+inline constexpr std::uint32_t kVersion = 1;
+inline constexpr const char* kRootMember = "bundle.json";
+
+std::string sha256(std::string_view bytes);
+
+std::string program_id(const ProgramKey& program);
+
+std::string module_key(std::string_view name);
+std::string kernel_key(const std::string& program_id, std::string_view kernel);
+std::string program_key(std::string_view program_name);
+std::string tuning_key(std::string_view key);
+
+std::size_t shard_of(const std::string& key, std::size_t shard_count);
+std::string shard_member(std::size_t shard);
+std::string module_member(const std::string& name, Output output);
+
+}  // namespace cukiln::bundle

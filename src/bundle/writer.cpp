@@ -1,0 +1,60 @@
+#include "bundle/writer.hpp"
+
+#include <set>
+#include <utility>
+
+#include "bundle/archive.hpp"
+#include "bundle/format.hpp"
+#include "model/virtual_path.hpp"
+#include "util/digest.hpp"
+#include "util/json_codec.hpp"
+
+namespace cukiln {
+namespace {
+
+constexpr std::size_t kShardBytes = 32 << 10;
+
+Json record_of(Entry entry) {
+  std::erase_if(entry.inputs, [](const Input& input) { return !is_user_path(input.path); });
+  const std::string hash = bundle::sha256(std::exchange(entry.data, {}));
+  Json record = as_json(entry);
+  record.erase("log");
+  record.erase("data");
+  record["sha256"] = hash;
+  return record;
+}
+
+}  // namespace
+
+std::string write_bundle(const std::vector<EntryPtr>& entries, const std::map<std::string, std::string>& tunings) {
+  std::map<std::string, std::string> members;
+  std::map<std::string, Json> index;
+  std::map<std::string, std::set<std::string>> modules_by_kernel;
+  std::map<std::string, std::map<std::string, std::set<std::string>>> modules_by_program;
+  for (const EntryPtr& entry : entries) {
+    Json record = record_of(*entry);
+    const std::string name = target_name(entry->target) + "-" + bundle::sha256(record.dump()).substr(0, kDigestLength);
+    const std::string id = bundle::program_id(entry->program);
+    index[bundle::module_key(name)] = std::move(record);
+    members[bundle::module_member(name, entry->target.output)] = entry->data;
+    modules_by_program[bundle::program_key(entry->program.name)][id].insert(name);
+    if (entry->requested.kernels.empty()) modules_by_kernel[bundle::kernel_key(id, "")].insert(name);
+    for (const KernelRecord& kernel : entry->kernels)
+      modules_by_kernel[bundle::kernel_key(id, kernel.name)].insert(name);
+  }
+  index.insert(modules_by_kernel.begin(), modules_by_kernel.end());
+  index.insert(modules_by_program.begin(), modules_by_program.end());
+  for (const auto& [key, choice] : tunings) index[bundle::tuning_key(key)] = as_json(choice);
+
+  std::size_t bytes = 0;
+  for (const auto& [key, value] : index) bytes += key.size() + value.dump().size();
+  std::vector<Json> shards((bytes / kShardBytes) + 1, Json::object());
+  for (auto& [key, value] : index) shards[bundle::shard_of(key, shards.size())][key] = std::move(value);
+  Json root{{"format", bundle::kFormat}, {"version", bundle::kVersion}, {"index", Json::array()}};
+  for (std::size_t i = 0; i < shards.size(); ++i)
+    root["index"].push_back(bundle::sha256(members[bundle::shard_member(i)] = shards[i].dump() + "\n"));
+  members[bundle::kRootMember] = root.dump(1) + "\n";
+  return write_zip(members);
+}
+
+}  // namespace cukiln

@@ -1,0 +1,72 @@
+#include "cache/entry_format.hpp"
+
+#include <algorithm>
+
+#include "util/digest.hpp"
+
+namespace cukiln {
+namespace {
+
+constexpr std::string_view kMagic = "cukiln-entry\n";
+
+constexpr std::string_view kTuningPrefix = "tuning-";
+
+template <class Body>
+std::string wrap(const Body& body) {
+  std::string bytes = std::string(kMagic) + encode(kCacheVersion, body);
+  return bytes += digest(bytes);
+}
+
+template <class Body>
+std::optional<Body> unwrap(std::string_view bytes) {
+  if (bytes.empty()) throw FormatError("it is empty");
+  if (!bytes.starts_with(kMagic)) throw FormatError("it does not start as an entry does");
+  const std::string_view sealed =
+      bytes.substr(0, std::max(bytes.size(), kMagic.size() + kDigestLength) - kDigestLength);
+  if (digest(sealed) != bytes.substr(sealed.size())) throw FormatError("its checksum is wrong");
+  const std::string version = encode(kCacheVersion);
+  if (!sealed.substr(kMagic.size()).starts_with(version)) return std::nullopt;
+  return decode<Body>(sealed.substr(kMagic.size() + version.size()));
+}
+
+}  // namespace
+
+std::string write_entry(const Entry& entry) { return wrap(entry); }
+
+EntryPtr read_entry(std::string_view bytes, const std::string& name) {
+  auto body = unwrap<Entry>(bytes);
+  EntryPtr entry = body ? seal(std::move(*body)) : nullptr;
+  if (entry && entry->name != name) throw FormatError("it holds another entry");
+  return entry;
+}
+
+std::string tuning_name(const std::string& key) { return std::string(kTuningPrefix) + key; }
+
+std::string write_tuning(const std::string& key, const std::string& choice) { return wrap(std::vector{key, choice}); }
+
+std::optional<std::string> read_tuning(std::string_view bytes, const std::string& name) {
+  const auto body = unwrap<std::vector<std::string>>(bytes);
+  if (body && (body->size() != 2 || tuning_name(body->front()) != name)) throw FormatError("it holds another entry");
+  return body ? std::optional(body->back()) : std::nullopt;
+}
+
+bool is_stored_name(std::string_view name) {
+  return target_of_entry(name) || (name.starts_with(kTuningPrefix) && is_digest(name.substr(kTuningPrefix.size())));
+}
+
+std::string request_id(const ProgramKey& program, std::string_view kernel) {
+  return digest(encode(kCacheVersion, program, is_plain_name(kernel) ? "" : kernel));
+}
+
+std::string namesake_id(std::string_view program_name) { return digest(encode(kCacheVersion, program_name)); }
+
+std::vector<std::string> ids_of(const Entry& entry) {
+  std::vector<std::string> ids{namesake_id(entry.program.name)};
+  if (entry.requested.kernels.empty()) ids.push_back(request_id(entry.program, ""));
+  for (const KernelRecord& kernel : entry.kernels) ids.push_back(request_id(entry.program, kernel.name));
+  std::ranges::sort(ids);
+  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+  return ids;
+}
+
+}  // namespace cukiln

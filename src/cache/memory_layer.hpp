@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <list>
+#include <map>
+#include <unordered_map>
+
+#include "cache/layer.hpp"
+
+namespace cukiln {
+
+/// The entries that this process has used lately. The least recently used go once they pass a size.
+class MemoryLayer final : public Layer {
+ public:
+  [[nodiscard]] Origin origin() const override { return Origin::memory; }
+  std::vector<std::string> list(const ProgramKey& program, std::string_view kernel) override;
+  std::vector<std::string> list_namesakes(const std::string& program_name) override;
+  EntryPtr load(const std::string& name) override;
+  bool publish(const EntryPtr& entry) override;
+  void touch(const std::string& name) override;
+  std::optional<std::string> tuning(const std::string& key) override;
+  void publish_tuning(const std::string& key, const std::string& choice) override;
+
+  void set_capacity(std::uint64_t bytes);
+
+ private:
+  std::vector<std::string> filed_under(const std::string& id) const;
+
+  std::uint64_t capacity_ = 0;
+  std::uint64_t bytes_ = 0;
+  /// The most recently used come first.
+  std::list<EntryPtr> entries_;
+  std::unordered_map<std::string, std::list<EntryPtr>::iterator> by_name_;
+  std::map<std::string, std::vector<std::string>> by_id_;
+  std::map<std::string, std::string> tunings_;
+};
+
+}  // namespace cukiln

@@ -1,0 +1,68 @@
+#include "cache/store_layer.hpp"
+
+#include <fmt/format.h>
+
+#include "cache/entry_format.hpp"
+#include "util/log.hpp"
+
+namespace cukiln {
+
+template <class Action>
+auto StoreLayer::attempt(std::string_view doing, const Action& action) {
+  try {
+    return action();
+  } catch (const CancelledError&) {
+    throw;
+  } catch (const std::exception& error) {
+    log_once(label_, fmt::format("cannot {} {}, and going on without it: {}", doing, label_, error.what()));
+    return decltype(action())();
+  }
+}
+
+std::vector<std::string> StoreLayer::list(const ProgramKey& program, std::string_view kernel) {
+  return attempt("read", [&] { return store_->list(request_id(program, kernel)); });
+}
+
+std::vector<std::string> StoreLayer::list_namesakes(const std::string& program_name) {
+  return attempt("read", [&] { return store_->list(namesake_id(program_name)); });
+}
+
+template <class Reader>
+auto StoreLayer::read(const std::string& name, const Reader& reader) {
+  const auto bytes = attempt("read", [&] { return store_->get(name); });
+  try {
+    if (bytes) return reader(*bytes);
+  } catch (const FormatError& error) {
+    log_once(label_ + name, fmt::format("not using the damaged entry {} in {}: {}", name, label_, error.what()));
+    attempt("write to", [&] { store_->discard(name); });
+  }
+  return decltype(reader(*bytes))();
+}
+
+EntryPtr StoreLayer::load(const std::string& name) {
+  return read(name, [&](const std::string& bytes) { return read_entry(bytes, name); });
+}
+
+std::optional<std::string> StoreLayer::tuning(const std::string& key) {
+  const std::string name = tuning_name(key);
+  auto choice = read(name, [&](const std::string& bytes) { return read_tuning(bytes, name); });
+  if (choice) touch(name);
+  return choice;
+}
+
+void StoreLayer::publish_tuning(const std::string& key, const std::string& choice) {
+  attempt("write to", [&] { store_->put(tuning_name(key), {}, write_tuning(key, choice)); });
+}
+
+bool StoreLayer::publish(const EntryPtr& entry) {
+  return attempt("write to", [&] {
+    store_->put(entry->name, ids_of(*entry), write_entry(*entry));
+    return true;
+  });
+}
+
+void StoreLayer::touch(const std::string& name) {
+  attempt("write to", [&] { store_->touch(name); });
+}
+
+}  // namespace cukiln

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "compiler/pool.hpp"
+#include "model/entry.hpp"
+#include "source/snapshot.hpp"
+#include "toolchain/toolchain.hpp"
+
+namespace cukiln {
+
+/// All that one compile needs.
+struct CompileRequest {
+  const ProgramKey& program;
+  Snapshot& snapshot;
+  const Toolchain& toolchain;
+  Destination destination;
+  Contents contents;
+  CompileLimits limits;
+};
+
+/// Builds a module with the request's contents and every kernel that is no template.
+EntryPtr compile(const CompileRequest& request);
+
+}  // namespace cukiln

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace cukiln {
+
+/// A symbol as source spells it, without the namespaces that the compiler makes up for one translation unit. One that
+/// is not mangled, or too long for the demangler, stays as it is.
+std::string demangle(const std::string& symbol);
+
+/// The items of a demangled list, "int, Pair<int, float>", without the commas between them.
+std::vector<std::string> split_types(std::string_view list);
+
+}  // namespace cukiln

@@ -1,0 +1,109 @@
+#include "compiler/failure.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cukiln/error.hpp>
+#include <set>
+
+#include "compiler/demangle.hpp"
+#include "compiler/ptx.hpp"
+#include "source/expression.hpp"
+#include "util/text.hpp"
+
+namespace cukiln {
+namespace {
+
+using Place = Diagnostic::Place;
+
+// A type that a dtype stands for, and the header that declares it.
+std::string header_advice(std::string_view log) {
+  constexpr std::array<std::array<std::string_view, 2>, 3> kHeaders{
+      {{"__half", "cuda_fp16.h"}, {"__nv_bfloat16", "cuda_bf16.h"}, {"__nv_fp8", "cuda_fp8.h"}}};
+  for (const auto& [type, header] : kHeaders) {
+    if (contains(log, fmt::format("identifier \"{}", type)))
+      return fmt::format("; the source must `#include <{}>`", header);
+  }
+  return {};
+}
+
+// NVRTC 12.0 does not quote the line that it complains of.
+std::string with_source_line(const Diagnostic& diagnostic, const CompileRequest& request) {
+  if (diagnostic.line == 0 || contains(diagnostic.text, "^\n")) return diagnostic.text;
+  const SourcePtr file = request.snapshot.read(diagnostic.path, request.toolchain.include_dirs).file;
+  std::string_view rest = file ? std::string_view(file->text) : "";
+  for (std::size_t line = 1; line < diagnostic.line && contains(rest, "\n"); ++line)
+    rest.remove_prefix(rest.find('\n') + 1);
+  return fmt::format("{}  {}\n", diagnostic.text, rest.substr(0, rest.find('\n')));
+}
+
+[[noreturn]] void throw_source_error(const CompileRequest& request, const Runner& runner, const Pass& pass) {
+  std::string log;
+  const bool has_own_error = pass.log.has_error_in(Place::source);
+  for (const Diagnostic& diagnostic : pass.log.diagnostics) {
+    if (diagnostic.place == Place::source || !has_own_error) log += with_source_line(diagnostic, request) + "\n";
+  }
+  log = trim(request.snapshot.display(log, request.toolchain.include_dirs));
+  if (const std::string advice = request.toolchain.advice_for(missing_header(log)); !advice.empty()) {
+    throw ToolchainError(fmt::format("cannot compile {}: {}\n{}", request.program.name, advice, log));
+  }
+  throw CompileError(fmt::format("{} does not compile for {}{}:", request.program.name, arch_name(runner.target()),
+                                 header_advice(log)),
+                     log.empty() ? pass.outcome.error : log);
+}
+
+// Each error comes once for the expression itself, and again for each note that the probe takes of it.
+std::string expression_errors(const Log& log) {
+  std::vector<std::string> messages;
+  for (const Diagnostic& diagnostic : log.diagnostics) {
+    const std::string_view line = std::string_view(diagnostic.text).substr(0, diagnostic.text.find('\n'));
+    if (diagnostic.place != Place::expression || !diagnostic.is_error || contains(line, "__cukiln")) continue;
+    std::string message(line.substr(line.find("): ") + 3));
+    if (!has(messages, message)) messages.push_back(std::move(message));
+  }
+  std::string text;
+  for (const std::string& message : messages) text.append(text.empty() ? "" : "\n").append(message);
+  return text;
+}
+
+}  // namespace
+
+void throw_failure(const CompileRequest& request, Runner& runner, const Pass& pass, const Hints& hints) {
+  if (pass.log.has_error_in(Place::source) || !pass.log.has_error_in(Place::expression))
+    throw_source_error(request, runner, pass);
+  // Without the names, the compile shows whether the source is sound and which kernels macros have made.
+  const Pass bare = runner.run({});
+  if (!bare.succeeded()) throw_source_error(request, runner, bare);
+  std::vector<std::string> kernels = hints.all_kernels();
+  const PtxModule module(bare.outcome.ptx);
+  std::erase_if(kernels, [&](const std::string& name) { return !name.ends_with('>') && !bare.outcome.ptx.empty(); });
+  for (const std::string& symbol : module.kernels()) {
+    const std::string name = demangle(symbol).substr(0, demangle(symbol).find('('));
+    if (!contains(name, "<") && !has(kernels, name)) kernels.push_back(name);
+  }
+  std::ranges::sort(kernels);
+  std::vector<std::string_view> bare_names;
+  for (const std::string_view name : kernels) bare_names.push_back(name.substr(0, name.find('<')));
+
+  const std::string log = expression_errors(pass.log);
+  const std::string inventory = kernels.empty() ? "It has no kernels" : "It has: " + list_text(kernels);
+  for (const std::string& wanted : request.contents.kernels) {
+    const std::string_view name = std::string_view(wanted).substr(0, wanted.find('<'));
+    if (has(bare_names, name) || wanted.starts_with("static_cast<") || wanted.starts_with('(')) continue;
+    const std::string hint = suggestion(name, bare_names);
+    throw CompileError(
+        fmt::format("{} has no kernel `{}`{} {}", request.program.name, wanted, hint.empty() ? "." : hint, inventory),
+        log);
+  }
+  std::vector<std::string> expressions = request.contents.kernels;
+  expressions.insert(expressions.end(), request.contents.constants.begin(), request.contents.constants.end());
+  const std::string advice = contains(log, "overloaded function")
+                                 ? "; name an overload with a cast, `static_cast<void (*)(float*)>(&kernel)`"
+                                 : header_advice(log);
+  throw CompileError(
+      fmt::format("{} cannot resolve `{}`{}. {}", request.program.name, list_text(expressions, 3), advice, inventory),
+      log);
+}
+
+}  // namespace cukiln

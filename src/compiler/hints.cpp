@@ -1,0 +1,58 @@
+#include "compiler/hints.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "model/limits.hpp"
+#include "source/expression.hpp"
+#include "util/text.hpp"
+
+namespace cukiln {
+
+Hints::Hints(std::span<const SourcePtr> files) : member_names_{"x", "y", "z", "w"} {
+  for (const SourcePtr& file : files) {
+    const std::vector<Token> tokens = lex(file->text);
+    std::ranges::move(scan_kernels(tokens), std::back_inserter(kernels_));
+    for (const auto& [name, is_const] : scan_variables(tokens))
+      variables_.try_emplace(name, true).first->second &= is_const;
+    if (member_names_.size() == limits::kMemberNames) continue;
+    for (std::string& name : scan_members(tokens)) {
+      if (member_names_.size() < limits::kMemberNames && !has(member_names_, name))
+        member_names_.push_back(std::move(name));
+    }
+  }
+}
+
+std::vector<std::string> Hints::plain_kernels() const {
+  std::vector<std::string> names;
+  for (const KernelDeclaration& kernel : kernels_) {
+    if (!kernel.is_template && std::ranges::count(kernels_, kernel.name, &KernelDeclaration::name) == 1) {
+      names.push_back(kernel.name);
+    }
+  }
+  return names;
+}
+
+std::vector<std::string> Hints::all_kernels() const {
+  std::set<std::string> names;
+  for (const KernelDeclaration& kernel : kernels_) names.insert(kernel.name + (kernel.is_template ? "<...>" : ""));
+  return {names.begin(), names.end()};
+}
+
+std::vector<std::string> Hints::parameter_names(std::string_view expression, std::size_t count) const {
+  std::set<std::vector<std::string>> exact;
+  std::set<std::vector<std::string>> loose;
+  for (const KernelDeclaration& kernel : kernels_) {
+    if (kernel.parameter_names.size() != count || base_name(kernel.name) != base_name(expression)) continue;
+    (kernel.name == expression.substr(0, expression.find('<')) ? exact : loose).insert(kernel.parameter_names);
+  }
+  const auto& best = exact.empty() ? loose : exact;
+  return best.size() == 1 ? *best.begin() : std::vector<std::string>();
+}
+
+bool Hints::is_const(std::string_view identifier) const {
+  const auto found = variables_.find(identifier);
+  return found != variables_.end() && found->second;
+}
+
+}  // namespace cukiln

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "compiler/protocol.hpp"
+#include "model/entry.hpp"
+#include "toolchain/toolchain.hpp"
+
+namespace cukiln {
+
+/// What one compile may take.
+struct CompileLimits {
+  std::chrono::seconds time;
+  std::uint64_t memory;
+};
+
+/// The use of a worker process: an idle one, or else a new one. It goes back to the pool if it is between jobs when
+/// this ends, and is killed if not, which is how a compile is cancelled.
+class Worker {
+ public:
+  /// `subject` is what errors say was being compiled. NVRTC that does not load is a `ToolchainError`.
+  Worker(const Toolchain& toolchain, const CompileLimits& limits, std::string subject);
+  ~Worker();
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+
+  [[nodiscard]] const CompilerRecord& compiler() const;
+
+  /// Runs `job`, answering the compiler's requests for files with `fetch`. A worker that dies or runs out of time is a
+  /// `CompileError`.
+  Outcome run(Job job, const std::function<FileReply(const std::string&)>& fetch);
+
+  struct Process;
+
+ private:
+  void send(const std::string& message);
+  std::string receive();
+  void check_time() const;
+  [[noreturn]] void report_death();
+
+  CompileLimits limits_;
+  std::string subject_;
+  std::chrono::steady_clock::time_point deadline_;
+  std::unique_ptr<Process> process_;
+  bool is_busy_ = false;
+};
+
+}  // namespace cukiln

@@ -1,0 +1,96 @@
+// What the library and a worker say to each other.
+//
+// The worker starts with a `Greeting`. For each `Job` it then sends `Report`s: one for each file that the compiler
+// looks for, which a `FileReply` answers, and a last one with the `Outcome`.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "model/names.hpp"
+
+namespace cukiln {
+
+/// A worker with no job for this long ends itself.
+inline constexpr std::chrono::seconds kWorkerIdleLife{10};
+
+struct Greeting {
+  /// Why NVRTC could not be loaded; empty if it was.
+  std::string error;
+  std::vector<std::uint32_t> archs;
+};
+
+void fields(Is<Greeting> auto& self, auto&& visit) {
+  visit("error", self.error);
+  visit("archs", self.archs);
+}
+
+/// One run of NVRTC.
+struct Job {
+  std::uint64_t id = 0;
+  /// The virtual path of the source.
+  std::string path;
+  std::string source;
+  /// The virtual folders that exist.
+  std::vector<std::string> roots;
+  std::vector<std::string> options;
+  std::vector<std::string> expressions;
+  Output output = Output::cubin;
+};
+
+void fields(Is<Job> auto& self, auto&& visit) {
+  visit("id", self.id);
+  visit("path", self.path);
+  visit("source", self.source);
+  visit("roots", self.roots);
+  visit("options", self.options);
+  visit("expressions", self.expressions);
+  visit("output", self.output);
+}
+
+struct Outcome {
+  /// The compiler's name for what went wrong; empty on success.
+  std::string error;
+  std::string log;
+  /// Empty for LTO-IR.
+  std::string ptx;
+  std::string data;
+  /// One for each of the job's expressions.
+  std::vector<std::string> lowered;
+};
+
+void fields(Is<Outcome> auto& self, auto&& visit) {
+  visit("error", self.error);
+  visit("log", self.log);
+  visit("ptx", self.ptx);
+  visit("data", self.data);
+  visit("lowered", self.lowered);
+}
+
+struct Report {
+  std::uint64_t id = 0;
+  /// The file that the compiler looks for; empty in the last report.
+  std::string path;
+  Outcome outcome;
+};
+
+void fields(Is<Report> auto& self, auto&& visit) {
+  visit("id", self.id);
+  visit("path", self.path);
+  visit("outcome", self.outcome);
+}
+
+struct FileReply {
+  /// Equal for all the paths of one file; empty if there is no file.
+  std::string identity;
+  std::string text;
+};
+
+void fields(Is<FileReply> auto& self, auto&& visit) {
+  visit("identity", self.identity);
+  visit("text", self.text);
+}
+
+}  // namespace cukiln

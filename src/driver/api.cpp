@@ -1,0 +1,70 @@
+#include "driver/api.hpp"
+
+#include <fmt/format.h>
+
+#include <atomic>
+#include <cukiln/error.hpp>
+
+#include "util/shared_library.hpp"
+
+// The header maps some names to their current versions, which are the symbols to look for.
+#define CUKILN_SYMBOL(name) #name
+
+namespace cukiln {
+namespace {
+
+constexpr const char* kLibrary = "libcuda.so.1";
+
+std::atomic<const Driver*> opened = nullptr;
+
+std::string describe(const Driver& table, CUresult result) {
+  const char* name = nullptr;
+  const char* meaning = nullptr;
+  table.cuGetErrorName(result, &name);
+  table.cuGetErrorString(result, &meaning);
+  return name != nullptr && meaning != nullptr ? fmt::format("{} ({})", name, meaning)
+                                               : fmt::format("error {}", static_cast<int>(result));
+}
+
+[[gnu::noinline]] const Driver& open_driver() {
+  Driver table{};
+  try {
+    void* handle = open_library<LaunchError>(kLibrary);
+#define CUKILN_FIND(name) table.name = find_function<LaunchError, decltype(::name)>(handle, CUKILN_SYMBOL(name));
+    CUKILN_DRIVER_FUNCTIONS(CUKILN_FIND)
+#undef CUKILN_FIND
+  } catch (const LaunchError& error) {
+    throw LaunchError(fmt::format("there is no NVIDIA driver for CUDA 12 or later: {}", error.what()));
+  }
+  if (const CUresult result = table.cuInit(0); result != CUDA_SUCCESS) {
+    throw LaunchError(fmt::format("cannot initialise CUDA: {}", describe(table, result)));
+  }
+  const Driver* expected = nullptr;
+  const Driver* ours = new Driver(table);
+  if (opened.compare_exchange_strong(expected, ours)) return *ours;
+  delete ours;
+  return *expected;
+}
+
+}  // namespace
+
+const Driver& driver() {
+  const Driver* table = opened.load(std::memory_order_acquire);
+  return table != nullptr ? *table : open_driver();
+}
+
+bool is_cuda_initialised() {
+  if (opened != nullptr) return true;
+  void* handle = ::dlopen(kLibrary, RTLD_LAZY | RTLD_NOLOAD);
+  int count = 0;
+  return handle != nullptr &&
+         find_function<LaunchError, decltype(cuDeviceGetCount)>(handle, "cuDeviceGetCount")(&count) == CUDA_SUCCESS;
+}
+
+std::string error_text(CUresult result) { return describe(driver(), result); }
+
+void check(CUresult result, std::string_view doing) {
+  if (result != CUDA_SUCCESS) throw LaunchError(fmt::format("cannot {}: {}", doing, error_text(result)));
+}
+
+}  // namespace cukiln

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cukiln/device.hpp>
+#include <string>
+#include <vector>
+
+#include "driver/api.hpp"
+#include "util/codec.hpp"
+
+namespace cukiln {
+
+void fields(Is<Device> auto& self, auto&& visit) {
+  visit("name", self.name);
+  visit("sm", self.sm);
+  visit("multiprocessors", self.multiprocessors);
+  visit("max_shared_bytes_per_block", self.max_shared_bytes_per_block);
+  visit("driver_version", self.driver_version);
+}
+
+/// The GPUs of this machine, or why there are none.
+struct Survey {
+  std::vector<Device> devices;
+  std::string problem;
+};
+
+void fields(Is<Survey> auto& self, auto&& visit) {
+  visit("devices", self.devices);
+  visit("problem", self.problem);
+}
+
+/// Asks the driver, and so initialises CUDA.
+Survey survey_devices();
+
+/// `device`, or the current one for `kAnyDevice`. A number that is no device's is a `LaunchError`.
+int checked_device(int device);
+
+int device_attribute(CUdevice_attribute attribute, int device);
+
+/// Makes a context of `device` current for as long as it lives: the caller's if it is one, or else the primary context.
+class ContextGuard {
+ public:
+  ContextGuard(const Driver& api, int device) : api_(api) {
+    CUdevice current = 0;
+    if (api.cuCtxGetDevice(&current) != CUDA_SUCCESS || current != device) [[unlikely]]
+      push_primary(device);
+  }
+  explicit ContextGuard(int device) : ContextGuard(driver(), device) {}
+  ~ContextGuard() {
+    if (pushed_ != nullptr) [[unlikely]]
+      api_.cuCtxPopCurrent(&pushed_);
+  }
+  ContextGuard(const ContextGuard&) = delete;
+  ContextGuard& operator=(const ContextGuard&) = delete;
+
+ private:
+  void push_primary(int device);
+
+  const Driver& api_;
+  CUcontext pushed_ = nullptr;
+};
+
+/// Lets this thread load code and allocate while it, or another thread, captures a graph.
+class RelaxedCapture {
+ public:
+  RelaxedCapture() { driver().cuThreadExchangeStreamCaptureMode(&mode_); }
+  ~RelaxedCapture() { driver().cuThreadExchangeStreamCaptureMode(&mode_); }
+  RelaxedCapture(const RelaxedCapture&) = delete;
+  RelaxedCapture& operator=(const RelaxedCapture&) = delete;
+
+ private:
+  CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
+};
+
+/// Whether work on `stream` goes into a graph. Its device's context must be current.
+bool is_capturing(CUstream stream);
+
+}  // namespace cukiln

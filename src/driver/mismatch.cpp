@@ -1,0 +1,150 @@
+#include "driver/mismatch.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "util/text.hpp"
+
+namespace cukiln {
+namespace {
+
+using Kind = Argument::Kind;
+
+std::string describe(const Argument& argument) {
+  switch (argument.kind) {
+    case Kind::null:
+      return "a null pointer";
+    case Kind::boolean:
+      return argument.bits != 0 ? "true" : "false";
+    case Kind::signed_integer:
+      return fmt::format("{}", static_cast<std::int64_t>(argument.bits));
+    case Kind::unsigned_integer:
+      return fmt::format("{}", argument.bits);
+    case Kind::real:
+      return fmt::format("{} {}", argument.dtype == DType::int64 ? "the integer" : "the float", argument.real);
+    case Kind::address:
+      return argument.dtype == DType::other ? "an address" : fmt::format("a pointer to {}", dtype_name(argument.dtype));
+    case Kind::tensor:
+      return argument.dtype == DType::other ? "a tensor of a dtype that cukiln has no name for"
+                                            : fmt::format("a tensor of {}", dtype_name(argument.dtype));
+    case Kind::bytes:
+      return fmt::format("a struct of {} bytes", argument.size);
+    case Kind::fields:
+      return "the fields of a struct";
+    case Kind::elements:
+      return fmt::format("a list of {}", argument.size);
+    case Kind::unsupported:
+      return static_cast<const char*>(argument.data);
+  }
+  return {};
+}
+
+std::string pointer_reason(const Slot& slot, const Argument& argument, int device) {
+  const Parameter& parameter = *slot.parameter;
+  if (argument.kind != Kind::tensor && argument.kind != Kind::address) {
+    const bool is_integer = argument.kind == Kind::signed_integer || argument.kind == Kind::unsigned_integer;
+    return fmt::format("takes a tensor, and got {}{}", describe(argument),
+                       is_integer ? "; pass a raw address as cukiln.pointer(address)" : "");
+  }
+  if (argument.device == kHost) return "takes a tensor on a GPU, and got one on the CPU";
+  if (argument.device != device && argument.device != kAnyDevice) {
+    return fmt::format("got a tensor on cuda:{}, and the launch is on cuda:{}", argument.device, device);
+  }
+  const bool is_typed = !argument.reinterpret && (argument.kind == Kind::tensor || argument.dtype != DType::other);
+  if (is_typed && (slot.dtypes >> static_cast<unsigned>(argument.dtype) & 1) == 0) {
+    const DType wanted = parameter.kind == Parameter::Kind::address_pointer ? DType::int64
+                         : parameter.dtype == DType::other                  ? DType::uint8
+                                                                            : parameter.dtype;
+    return fmt::format(
+        "takes a tensor of {}, and got {}; convert it, or pass its bytes as cukiln.pointer(x, reinterpret=True)",
+        dtype_name(wanted), describe(argument));
+  }
+  if (!argument.contiguous) {
+    return "got a tensor that is not contiguous; make it so, or pass cukiln.pointer(x, strided=True) if the kernel "
+           "knows its strides";
+  }
+  if (argument.read_only && !parameter.pointee_const)
+    return "may be written, and got a read-only array; declare it const, or pass a copy";
+  return fmt::format("must be aligned to {} bytes, and got the address {:#x}", parameter.pointee_alignment,
+                     argument.bits);
+}
+
+std::string scalar_reason(const Slot& slot, const Argument& argument) {
+  const bool is_integer = argument.kind == Kind::signed_integer || argument.kind == Kind::unsigned_integer;
+  if (slot.parameter->dtype == DType::boolean) return fmt::format("takes a bool, and got {}", describe(argument));
+  if (slot.highest != 0 && (is_integer || (argument.kind == Kind::real && argument.dtype == DType::int64)))
+    return fmt::format("takes {} to {}, and got {}", slot.lowest, slot.highest, describe(argument));
+  if (slot.highest != 0) return fmt::format("takes an integer, and got {}", describe(argument));
+  if (is_integer || argument.kind == Kind::real) return fmt::format("is too narrow for {}", describe(argument));
+  return fmt::format("takes a number, and got {}", describe(argument));
+}
+
+std::vector<std::string> field_names(const Parameter& parameter) {
+  std::vector<std::string> names;
+  for (const Parameter& field : parameter.fields) names.push_back(field.name);
+  return names;
+}
+
+std::string reason_for(const Slot& slot, const Argument& argument, int device) {
+  const Parameter& parameter = *slot.parameter;
+  if (slot.is_pointer) return pointer_reason(slot, argument, device);
+  if (slot.kind == Parameter::Kind::scalar) return scalar_reason(slot, argument);
+  if (is_accessor(parameter)) {
+    return fmt::format(
+        "takes a tensor of {} dimensions, and got {}", parameter.fields[1].count,
+        argument.kind == Kind::tensor ? fmt::format("one of {}", argument.tensor->shape.size()) : describe(argument));
+  }
+  return fmt::format("takes a struct of {} bytes{}, and got {}", parameter.size,
+                     parameter.fields.empty() ? "" : " or its fields (" + list_text(field_names(parameter)) + ")",
+                     describe(argument));
+}
+
+std::string declaration(const Parameter& parameter) {
+  return parameter.name.empty() ? parameter.type : parameter.type + " " + parameter.name;
+}
+
+}  // namespace
+
+Mismatch::Mismatch(const Slot& slot, const Argument& argument, int device)
+    : Mismatch(slot, reason_for(slot, argument, device)) {}
+
+Mismatch Mismatch::no_field(const Slot& slot, std::string_view name) {
+  const std::vector<std::string> names = field_names(*slot.parameter);
+  const std::string hint = suggestion(name, std::vector<std::string_view>(names.begin(), names.end()));
+  return {slot, fmt::format("has no public field `{}` that is not a bit field{} It has: {}", name,
+                            hint.empty() ? "." : hint, names.empty() ? "none" : list_text(names, 100))};
+}
+
+Mismatch Mismatch::not_array(const Slot& slot, const Argument& argument) {
+  return {slot, fmt::format("takes a list of at most {}, and got {}", slot.parameter->count, describe(argument))};
+}
+
+std::string Mismatch::text(const std::string& kernel, std::size_t index, const Parameter& parameter) const {
+  const std::string field =
+      path.empty() ? "" : fmt::format(", field `{}` ({}),", path.substr(path.starts_with('.') ? 1 : 0), type_);
+  return fmt::format("{}: argument {} ({}){} {}", kernel, index + 1, declaration(parameter), field, reason_);
+}
+
+std::string wrong_count_text(const std::string& kernel, std::span<const Slot> slots, std::size_t given) {
+  std::vector<std::string> declarations;
+  for (const Slot& slot : slots) declarations.push_back(declaration(*slot.parameter));
+  return fmt::format("{} takes {} argument{} ({}), and got {}", kernel, slots.size(), slots.size() == 1 ? "" : "s",
+                     fmt::join(declarations, ", "), given);
+}
+
+bool is_accessor(const Parameter& parameter) {
+  const std::vector<Parameter>& parts = parameter.fields;
+  return parts.size() == 3 && parts[0].name == "data_" && parts[0].count == 0 && parts[1].name == "sizes_" &&
+         parts[2].name == "strides_" && parts[1].count == parts[2].count && parts[1].count > 0;
+}
+
+bool is_fully_known(const Parameter& parameter) {
+  std::uint64_t end = 0;
+  for (const Parameter& field : parameter.fields) {
+    if (field.offset < end || field.offset - end >= std::max(field.alignment, 1U)) return false;
+    end = field.offset + (std::uint64_t{field.size} * std::max(field.count, 1U));
+  }
+  return parameter.size - end < std::max(parameter.alignment, 1U);
+}
+
+}  // namespace cukiln

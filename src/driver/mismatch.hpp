@@ -1,0 +1,37 @@
+// The words for an argument that does not fit.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "driver/signature.hpp"
+
+namespace cukiln {
+
+/// Thrown while packing, and turned into an `ArgumentError` once the whole path to the value is known.
+struct Mismatch {
+  Mismatch(const Slot& slot, const Argument& argument, int device);
+  static Mismatch no_field(const Slot& slot, std::string_view name);
+  static Mismatch not_array(const Slot& slot, const Argument& argument);
+
+  [[nodiscard]] std::string text(const std::string& kernel, std::size_t index, const Parameter& parameter) const;
+
+  /// From the parameter to the field: ".inner.sizes[2]".
+  std::string path;
+
+ private:
+  Mismatch(const Slot& slot, std::string reason) : type_(slot.parameter->type), reason_(std::move(reason)) {}
+
+  std::string type_;
+  std::string reason_;
+};
+
+std::string wrong_count_text(const std::string& kernel, std::span<const Slot> slots, std::size_t given);
+
+/// Whether a struct is one of PyTorch's packed tensor accessors.
+bool is_accessor(const Parameter& parameter);
+
+/// Whether the known fields of a struct follow each other with only padding between, so that they can go by position.
+bool is_fully_known(const Parameter& parameter);
+
+}  // namespace cukiln

@@ -1,0 +1,14 @@
+// Looks at the GPUs without initialising CUDA in this process, which would keep a `fork` child from using them.
+#pragma once
+
+#include "driver/device.hpp"
+
+namespace cukiln {
+
+/// `survey_devices`, by way of a helper process unless CUDA is initialised already.
+Survey peek_at_devices();
+
+/// The device that a launch with no tensor would use. With no GPU it is a `LaunchError` that advises naming a target.
+Device peek_at_current_device();
+
+}  // namespace cukiln

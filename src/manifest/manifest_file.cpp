@@ -1,0 +1,207 @@
+#include "manifest/manifest_file.hpp"
+
+#include <fmt/format.h>
+
+#include <cukiln/error.hpp>
+#include <utility>
+
+#include "manifest/toml_reader.hpp"
+#include "model/limits.hpp"
+#include "source/expression.hpp"
+#include "source/lexer.hpp"
+#include "source/options.hpp"
+#include "util/text.hpp"
+
+namespace cukiln {
+namespace {
+
+using Variant = std::map<std::string, std::string>;
+
+// Replaces each `{name}`. Other braces are C++'s, and stay.
+std::string fill_in(std::string_view pattern, const Variant& variant) {
+  std::string text;
+  for (std::size_t open = pattern.find('{'); open != std::string_view::npos; open = pattern.find('{')) {
+    const std::size_t close = pattern.find('}', open);
+    const std::string name(pattern.substr(open + 1, close - open - 1));
+    const bool is_placeholder = close != std::string_view::npos && is_identifier(name);
+    if (is_placeholder && !variant.contains(name))
+      throw ArgumentError(fmt::format("`{{{}}}` has no value in `matrix` or `variants`", name));
+    text.append(pattern.substr(0, open)).append(is_placeholder ? variant.at(name) : "{");
+    pattern.remove_prefix((is_placeholder ? close : open) + 1);
+  }
+  return text.append(pattern);
+}
+
+class ManifestParser {
+ public:
+  ManifestParser(std::string_view text, const fs::path& path)
+      : toml_(text, path), dir_(fs::absolute(path).parent_path()) {}
+
+  Plan parse() {
+    const toml::table& root = toml_.root();
+    if (const toml::node* version = root.get("version");
+        version != nullptr && version->value_exact<std::int64_t>() != kManifestVersion) {
+      toml_.fail(*version, "version",
+                 fmt::format("is not {}, the one that this cukiln reads; upgrade cukiln", kManifestVersion));
+    }
+    toml_.check_keys(root, {"version", "archs", "program", "operator"});
+    targets_ = targets_in(root);
+    Plan plan;
+    for (const toml::table* table : toml_.tables(root, "program")) plan.programs.push_back(program(*table));
+    for (const toml::table* table : toml_.tables(root, "operator")) add_operators(*table, plan.operators);
+    if (plan.programs.empty() && plan.operators.empty())
+      toml_.fail(root, "program", "is missing: there is nothing to build");
+    return plan;
+  }
+
+ private:
+  // The rest of cukiln checks the values, and this adds where they stand.
+  template <class Action>
+  auto at_key(const toml::table& table, std::string_view key, const Action& action) const {
+    try {
+      return action();
+    } catch (const ArgumentError& error) {
+      toml_.fail(table.contains(key) ? *table.get(key) : table, key, fmt::format("is wrong: {}", error.what()));
+    }
+  }
+
+  [[nodiscard]] std::vector<Target> targets_in(const toml::table& table) const {
+    return at_key(table, "archs", [&] { return parse_targets(toml_.texts(table, "archs")); });
+  }
+
+  [[nodiscard]] std::string code(const toml::node& node, std::string_view key, bool is_macro = false) const {
+    if (node.is_string()) return node.as_string()->get();
+    if (node.is_integer()) return std::to_string(node.as_integer()->get());
+    if (node.is_floating_point()) return real_literal(node.as_floating_point()->get());
+    if (!node.is_boolean()) toml_.fail(node, key, "must be text, a number or a bool");
+    if (node.as_boolean()->get()) return is_macro ? "1" : "true";
+    return is_macro ? "0" : "false";
+  }
+
+  [[nodiscard]] Variant codes(const toml::table& table, bool is_macro = false) const {
+    Variant values;
+    for (const auto& [key, node] : table) values[std::string(key.str())] = code(node, key.str(), is_macro);
+    return values;
+  }
+
+  void check_count(const toml::node& node, std::string_view key, double count) const {
+    if (count > limits::kManifestKernels)
+      toml_.fail(node, key, fmt::format("makes {} combinations, and the limit is {}", count, limits::kManifestKernels));
+  }
+
+  // Each of `variants` with every combination of the values of `axes`, of which a lone value is a list of one.
+  [[nodiscard]] std::vector<Variant> combine(std::vector<Variant> variants, const toml::table& axes,
+                                             std::string_view key, std::size_t copies) const {
+    auto count = static_cast<double>(variants.size() * copies);
+    for (const auto& [name, node] : axes) count *= node.is_array() ? static_cast<double>(node.as_array()->size()) : 1;
+    check_count(axes, key, count);
+    for (const auto& [name, node] : axes) {
+      std::vector<std::string> values;
+      if (!node.is_array()) values.push_back(code(node, name.str()));
+      if (node.is_array()) {
+        for (const toml::node& item : *node.as_array()) values.push_back(code(item, name.str()));
+      }
+      if (values.empty()) toml_.fail(node, name.str(), "has no values");
+      // Checked again, since an empty list further on hides the size from the product above.
+      check_count(axes, key, static_cast<double>(variants.size() * values.size()));
+      for (Variant& variant : std::exchange(variants, {})) {
+        if (variant.contains(std::string(name.str())))
+          toml_.fail(node, name.str(), "is in both `matrix` and `variants`");
+        for (const std::string& value : values) variants.emplace_back(variant)[std::string(name.str())] = value;
+      }
+    }
+    return variants;
+  }
+
+  [[nodiscard]] std::vector<Contents> kernels(const toml::table& table) const {
+    const std::vector<std::string> patterns = toml_.texts(table, "kernels");
+    std::vector<Variant> listed;
+    for (const toml::table* variant : toml_.tables(table, "variants")) listed.push_back(codes(*variant));
+    if (table.contains("variants"))
+      check_count(*table.get("variants"), "variants", static_cast<double>(listed.size() * patterns.size()));
+    if (listed.empty()) listed.emplace_back();
+    const std::vector<Variant> variants =
+        combine(std::move(listed), toml_.table(table, "matrix"), "matrix", patterns.size());
+    if (patterns.empty() && !variants.front().empty())
+      toml_.fail(table, "kernels", "is missing, so nothing uses `matrix` or `variants`");
+
+    const Variant constants = codes(toml_.table(table, "constants"));
+    std::map<std::string, Contents> by_name;
+    for (const Variant& variant : variants) {
+      Contents values;
+      at_key(table, "constants", [&] {
+        for (const auto& constant : constants)
+          values.merge({{}, {normalise_expression(fill_in(constant.second, variant))}});
+      });
+      for (const std::string& pattern : patterns) {
+        const std::string name =
+            at_key(table, "kernels", [&] { return normalise_kernel_name(fill_in(pattern, variant)); });
+        by_name[name].merge({{name}, values.constants});
+      }
+      if (patterns.empty()) by_name[""] = values;
+    }
+    std::vector<Contents> result;
+    for (auto& item : by_name) result.push_back(std::move(item.second));
+    return result;
+  }
+
+  [[nodiscard]] PlannedProgram program(const toml::table& table) const {
+    toml_.check_keys(table, {"name", "source", "archs", "include_dirs", "defines", "options", "kernels", "constants",
+                             "matrix", "variants"});
+    PlannedProgram program;
+    if (!table.contains("source")) toml_.fail(table, "source", "is missing from this [[program]]");
+    program.source_path = existing_file(table, "source", toml_.text(table, "source"));
+    ProgramOptions& options = program.options;
+    options.name = table.contains("name") ? toml_.text(table, "name") : program.source_path.filename().string();
+    for (const std::string& dir : toml_.texts(table, "include_dirs")) options.include_dirs.push_back(dir_ / dir);
+    options.defines = codes(toml_.table(table, "defines"), true);
+    at_key(table, "defines", [&] { return parse_options(options.defines, {}); });
+    const Options flags = at_key(table, "options", [&] { return parse_options({}, toml_.texts(table, "options")); });
+    options.options = flags.flags;
+    for (const auto& dirs : {flags.include_dirs, flags.system_dirs}) {
+      for (const fs::path& dir : dirs) options.include_dirs.push_back(dir_ / dir);
+    }
+    options.archs = toml_.texts(table, "archs");
+    program.targets = options.archs.empty() ? targets_ : targets_in(table);
+    program.kernels = kernels(table);
+    for (const Contents& kernel : program.kernels)
+      options.kernels.insert(options.kernels.end(), kernel.kernels.begin(), kernel.kernels.end());
+    return program;
+  }
+
+  [[nodiscard]] fs::path existing_file(const toml::table& table, std::string_view key, const std::string& name) const {
+    fs::path path = dir_ / name;
+    std::error_code error;
+    if (!fs::is_regular_file(path, error))
+      toml_.fail(*table.get(key), key, fmt::format("names {}, which is no file", path.native()));
+    return path;
+  }
+
+  // The operator knows its own keys, and checks them when its kernels are listed.
+  void add_operators(const toml::table& table, std::vector<PlannedOperator>& operators) const {
+    if (!table.contains("name")) toml_.fail(table, "name", "is missing from this [[operator]]");
+    const std::vector<Target> targets = table.contains("archs") ? targets_in(table) : targets_;
+    toml::table axes;
+    for (const auto& [key, node] : table) {
+      if (key.str() != "name" && key.str() != "archs") axes.insert(key, node);
+    }
+    try {
+      for (Variant& settings : combine({{}}, axes, "operator", 1)) {
+        operators.push_back({toml_.text(table, "name"), std::move(settings), targets, toml_.place(table)});
+      }
+    } catch (const FormatError& error) {
+      // The copies in `axes` have no line of their own.
+      throw FormatError(replace_all(error.what(), toml_.place(axes) + ":", toml_.place(table) + ":"));
+    }
+  }
+
+  TomlReader toml_;
+  fs::path dir_;
+  std::vector<Target> targets_;
+};
+
+}  // namespace
+
+Plan parse_manifest(std::string_view text, const fs::path& path) { return ManifestParser(text, path).parse(); }
+
+}  // namespace cukiln

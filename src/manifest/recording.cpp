@@ -1,0 +1,148 @@
+#include "manifest/recording.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "manifest/recording_lines.hpp"
+#include "model/virtual_path.hpp"
+#include "source/expression.hpp"
+#include "source/options.hpp"
+#include "util/json_codec.hpp"
+#include "util/log.hpp"
+#include "util/text.hpp"
+
+namespace cukiln {
+namespace {
+
+class RecordingParser {
+ public:
+  // Returns false for the first part of a line that a killed writer left.
+  bool add(std::string_view line) {
+    Json json;
+    try {
+      json = Json::parse(line);
+    } catch (const Json::parse_error& error) {
+      constexpr std::string_view kStart = R"({"type":")";
+      if (error.byte > line.size() && (line.starts_with(kStart) || kStart.starts_with(line))) return false;
+      throw FormatError("the line is not valid JSON");
+    } catch (const Json::exception&) {
+      throw FormatError("the line is not valid JSON");
+    }
+    const std::string type = json.contains("type") ? string_from_json(json["type"]) : "";
+    if (type == "recording") {
+      check_version(json);
+    } else if (!has_header_) {
+      throw FormatError("this is neither a cukiln.toml nor a recording");
+    } else if (type == "file") {
+      add_file(json_as<FileLine>(json));
+    } else if (type == "program") {
+      add_program(json_as<ProgramLine>(json));
+    } else if (type == "kernel") {
+      add_kernel(json_as<KernelLine>(json));
+    } else if (type == "tuning") {
+      auto [key, choice] = json_as<TuningLine>(json);
+      plan_.tunings.try_emplace(std::move(key), std::move(choice));
+    } else {
+      throw FormatError(fmt::format("`{}` is not a type of line", type));
+    }
+    return true;
+  }
+
+  // In the order of ids and names, which does not depend on the order in which processes wrote.
+  Plan finish() {
+    for (auto& [id, program] : programs_) {
+      for (auto& item : kernels_[id]) program.kernels.push_back(std::move(item.second));
+      std::ranges::sort(program.targets);
+      if (!program.kernels.empty()) plan_.programs.push_back(std::move(program));
+    }
+    return std::move(plan_);
+  }
+
+ private:
+  void check_version(const Json& json) {
+    if (!json.contains("version") || json["version"] != kRecordingVersion) {
+      throw FormatError(fmt::format("the recording's version is not {}, the one that this cukiln reads; upgrade cukiln",
+                                    kRecordingVersion));
+    }
+    has_header_ = true;
+  }
+
+  void add_file(FileLine line) {
+    const SourcePtr file = make_source(std::move(line.text), "a recorded file");
+    if (file->digest != line.digest) throw FormatError("the file's text does not match its digest");
+    files_[line.digest] = file;
+  }
+
+  [[nodiscard]] SourcePtr file(const std::string& hash) const {
+    const auto found = files_.find(hash);
+    if (found == files_.end()) throw FormatError(fmt::format("no earlier line holds the file {}", hash));
+    return found->second;
+  }
+
+  void add_program(const ProgramLine& line) {
+    SourceTree tree{.name = line.key.name, .source = file(line.key.source), .is_closed = true};
+    for (const Input& header : line.key.headers) tree.headers[header.path] = file(header.digest);
+    for (const RecordedPath& path : line.files)
+      tree.known[path.path] = {file(path.digest), fmt::format("file {}", path.identity)};
+    std::vector<std::string> flags;
+    for (const std::string& option : line.key.options) {
+      if (option == "-I" + include_root(tree.include_dirs.size())) {
+        tree.include_dirs.emplace_back(option.substr(3));
+      } else {
+        flags.push_back(option);
+      }
+    }
+    // The compiler gets only what a program could have been given.
+    const Options checked = parse_options({}, flags);
+    if (!checked.dropped.empty() || !checked.include_dirs.empty() || !checked.system_dirs.empty() ||
+        !checked.archs.empty()) {
+      throw FormatError("the program has an option that cukiln would not have recorded");
+    }
+    PlannedProgram program;
+    program.recorded = {line.key, std::move(tree)};
+    program.options.name = line.key.name;
+    program.options.kernels = line.group;
+    for (const Target& target : line.targets) program.options.archs.push_back(arch_spelling(target));
+    programs_.try_emplace(line.id, std::move(program));
+  }
+
+  void add_kernel(const KernelLine& line) {
+    const auto program = programs_.find(line.program);
+    if (program == programs_.end())
+      throw FormatError(fmt::format("no earlier line holds the program {}", line.program));
+    const auto target = target_from_name(line.target);
+    if (!target) throw FormatError(fmt::format("`{}` is not a target", line.target));
+    Contents contents;
+    if (!line.kernel.empty()) contents.kernels.push_back(normalise_kernel_name(line.kernel));
+    std::ranges::transform(line.constants, std::back_inserter(contents.constants), normalise_expression);
+    kernels_[line.program][line.kernel].merge(contents);
+    if (!has(program->second.targets, *target)) program->second.targets.push_back(*target);
+    if (!line.gpu.empty()) plan_.gpus[line.gpu] = *target;
+  }
+
+  bool has_header_ = false;
+  std::map<std::string, SourcePtr> files_;
+  std::map<std::string, PlannedProgram> programs_;
+  std::map<std::string, std::map<std::string, Contents>> kernels_;
+  Plan plan_;
+};
+
+}  // namespace
+
+Plan parse_recording(std::string_view text, const fs::path& path) {
+  RecordingParser parser;
+  for (std::size_t number = 1; !text.empty(); ++number) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    try {
+      if (trim(line).empty() || parser.add(trim(line))) continue;
+      log_line(fmt::format("{}:{}: skipping a line that its writer did not finish", path.native(), number));
+    } catch (const Error& error) {
+      throw FormatError(fmt::format("{}:{}: {}", path.native(), number, error.what()));
+    }
+  }
+  return parser.finish();
+}
+
+}  // namespace cukiln

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/target.hpp"
+
+namespace cukiln {
+
+/// A place that the compiler looked at, and what it found.
+struct Input {
+  /// A virtual path, such as "/<include1>/util.cuh", or the name of a header in memory.
+  std::string path;
+  /// Of the file's text; empty if there was no file.
+  std::string digest;
+
+  auto operator<=>(const Input&) const = default;
+};
+
+void fields(Is<Input> auto& self, auto&& visit) {
+  visit("path", self.path);
+  visit("digest", self.digest);
+}
+
+enum class Compiler : std::uint8_t { nvrtc, nvcc };
+
+template <>
+struct EnumNames<Compiler> {
+  static constexpr auto values = std::to_array<std::string_view>({"nvrtc", "nvcc"});
+};
+
+/// All that is known of a program without following its includes. It holds no path of the machine.
+struct ProgramKey {
+  std::string name;
+  /// The digest of the source.
+  std::string source;
+  /// The headers in memory, by name.
+  std::vector<Input> headers;
+  Compiler compiler = Compiler::nvrtc;
+  /// The effective options, with include folders as virtual roots.
+  std::vector<std::string> options;
+
+  bool operator==(const ProgramKey&) const = default;
+};
+
+void fields(Is<ProgramKey> auto& self, auto&& visit) {
+  visit("name", self.name);
+  visit("source", self.source);
+  visit("headers", self.headers);
+  visit("compiler", self.compiler);
+  visit("options", self.options);
+}
+
+/// What one module must hold.
+struct Contents {
+  /// Name expressions, sorted. A module has every kernel that is no template besides.
+  std::vector<std::string> kernels = {};
+  /// The expressions of constants, sorted.
+  std::vector<std::string> constants = {};
+
+  bool operator==(const Contents&) const = default;
+
+  /// Adds what `other` holds.
+  void merge(const Contents& other);
+};
+
+void fields(Is<Contents> auto& self, auto&& visit) {
+  visit("kernels", self.kernels);
+  visit("constants", self.constants);
+}
+
+/// Where a binary has to run.
+struct Destination {
+  /// The target that was named, or the best one for the device.
+  Target target;
+  /// 0 for a named target, which only that very target serves.
+  std::uint32_t driver_version = 0;
+
+  [[nodiscard]] bool is_device() const { return driver_version != 0; }
+};
+
+/// A program's name in keys, where "saxpy" and "saxpy.cu" are one.
+std::string logical_name(const std::string& name);
+
+/// Whether a name expression is only a name, with or without namespaces. All such kernels of a program are in each of
+/// its modules.
+bool is_plain_name(std::string_view expression);
+
+}  // namespace cukiln

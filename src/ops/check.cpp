@@ -1,0 +1,85 @@
+#include "ops/check.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cukiln/error.hpp>
+#include <vector>
+
+#include "util/text.hpp"
+
+namespace cukiln::ops {
+namespace {
+
+std::string shape_text(Shape shape) { return replace_all(fmt::format("[{}]", fmt::join(shape, ", ")), "-1", "*"); }
+
+}  // namespace
+
+void Expect::fail(std::string_view problem) const {
+  throw ArgumentError(fmt::format("{}: `{}` {}", op_, name_, problem));
+}
+
+const Expect& Expect::dtype(DTypes allowed) const {
+  if (tensor_ == nullptr || has(allowed, tensor_->dtype)) return *this;
+  std::vector<std::string_view> names;
+  std::ranges::transform(allowed, std::back_inserter(names), dtype_name);
+  fail(fmt::format("must have the dtype {}, and has {}", fmt::join(names, " or "), dtype_name(tensor_->dtype)));
+}
+
+const Expect& Expect::shape(Shape wanted) const {
+  const auto fits = [](std::int64_t extent, std::int64_t asked) { return asked == kAny || extent == asked; };
+  if (tensor_ == nullptr || std::ranges::equal(tensor_->shape, wanted, fits)) return *this;
+  fail(fmt::format("must have the shape {}, and has {}", shape_text(wanted), shape_text(tensor_->shape)));
+}
+
+const Expect& Expect::contiguous() const {
+  if (tensor_ != nullptr && !tensor_->is_contiguous()) fail("must be contiguous");
+  return *this;
+}
+
+const Expect& Expect::contiguous_rows() const {
+  if (tensor_ == nullptr || tensor_->shape.empty() || tensor_->numel() == 0) return *this;
+  if (tensor_->shape.back() > 1 && stride_of(*tensor_, tensor_->shape.size() - 1) != 1)
+    fail("must be contiguous in its last dimension");
+  return *this;
+}
+
+const Expect& Expect::dense() const {
+  if (tensor_ == nullptr || tensor_->is_contiguous()) return *this;
+  // Each extent in turn must be that of the dimension whose stride is the count so far.
+  for (std::int64_t count = 1; count < tensor_->numel();) {
+    std::size_t i = 0;
+    while (i < tensor_->shape.size() && (tensor_->shape[i] == 1 || tensor_->strides[i] != count)) ++i;
+    if (i == tensor_->shape.size()) fail("must be dense: contiguous, channels-last or permuted");
+    count *= tensor_->shape[i];
+  }
+  return *this;
+}
+
+const Expect& Expect::like(const Tensor& model) const {
+  if (tensor_ == nullptr) return *this;
+  dtype(model.dtype).shape(model.shape);
+  for (std::size_t i = 0; i < model.shape.size() && model.numel() > 0; ++i) {
+    if (model.shape[i] > 1 && stride_of(*tensor_, i) != stride_of(model, i))
+      fail("must have the same strides as the input");
+  }
+  return *this;
+}
+
+Expect Call::tensor(std::string_view name, const Tensor& tensor) {
+  const Expect expect(op_, name, &tensor);
+  if (tensor.device == kHost) expect.fail("must be on a GPU, and is on the CPU");
+  if (device_ == kAnyDevice) device_ = tensor.device;
+  if (tensor.device != device_ && tensor.device != kAnyDevice) {
+    expect.fail(fmt::format("is on cuda:{}, and the tensors before it are on cuda:{}", tensor.device, device_));
+  }
+  return expect;
+}
+
+std::int64_t stride_of(const Tensor& tensor, std::size_t dimension) {
+  if (!tensor.strides.empty()) return tensor.strides[dimension];
+  return Tensor{.shape = tensor.shape.subspan(dimension + 1)}.numel();
+}
+
+}  // namespace cukiln::ops

@@ -1,0 +1,147 @@
+#include "runtime/context.hpp"
+
+#include <fmt/format.h>
+
+#include <cukiln/store.hpp>
+
+#include "bundle/reader.hpp"
+#include "cache/memory_layer.hpp"
+#include "cache/store_layer.hpp"
+#include "util/child.hpp"
+#include "util/log.hpp"
+#include "util/sync.hpp"
+
+namespace cukiln {
+namespace {
+
+// With a disk behind it, memory only has to hold what is in use.
+constexpr std::uint64_t kMemoryBesideDisk = std::uint64_t{256} << 20;
+
+// What outlives a change of the settings.
+struct Shared {
+  std::shared_ptr<Context> context;
+  std::shared_ptr<MemoryLayer> memory = std::make_shared<MemoryLayer>();
+  std::vector<std::shared_ptr<StoreLayer>> user_stores;
+  /// By all that they were made with, so that a server which is down stays known as down.
+  std::map<std::string, std::shared_ptr<Layer>> remotes;
+};
+
+std::shared_ptr<Layer> open_remote(const Settings& settings) {
+  if (!settings.remote) return nullptr;
+  const RedisAddress& address = *settings.remote;
+  const std::string key = encode(address.label(), address.user, address.password, settings.is_remote_read_only,
+                                 std::to_string(settings.remote_timeout.count()));
+  const auto lock = lock_state();
+  auto& layer = immortal<Shared>().remotes[key];
+  if (layer) return layer;
+  return layer = std::make_shared<StoreLayer>(
+             std::make_shared<RedisStore>(address, settings.is_remote_read_only, settings.remote_timeout),
+             Origin::remote, "the remote cache " + address.label());
+}
+
+}  // namespace
+
+std::shared_ptr<Context> Context::current() {
+  auto settings = current_settings();
+  auto& shared = immortal<Shared>();
+  if (const auto lock = lock_state(); shared.context && shared.context->settings_ == settings) return shared.context;
+  auto context = std::make_shared<Context>(settings);
+  const auto lock = lock_state();
+  if (!shared.context || shared.context->settings_ != settings) shared.context = std::move(context);
+  shared.memory->set_capacity(shared.context->disk_ ? kMemoryBesideDisk : settings->cap.bytes);
+  return shared.context;
+}
+
+Context::Context(std::shared_ptr<const Settings> settings)
+    : settings_(std::move(settings)),
+      site_bundles_(open_bundles(settings_->bundles)),
+      remote_layer_(open_remote(*settings_)) {
+  if (!settings_->record.empty()) recorder_ = std::make_unique<Recorder>(settings_->record);
+  if (!settings_->uses_disk) return;
+  try {
+    const fs::path dir = cache_dir(*settings_);
+    disk_ = std::make_shared<DiskStore>(dir, settings_->cap);
+    disk_layer_ = std::make_shared<StoreLayer>(disk_, Origin::disk, "the cache " + dir.native());
+  } catch (const std::runtime_error& error) {
+    log_once("no cache", fmt::format("keeping kernels in memory only, since there is no cache folder to trust: {}. "
+                                     "CUKILN_CACHE_DIR names another",
+                                     error.what()));
+  }
+}
+
+Layers Context::layers(const Layers& own_bundles) const {
+  const auto lock = lock_state();
+  const auto& shared = immortal<Shared>();
+  Layers layers{shared.memory};
+  for (const Layers& more : {site_bundles_, own_bundles, Layers{disk_layer_, remote_layer_}})
+    layers.insert(layers.end(), more.begin(), more.end());
+  layers.insert(layers.end(), shared.user_stores.begin(), shared.user_stores.end());
+  std::erase(layers, nullptr);
+  return layers;
+}
+
+void Context::publish_tuning(const std::string& key, const std::string& choice) const {
+  for (const auto& layer : layers({})) layer->publish_tuning(key, choice);
+}
+
+std::shared_ptr<const Toolchain> Context::toolchain(const Destination& destination) {
+  std::shared_ptr<const std::vector<Toolchain>> known;
+  {
+    const auto lock = lock_state();
+    known = toolchains_;
+  }
+  const Toolchain* chosen = known ? choose_toolchain(*known, destination) : nullptr;
+  // A notebook may install NVRTC, or the headers that it lacked, while it runs.
+  if (chosen == nullptr || !chosen->missing.empty() || !chosen->is_current()) {
+    known = std::make_shared<const std::vector<Toolchain>>(find_toolchains(toolchain_search(*settings_)));
+    chosen = choose_toolchain(*known, destination);
+    const auto lock = lock_state();
+    toolchains_ = known;
+  }
+  return chosen == nullptr ? nullptr : std::shared_ptr<const Toolchain>(known, chosen);
+}
+
+Layers open_bundles(std::span<const fs::path> paths) {
+  Layers layers;
+  for (const fs::path& path : paths) {
+    std::error_code error;
+    const fs::file_status status = fs::status(path, error);
+    if (fs::is_directory(status)) {
+      layers.push_back(std::make_shared<StoreLayer>(std::make_shared<DiskStore>(path, std::nullopt), Origin::disk,
+                                                    "the read-only cache " + path.native()));
+    } else if (fs::exists(status)) {
+      layers.push_back(BundleReader::open(path));
+    } else {
+      log_once(path, fmt::format("going on without the bundle {}: {}", path.native(), error.message()));
+    }
+  }
+  return layers;
+}
+
+fs::path cache_dir(const Settings& settings) {
+  return settings.cache_dir.empty() ? default_cache_dir() : settings.cache_dir;
+}
+
+ToolchainSearch toolchain_search(const Settings& settings) {
+  ToolchainSearch search = settings.toolchain;
+  search.package_dirs.push_back(install_dir().parent_path());
+  return search;
+}
+
+void add_store(std::shared_ptr<Store> store) {
+  if (!store) throw ArgumentError("add_store needs a store");
+  const auto lock = lock_state();
+  auto& stores = immortal<Shared>().user_stores;
+  stores.push_back(std::make_shared<StoreLayer>(std::move(store), Origin::remote,
+                                                fmt::format("the added store {}", stores.size() + 1)));
+}
+
+void remove_store(const Store& store) {
+  // It is destroyed outside the lock, since that may run the user's code.
+  std::vector<std::shared_ptr<StoreLayer>> before;
+  const auto lock = lock_state();
+  before = immortal<Shared>().user_stores;
+  std::erase_if(immortal<Shared>().user_stores, [&](const auto& layer) { return &layer->store() == &store; });
+}
+
+}  // namespace cukiln

@@ -1,0 +1,136 @@
+#include "runtime/resolve.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cukiln/error.hpp>
+
+#include "compiler/compile.hpp"
+#include "util/digest.hpp"
+#include "util/file_lock.hpp"
+#include "util/log.hpp"
+#include "util/text.hpp"
+
+namespace cukiln {
+
+Resolver::Resolver(ProgramState& program, Destination destination, Purpose purpose)
+    : program_(program), destination_(destination), purpose_(purpose), context_(Context::current()) {
+  owned_layers_ = program.has_source() ? context_->layers(program.bundles) : program.bundles;
+  for (const auto& layer : owned_layers_) {
+    if (purpose != Purpose::bundle || layer->origin() != Origin::bundle) layers_.push_back(layer.get());
+  }
+  try {
+    if (program.has_source()) toolchain_ = context_->toolchain(destination);
+  } catch (const ToolchainError& error) {
+    toolchain_problem_ = error.what();
+  }
+}
+
+Found Resolver::obtain(const Contents& contents) {
+  if (auto hit = find(contents)) return *hit;
+  return build(contents);
+}
+
+std::optional<Found> Resolver::find(const Contents& contents) { return find_in(layers_, contents); }
+
+std::optional<Found> Resolver::find_in(const std::vector<Layer*>& layers, const Contents& contents) {
+  const Match match = find_hit(layers, query(contents));
+  if (!match.entry) return std::nullopt;
+  // A compiler that was asked for and is broken must not pass for none, or an entry of any other would do.
+  if (!toolchain_problem_.empty() && match.layer->origin() != Origin::bundle) throw ToolchainError(toolchain_problem_);
+  match.layer->touch(match.entry->name);
+  count(match.layer->origin());
+  const bool is_kept = match.layer->origin() == Origin::bundle || publish(match.entry, match.layer);
+  return Found{match.entry, match.layer->origin(), is_kept};
+}
+
+Found Resolver::build(const Contents& contents) {
+  if (!toolchain_ || context_->settings().on_miss == OnMiss::never) refuse(contents);
+  // A small group is compiled whole at once. A large one is only if its kernels turn out to have variables.
+  Contents whole = contents;
+  whole.merge({program_.group});
+  const bool is_member =
+      std::ranges::any_of(contents.kernels, [&](const std::string& name) { return is_in_group(name); });
+  const bool starts_whole = purpose_ == Purpose::use && is_member && program_.group.size() <= kLargestBatch;
+  Found found = compile_once(contents, starts_whole ? whole : contents);
+  if (found.origin == Origin::compiled && !objection(*found.entry, contents).empty()) {
+    found = compile_once(purpose_ == Purpose::bundle ? whole : contents, whole);
+  }
+  return found;
+}
+
+Found Resolver::compile_once(const Contents& wanted, const Contents& built) {
+  std::vector<std::string> instances = built.kernels;
+  std::erase_if(instances, is_plain_name);
+  const std::string key = digest(
+      encode(program_.key, program_.snapshot.named_digest(), instances, destination_.target, toolchain_->build_id));
+  std::vector<Layer*> local = layers_;
+  std::erase_if(
+      local, [&](const Layer* layer) { return layer->origin() != Origin::memory && layer != context_->disk_layer(); });
+
+  const Claim claim(key);
+  std::optional<FileLock> lock;
+  if (context_->disk() != nullptr) lock.emplace(context_->disk()->lock_path(key));
+  for (bool is_ours = false; !is_ours;) {
+    is_ours = !lock || lock->acquire_or_wait(subject(wanted));
+    if (auto hit = find_in(local, wanted)) return *hit;
+  }
+
+  if (context_->settings().on_miss == OnMiss::warn) {
+    log_line(fmt::format("compiling {}: {}", subject(wanted), fmt::join(explain(wanted).reasons, "; ")));
+  }
+  EntryPtr entry =
+      compile({program_.key, program_.snapshot, *toolchain_, destination_, built, context_->settings().limits});
+  count(Origin::compiled);
+  const bool is_kept = publish(entry, nullptr);
+  return {std::move(entry), Origin::compiled, is_kept};
+}
+
+// A compile goes to every layer. A hit goes to memory, and from a remote store to the disk too.
+bool Resolver::publish(const EntryPtr& entry, const Layer* source) {
+  bool is_kept = true;
+  for (Layer* layer : layers_) {
+    const bool is_disk = layer == context_->disk_layer();
+    if (layer->origin() == Origin::memory) {
+      if (purpose_ == Purpose::use || context_->disk() == nullptr) layer->publish(entry);
+    } else if (source == nullptr || (is_disk && source->origin() == Origin::remote)) {
+      is_kept = (layer->publish(entry) || !is_disk) && is_kept;
+    }
+  }
+  return is_kept;
+}
+
+Query Resolver::query(const Contents& contents) const {
+  const auto digest_at = [this](const std::string& path) -> std::string {
+    try {
+      const Pinned pinned =
+          program_.snapshot.read(path, toolchain_ ? toolchain_->include_dirs : std::span<const fs::path>());
+      return pinned.file ? pinned.file->digest : "";
+    } catch (const CompileError&) {
+      // It matches no entry; the compile will say what is wrong with it, if it is still needed.
+      return "unreadable";
+    }
+  };
+  return {program_.key,
+          contents,
+          destination_,
+          toolchain_ ? CompilerRecord{toolchain_->version, toolchain_->build_id, {}} : CompilerRecord{},
+          toolchain_ && context_->settings().on_miss != OnMiss::never,
+          digest_at,
+          [this, contents](const Entry& entry) { return objection(entry, contents); }};
+}
+
+bool Resolver::is_in_group(const std::string& kernel) const {
+  return !program_.group.empty() && (is_plain_name(kernel) || std::ranges::binary_search(program_.group, kernel));
+}
+
+std::string Resolver::objection(const Entry& entry, const Contents& contents) const {
+  if (purpose_ == Purpose::bundle && entry.requested != contents) return "the entry was compiled with other kernels";
+  const auto needs_group = [&](const std::string& name) {
+    return is_in_group(name) && !entry.kernel(name)->variables.empty();
+  };
+  if (std::ranges::none_of(contents.kernels, needs_group) || entry.holds({program_.group})) return {};
+  return "the entry lacks some of the kernels that were declared together, and that share its variables";
+}
+
+}  // namespace cukiln

@@ -1,0 +1,89 @@
+// From a request to an entry: the stores in turn, and on a miss the compiler.
+#pragma once
+
+#include <cukiln/device.hpp>
+#include <optional>
+
+#include "cache/match.hpp"
+#include "runtime/state.hpp"
+
+namespace cukiln {
+
+/// An entry, and where it came from.
+struct Found {
+  EntryPtr entry;
+  Origin origin = Origin::compiled;
+  /// False if the disk cache would not take a new entry.
+  bool is_kept = true;
+};
+
+/// Up to this many kernels go into one compile. More would gain little, and make a module slow to load.
+inline constexpr std::size_t kLargestBatch = 32;
+
+/// Why an entry is wanted.
+enum class Purpose : std::uint8_t {
+  use,
+  /// To fill the disk cache, and not this process's memory.
+  warm,
+  /// Only an entry of exactly these contents will do, from no bundle, so that the result does not depend on the cache.
+  bundle,
+};
+
+/// Looks for the entries of one program for one destination.
+class Resolver {
+ public:
+  Resolver(ProgramState& program, Destination destination, Purpose purpose = Purpose::use);
+
+  /// A hit, or nothing.
+  std::optional<Found> find(const Contents& contents);
+
+  /// A hit, or else a compile, which one thread of one process does for all who want it.
+  Found obtain(const Contents& contents);
+
+  /// `obtain`, for a caller that has had a miss from `find`.
+  Found build(const Contents& contents);
+
+  Explanation explain(const Contents& contents);
+
+  /// Adds a use to the recording, if one is being made.
+  void record(const Entry& entry, const Contents& contents, const std::string& gpu = {}) const;
+
+  /// Prints a load for `CUKILN_LOG`.
+  void log_load(const Found& found, const std::string& kernel) const;
+
+  /// The kernel `name` of a hit, for the user.
+  [[nodiscard]] Binary binary(const Found& found, const std::string& name) const;
+
+ private:
+  [[nodiscard]] Query query(const Contents& contents) const;
+  [[nodiscard]] std::string objection(const Entry& entry, const Contents& contents) const;
+  [[nodiscard]] bool is_in_group(const std::string& kernel) const;
+  std::optional<Found> find_in(const std::vector<Layer*>& layers, const Contents& contents);
+  Found compile_once(const Contents& wanted, const Contents& built);
+  bool publish(const EntryPtr& entry, const Layer* source);
+  [[noreturn]] void refuse(const Contents& contents);
+  [[nodiscard]] std::string subject(const Contents& contents) const;
+  [[nodiscard]] std::string display(std::string text) const;
+
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  ProgramState& program_;
+  Destination destination_;
+  Purpose purpose_;
+  std::shared_ptr<Context> context_;
+  std::shared_ptr<const Toolchain> toolchain_;
+  /// Why the toolchain that was asked for cannot be used. Only a miss needs it.
+  std::string toolchain_problem_;
+  Layers owned_layers_;
+  std::vector<Layer*> layers_;
+};
+
+/// Where a program's code must run to suit `device`. A program whose `archs` have none for it is a `LaunchError`.
+Destination destination_for(const ProgramState& program, const Device& device);
+
+/// The target `arch`, or with none the current device, for which CUDA is not initialised.
+Destination destination_for(const ProgramState& program, std::string_view arch, Output output);
+
+/// Counts a hit or a compile in `stats`.
+void count(Origin origin);
+
+}  // namespace cukiln

@@ -1,0 +1,34 @@
+// What can be read from a file without preprocessing it. All of it is a hint, which the compiler confirms or corrects.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "source/lexer.hpp"
+
+namespace cukiln {
+
+/// The definition of a `__global__` function.
+struct KernelDeclaration {
+  /// With its named namespaces.
+  std::string name;
+  bool is_template = false;
+  /// One for each parameter, empty for one with no name; none at all where the preprocessor shapes the list.
+  std::vector<std::string> parameter_names;
+};
+
+std::vector<KernelDeclaration> scan_kernels(Tokens tokens);
+
+/// The definition of a variable with static storage and an initialiser.
+struct VariableDeclaration {
+  std::string name;
+  bool is_const = false;
+};
+
+std::vector<VariableDeclaration> scan_variables(Tokens tokens);
+
+/// The names that may be those of data members of the structs and classes defined in `tokens`.
+std::vector<std::string> scan_members(Tokens tokens);
+
+}  // namespace cukiln

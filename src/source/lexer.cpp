@@ -1,0 +1,157 @@
+#include "source/lexer.hpp"
+
+#include <algorithm>
+#include <set>
+#include <string>
+
+#include "util/text.hpp"
+
+namespace cukiln {
+namespace {
+
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+bool is_word_character(char c) {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || is_digit(c) || c == '_' || c == '$' ||
+         static_cast<unsigned char>(c) >= 0x80;
+}
+
+class Lexer {
+ public:
+  explicit Lexer(std::string_view text) : text_(text) {}
+
+  std::vector<Token> run() {
+    std::vector<Token> tokens;
+    bool starts_line = true;
+    while (skip_blanks(), at_ < text_.size()) {
+      const std::size_t start = at_;
+      if (peek() == '\n') {
+        ++at_;
+        starts_line = true;
+        continue;
+      }
+      const Token::Kind kind = starts_line && peek() == '#' ? directive() : token();
+      tokens.push_back({kind, text_.substr(start, at_ - start)});
+      starts_line = false;
+    }
+    return tokens;
+  }
+
+ private:
+  [[nodiscard]] char peek(std::size_t ahead = 0) const {
+    return at_ + ahead < text_.size() ? text_[at_ + ahead] : '\n';
+  }
+
+  void skip_past(std::string_view end, std::size_t from) {
+    const std::size_t found = text_.find(end, from);
+    at_ = found == std::string_view::npos ? text_.size() : found + end.size();
+  }
+
+  void step() { at_ = std::min(at_ + (peek() == '\\' ? 2 : 1), text_.size()); }
+
+  // Stops at the end of a line.
+  void skip_blanks() {
+    while (at_ < text_.size()) {
+      const char c = peek();
+      if (c == ' ' || c == '\t' || c == '\r' || c == '\f' || c == '\v' || (c == '\\' && peek(1) == '\n')) {
+        step();
+      } else if (c == '/' && peek(1) == '*') {
+        skip_past("*/", at_ + 2);
+      } else if (c == '/' && peek(1) == '/') {
+        while (at_ < text_.size() && (peek() != '\n' || text_[at_ - 1] == '\\')) ++at_;
+      } else {
+        return;
+      }
+    }
+  }
+
+  Token::Kind directive() {
+    std::size_t end = ++at_;
+    while (skip_blanks(), peek() != '\n') {
+      token();
+      end = at_;
+    }
+    at_ = end;
+    return Token::Kind::directive;
+  }
+
+  Token::Kind token() {
+    const char c = peek();
+    if (is_digit(c) || (c == '.' && is_digit(peek(1)))) return number();
+    if (c == '"' || c == '\'') return quoted();
+    if (is_word_character(c)) return word();
+    at_ += c == ':' && peek(1) == ':' ? 2 : 1;
+    return Token::Kind::symbol;
+  }
+
+  Token::Kind number() {
+    for (++at_;; ++at_) {
+      const char c = peek();
+      const bool is_sign = (c == '+' || c == '-') && contains("eEpP", text_.substr(at_ - 1, 1));
+      if (!is_word_character(c) && c != '.' && !is_sign && (c != '\'' || !is_word_character(peek(1)))) break;
+    }
+    return Token::Kind::literal;
+  }
+
+  Token::Kind quoted() {
+    const char quote = text_[at_++];
+    while (peek() != quote && peek() != '\n') step();
+    if (peek() == quote) ++at_;
+    return Token::Kind::literal;
+  }
+
+  Token::Kind word() {
+    const std::size_t start = at_;
+    while (is_word_character(peek())) ++at_;
+    if (peek() != '"' && peek() != '\'') return Token::Kind::word;
+    std::string_view prefix = text_.substr(start, at_ - start);
+    const bool is_raw = prefix.ends_with('R') && peek() == '"';
+    if (is_raw) prefix.remove_suffix(1);
+    if (!prefix.empty() && prefix != "L" && prefix != "u" && prefix != "U" && prefix != "u8") return Token::Kind::word;
+    constexpr std::size_t kLongestDelimiter = 16;
+    const std::size_t length = text_.substr(at_ + 1, kLongestDelimiter + 1).find('(');
+    if (!is_raw || length == std::string_view::npos) return quoted();
+    skip_past(")" + std::string(text_.substr(at_ + 1, length)) + "\"", at_ + length + 2);
+    return Token::Kind::literal;
+  }
+
+  std::string_view text_;
+  std::size_t at_ = 0;
+};
+
+}  // namespace
+
+std::vector<Token> lex(std::string_view text) { return Lexer(text).run(); }
+
+std::size_t closing_bracket(Tokens tokens, std::size_t open) {
+  int depth = 0;
+  for (std::size_t i = open; i < tokens.size(); ++i) {
+    if (tokens[i].kind != Token::Kind::symbol) continue;
+    if (opens_bracket(tokens[i])) ++depth;
+    if (contains(")]}", tokens[i].text) && --depth == 0) return i;
+  }
+  return tokens.size();
+}
+
+bool is_keyword(std::string_view word) {
+  static const auto* const keywords = [] {
+    const auto words = split(
+        "alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t class "
+        "co_await co_return co_yield compl concept const const_cast consteval constexpr constinit continue decltype "
+        "default delete do double dynamic_cast else enum explicit export extern false float for friend goto if inline "
+        "int long mutable namespace new noexcept not not_eq nullptr operator or or_eq private protected public "
+        "register "
+        "reinterpret_cast requires return short signed sizeof static static_assert static_cast struct switch template "
+        "this thread_local throw true try typedef typeid typename union unsigned using virtual void volatile wchar_t "
+        "while xor xor_eq",
+        " ");
+    return new std::set<std::string_view>(words.begin(), words.end());
+  }();
+  return keywords->contains(word);
+}
+
+bool is_identifier(std::string_view text) {
+  return !text.empty() && !is_digit(text.front()) && std::ranges::all_of(text, is_word_character);
+}
+
+}  // namespace cukiln

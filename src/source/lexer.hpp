@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace cukiln {
+
+/// A piece of C++ text, before preprocessing.
+struct Token {
+  enum class Kind : std::uint8_t {
+    word,       ///< an identifier or a keyword
+    literal,    ///< a number, string or character
+    symbol,     ///< one character of punctuation, or `::`
+    directive,  ///< a whole preprocessor line, from its `#`
+  };
+
+  Kind kind;
+  /// A part of the text that was lexed.
+  std::string_view text;
+
+  [[nodiscard]] bool is(std::string_view spelling) const { return text == spelling; }
+  [[nodiscard]] bool is_word() const { return kind == Kind::word; }
+};
+
+using Tokens = std::span<const Token>;
+
+/// Splits any text into tokens, leaving out spaces and comments. It never fails: an open literal ends with its line,
+/// and an open comment with the text.
+std::vector<Token> lex(std::string_view text);
+
+/// The index of the `)`, `]` or `}` that closes the bracket at `open`, or the count of tokens if there is none.
+std::size_t closing_bracket(Tokens tokens, std::size_t open);
+
+inline bool opens_bracket(const Token& token) { return token.is("(") || token.is("[") || token.is("{"); }
+
+/// Whether C++ reserves this word.
+bool is_keyword(std::string_view word);
+
+/// Whether the whole of `text` is one identifier.
+bool is_identifier(std::string_view text);
+
+}  // namespace cukiln

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "util/file.hpp"
+
+namespace cukiln {
+
+/// Compiler flags in one spelling, with the paths taken out.
+struct Options {
+  /// As NVRTC takes them, in order.
+  std::vector<std::string> flags;
+  /// From `-I`, in order.
+  std::vector<fs::path> include_dirs;
+  /// From `-isystem`; they are searched after the others.
+  std::vector<fs::path> system_dirs;
+  /// From `-arch`, `-code` and `-gencode`. A program is built for its device, so they are no part of `flags`.
+  std::vector<std::string> archs;
+  /// The flags that do nothing to device code, as they were written.
+  std::vector<std::string> dropped;
+};
+
+/// The start of the flag that includes a file ahead of the source.
+inline constexpr std::string_view kPreInclude = "--pre-include=";
+
+/// The files that `flags` include ahead of the source.
+std::vector<std::string> pre_includes(const std::vector<std::string>& flags);
+
+/// Reads flags as people pass them to NVRTC or nvcc. Those that shape device code are translated, those for the host
+/// are dropped, and the rest are an `ArgumentError` that names the flag. `defines` come first.
+Options parse_options(const std::map<std::string, std::string>& defines, const std::vector<std::string>& words);
+
+}  // namespace cukiln

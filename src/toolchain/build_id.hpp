@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "util/file.hpp"
+
+namespace cukiln {
+
+/// The GNU build id of a 64-bit ELF file in hex, read without loading it; for a file with none, a digest of its bytes.
+/// A file that is not such a library is a `ToolchainError`.
+std::string build_id(const fs::path& library);
+
+}  // namespace cukiln

@@ -1,0 +1,196 @@
+#include "toolchain/toolchain.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cukiln/error.hpp>
+
+#include "toolchain/build_id.hpp"
+#include "util/environment.hpp"
+#include "util/text.hpp"
+
+namespace cukiln {
+namespace {
+
+#if defined(__aarch64__)
+constexpr std::string_view kTargetDir = "targets/sbsa-linux";
+constexpr std::string_view kSystemDir = "/usr/lib/aarch64-linux-gnu";
+#else
+constexpr std::string_view kTargetDir = "targets/x86_64-linux";
+constexpr std::string_view kSystemDir = "/usr/lib/x86_64-linux-gnu";
+#endif
+
+struct HeaderPackage {
+  /// One header that shows that the package is there.
+  std::string_view sample;
+  /// How the names of its headers start.
+  std::string_view prefixes;
+  std::string_view name_for_12;
+  std::string_view name_for_13;
+
+  [[nodiscard]] std::string name(std::uint32_t version) const {
+    return std::string(version < 13000 ? name_for_12 : name_for_13);
+  }
+};
+
+constexpr auto kHeaderPackages = std::to_array<HeaderPackage>({
+    {"cuda_fp16.h", "cuda_ cuda.h cooperative_groups mma.h vector_ math_constants.h cuComplex.h device_ driver_types.h",
+     "nvidia-cuda-runtime-cu12", "nvidia-cuda-runtime"},
+    {"crt/mma.h", "crt/", "nvidia-cuda-nvcc-cu12", "nvidia-cuda-crt"},
+    {"cuda/std/type_traits", "cuda/ cub/ thrust/ nv/", "nvidia-cuda-cccl-cu12", "nvidia-cuda-cccl"},
+});
+
+bool is_there(const fs::path& path) { return ::access(path.c_str(), F_OK) == 0; }
+
+void add_headers(Toolchain& toolchain) {
+  const fs::path dir = toolchain.library.parent_path();
+  const fs::path prefix = dir.parent_path();
+  std::vector<fs::path> places{prefix / "include" / "cccl", prefix / "include"};
+  if (dir == kSystemDir) places = {"/usr/include"};
+  if (prefix.filename() == "cuda_nvrtc") {
+    places.clear();
+    for (const char* wheel : {"cuda_cccl", "cuda_runtime", "cuda_nvcc", "curand"}) {
+      places.push_back(prefix.parent_path() / wheel / "include");
+    }
+  }
+  std::ranges::copy_if(places, std::back_inserter(toolchain.include_dirs), is_there);
+  for (const HeaderPackage& package : kHeaderPackages) {
+    const auto holds_it = [&](const fs::path& place) { return is_there(place / package.sample); };
+    if (std::ranges::none_of(toolchain.include_dirs, holds_it))
+      toolchain.missing.push_back(package.name(toolchain.version));
+  }
+}
+
+// The name of the builtins library is the one place that tells the version without loading anything.
+Toolchain identify(const std::string& kind, const fs::path& path) {
+  Toolchain toolchain;
+  toolchain.kind = kind;
+  toolchain.build_id = build_id(path);
+  std::error_code error;
+  toolchain.library = fs::canonical(path, error);
+  toolchain.modified = fs::last_write_time(toolchain.library, error);
+  const std::string file = toolchain.library.filename();
+  const std::vector<std::string_view> numbers = split(std::string_view(file).substr(file.rfind(".so") + 1), ".");
+  const std::string stem = contains(file, ".alt.") ? "libnvrtc-builtins.alt.so." : "libnvrtc-builtins.so.";
+  for (const std::string& name : list_dir(toolchain.library.parent_path())) {
+    if (!name.starts_with(stem)) continue;
+    const std::vector<std::string_view> parts = split(std::string_view(name).substr(stem.size()), ".");
+    if (parts.size() != 2 || (numbers.size() > 1 && parts[0] != numbers[1]) ||
+        (numbers.size() > 2 && parts[1] != numbers[2])) {
+      continue;
+    }
+    toolchain.builtins = toolchain.library.parent_path() / name;
+    toolchain.version = static_cast<std::uint32_t>((parse_unsigned(parts[0]).value_or(0) * 1000) +
+                                                   (parse_unsigned(parts[1]).value_or(0) * 10));
+  }
+  if (toolchain.builtins.empty()) {
+    throw ToolchainError(fmt::format("{} has no {}* beside it; both come in the package nvidia-cuda-nvrtc{}",
+                                     path.native(), stem, contains(file, ".so.12") ? "-cu12" : ""));
+  }
+  if (toolchain.version < 12000 || toolchain.version >= 14000) {
+    throw ToolchainError(
+        fmt::format("{} is NVRTC {}, and cukiln needs 12 or 13", path.native(), version_text(toolchain.version)));
+  }
+  add_headers(toolchain);
+  return toolchain;
+}
+
+std::vector<fs::path> libraries_in(const fs::path& dir) {
+  std::vector<fs::path> libraries{dir / "libnvrtc.so.13", dir / "libnvrtc.so.12"};
+  std::erase_if(libraries, [](const fs::path& path) { return !is_there(path); });
+  return libraries;
+}
+
+std::vector<std::pair<std::string, fs::path>> library_dirs(const ToolchainSearch& search) {
+  std::vector<std::pair<std::string, fs::path>> dirs;
+  for (const fs::path& dir : search.package_dirs) {
+    if (!is_there(dir / "nvidia")) continue;
+    for (const char* wheel : {"nvidia/cu13/lib", "nvidia/cuda_nvrtc/lib"}) dirs.emplace_back("pip", dir / wheel);
+  }
+  const auto add_prefix = [&](const char* kind, const fs::path& prefix) {
+    if (prefix.empty() || !is_there(prefix)) return;
+    for (const fs::path& dir : {prefix / kTargetDir / "lib", prefix / "lib64", prefix / "lib"})
+      dirs.emplace_back(kind, dir);
+  };
+  add_prefix("conda", environment("CONDA_PREFIX"));
+  for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) add_prefix("toolkit", environment(variable));
+  if (const auto nvcc = find_program("nvcc")) add_prefix("toolkit", nvcc->parent_path().parent_path());
+  add_prefix("toolkit", "/usr/local/cuda");
+  dirs.emplace_back("system", kSystemDir);
+  return dirs;
+}
+
+std::vector<Toolchain> search_installs(const ToolchainSearch& search) {
+  std::vector<Toolchain> toolchains;
+  for (const auto& [kind, dir] : library_dirs(search)) {
+    for (const fs::path& library : libraries_in(dir)) {
+      std::error_code error;
+      const auto is_same = [&](const Toolchain& other) { return fs::equivalent(other.library, library, error); };
+      try {
+        if (std::ranges::none_of(toolchains, is_same)) toolchains.push_back(identify(kind, library));
+      } catch (const ToolchainError&) {
+        // A broken install matters only if it is the one asked for, or the last hope.
+        if (toolchains.empty() && kind == "system") throw;
+      }
+    }
+  }
+  return toolchains;
+}
+
+bool can_serve(const Toolchain& toolchain, const Destination& destination) {
+  const std::uint32_t sm = destination.target.sm;
+  if (destination.is_device() && !driver_loads(destination.driver_version, toolchain.version, Output::cubin))
+    return false;
+  return toolchain.version >= 13000 ? sm >= 75 : sm < 100 || toolchain.version >= 12080;
+}
+
+}  // namespace
+
+bool Toolchain::is_current() const {
+  std::error_code error;
+  return fs::last_write_time(library, error) == modified;
+}
+
+std::string Toolchain::advice_for(std::string_view header) const {
+  for (const HeaderPackage& package : kHeaderPackages) {
+    const auto starts = [&](std::string_view prefix) { return header.starts_with(prefix); };
+    if (has(missing, package.name(version)) && std::ranges::any_of(split(package.prefixes, " "), starts)) {
+      return fmt::format("NVRTC {} at {} has no {} with it; install the package {}=={}.*, or {}", version_text(version),
+                         library.native(), header, package.name(version), version_text(version),
+                         install_advice(version / 1000));
+    }
+  }
+  return {};
+}
+
+std::vector<Toolchain> find_toolchains(const ToolchainSearch& search) {
+  if (search.nvrtc == "none") return {};
+  if (search.nvrtc.empty()) return search_installs(search);
+  std::error_code error;
+  const std::vector<fs::path> inside = libraries_in(search.nvrtc);
+  if (inside.empty() && !fs::is_regular_file(search.nvrtc, error)) {
+    throw ToolchainError(
+        fmt::format("CUKILN_NVRTC is {}, which is neither an NVRTC library nor a folder with one", search.nvrtc));
+  }
+  Toolchain toolchain = identify("CUKILN_NVRTC", inside.empty() ? fs::path(search.nvrtc) : inside.front());
+  if (toolchain.missing.empty()) return {toolchain};
+  for (const Toolchain& other : search_installs(search)) {
+    if (other.version != toolchain.version || other.missing.size() >= toolchain.missing.size()) continue;
+    toolchain.include_dirs = other.include_dirs;
+    toolchain.missing = other.missing;
+  }
+  return {toolchain};
+}
+
+const Toolchain* choose_toolchain(const std::vector<Toolchain>& toolchains, const Destination& destination) {
+  const auto rank = [&](const Toolchain& toolchain) {
+    return std::pair(!can_serve(toolchain, destination), toolchain.missing.size());
+  };
+  return toolchains.empty() ? nullptr : &*std::ranges::min_element(toolchains, {}, rank);
+}
+
+std::string install_advice(std::uint32_t major) { return fmt::format("run `pip install 'cukiln[cu{}]'`", major); }
+
+}  // namespace cukiln

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/request.hpp"
+#include "util/file.hpp"
+
+namespace cukiln {
+
+/// One install of NVRTC with the headers that belong to it. Finding one loads nothing.
+struct Toolchain {
+  /// "pip", "conda", "toolkit", "system" or "CUKILN_NVRTC".
+  std::string kind;
+  fs::path library;
+  fs::path builtins;
+  /// As CUDA numbers it: 13000.
+  std::uint32_t version = 0;
+  std::string build_id;
+  fs::file_time_type modified;
+  std::vector<fs::path> include_dirs;
+  /// The pip packages that hold the headers which it lacks.
+  std::vector<std::string> missing;
+
+  /// Whether the library is still the file that was identified.
+  [[nodiscard]] bool is_current() const;
+
+  /// What to install so that `header` is found; empty unless it is one of CUDA's and its package is missing.
+  [[nodiscard]] std::string advice_for(std::string_view header) const;
+};
+
+/// Where to look.
+struct ToolchainSearch {
+  /// `CUKILN_NVRTC`: a library or its folder, "none", or empty to search.
+  std::string nvrtc;
+  /// Folders that may hold NVIDIA's wheels.
+  std::vector<fs::path> package_dirs;
+};
+
+/// Every install of NVRTC 12 or 13, in the order of preference. A `CUKILN_NVRTC` that is none is a `ToolchainError`.
+std::vector<Toolchain> find_toolchains(const ToolchainSearch& search);
+
+/// The install that serves `destination` best: the first that can build for it, with all its headers if one has them.
+const Toolchain* choose_toolchain(const std::vector<Toolchain>& toolchains, const Destination& destination);
+
+/// How to get a compiler of this major version.
+std::string install_advice(std::uint32_t major);
+
+}  // namespace cukiln

@@ -1,0 +1,57 @@
+#include "util/channel.hpp"
+
+#include <poll.h>
+#include <sys/socket.h>
+
+#include <cerrno>
+#include <cstdint>
+
+#include "util/sync.hpp"
+
+namespace cukiln {
+namespace {
+
+constexpr std::uint64_t kLargestMessage = std::uint64_t{1} << 32;
+
+// Calls `step(offset)`, which is a send or a receive that does not block, until `size` bytes have moved.
+template <class Step>
+bool transfer(int socket, short event, std::size_t size, const Waiting& waiting, const Step& step) {
+  for (std::size_t done = 0; done < size;) {
+    const ssize_t count = step(done);
+    if (count > 0) {
+      done += static_cast<std::size_t>(count);
+    } else if (count == 0 || (errno != EAGAIN && errno != EINTR)) {
+      return false;
+    } else if (pollfd watch{socket, event, 0}; ::poll(&watch, 1, static_cast<int>(kPollInterval.count())) <= 0) {
+      waiting();
+    }
+  }
+  return true;
+}
+
+bool receive_bytes(int socket, char* bytes, std::size_t size, const Waiting& waiting) {
+  return transfer(socket, POLLIN, size, waiting,
+                  [&](std::size_t done) { return ::recv(socket, bytes + done, size - done, MSG_DONTWAIT); });
+}
+
+}  // namespace
+
+bool send_message(int socket, std::string_view message, const Waiting& waiting) {
+  const std::uint64_t size = message.size();
+  const std::string frame = std::string(reinterpret_cast<const char*>(&size), sizeof size).append(message);
+  return transfer(socket, POLLOUT, frame.size(), waiting, [&](std::size_t done) {
+    return ::send(socket, frame.data() + done, frame.size() - done, MSG_DONTWAIT | MSG_NOSIGNAL);
+  });
+}
+
+std::optional<std::string> receive_message(int socket, const Waiting& waiting) {
+  std::uint64_t size = 0;
+  if (!receive_bytes(socket, reinterpret_cast<char*>(&size), sizeof size, waiting) || size > kLargestMessage) {
+    return std::nullopt;
+  }
+  std::string message(size, '\0');
+  if (!receive_bytes(socket, message.data(), size, waiting)) return std::nullopt;
+  return message;
+}
+
+}  // namespace cukiln

@@ -1,0 +1,121 @@
+#include "util/child.hpp"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <link.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+#include <set>
+#include <utility>
+
+#include "util/sync.hpp"
+
+namespace cukiln {
+
+// A helper ends when its socket hangs up, which it cannot while a `fork` child holds a copy of our end.
+struct Children : std::set<Child*> {
+  Children() {
+    on_fork_child([this] {
+      for (Child* child : *this) {
+        child->pid_ = 0;
+        child->socket_ = Fd();
+      }
+    });
+  }
+};
+
+namespace {
+
+// Found as the library loads, since its path may be relative to a working directory that changes later.
+const fs::path& install_root = *[] {
+  Dl_info info{};
+  link_map* object = nullptr;
+  ::dladdr1(reinterpret_cast<void*>(&helper_path), &info, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP);
+  std::error_code error;
+  const fs::path self = fs::canonical(*object->l_name != '\0' ? object->l_name : "/proc/self/exe", error);
+  return new fs::path(self.parent_path().parent_path());
+}();
+
+int spawn(pid_t& pid, const std::vector<std::string>& command, const Fd& socket) {
+  posix_spawn_file_actions_t actions;
+  ::posix_spawn_file_actions_init(&actions);
+  ::posix_spawn_file_actions_adddup2(&actions, socket.get(), kChildSocket);
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    ::posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_RDWR, 0);
+  }
+  ::posix_spawn_file_actions_addchdir_np(&actions, "/");
+
+  posix_spawnattr_t attributes;
+  ::posix_spawnattr_init(&attributes);
+  sigset_t signals;
+  ::sigemptyset(&signals);
+  ::posix_spawnattr_setsigmask(&attributes, &signals);
+  ::sigfillset(&signals);
+  ::posix_spawnattr_setsigdefault(&attributes, &signals);
+  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+
+  std::vector<char*> argv;
+  argv.reserve(command.size() + 1);
+  for (const std::string& word : command) argv.push_back(const_cast<char*>(word.c_str()));
+  argv.push_back(nullptr);
+  const int error = ::posix_spawn(&pid, argv[0], &actions, &attributes, argv.data(), environ);
+  ::posix_spawnattr_destroy(&attributes);
+  ::posix_spawn_file_actions_destroy(&actions);
+  return error;
+}
+
+}  // namespace
+
+const fs::path& install_dir() { return install_root; }
+
+fs::path helper_path(std::string_view name) { return install_root / "libexec" / "cukiln" / name; }
+
+Child::Child(const std::vector<std::string>& command) {
+  // Held throughout, so that no `fork` copies the helper's end of the socket and hides its death from us.
+  const auto lock = lock_state();
+  std::array<int, 2> ends{};
+  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) throw_errno(command.front());
+  socket_ = Fd(ends[0]);
+  errno = spawn(pid_, command, Fd(ends[1]));
+  if (errno != 0) throw_errno(command.front());
+  immortal<Children>().insert(this);
+}
+
+Child::~Child() {
+  finish();
+  const auto lock = lock_state();
+  immortal<Children>().erase(this);
+  socket_ = Fd();
+}
+
+bool Child::is_listening() const {
+  pollfd watch{socket_.get(), POLLIN, 0};
+  return socket_ && ::poll(&watch, 1, 0) == 0;
+}
+
+std::string Child::finish() {
+  const pid_t pid = std::exchange(pid_, 0);
+  int status = 0;
+  // The application may have reaped it, and then the number may be another process's.
+  pid_t reaped = pid == 0 ? -1 : ::waitpid(pid, &status, WNOHANG);
+  if (reaped == 0) {
+    ::kill(-pid, SIGKILL);
+    do {
+      reaped = ::waitpid(pid, &status, 0);
+    } while (reaped < 0 && errno == EINTR);
+  }
+  if (reaped < 0) return "an unknown status";
+  if (WIFSIGNALED(status)) return fmt::format("signal {} ({})", WTERMSIG(status), ::strsignal(WTERMSIG(status)));
+  return fmt::format("status {}", WEXITSTATUS(status));
+}
+
+}  // namespace cukiln

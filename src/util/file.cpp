@@ -1,0 +1,91 @@
+#include "util/file.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <random>
+#include <system_error>
+
+#include "util/codec.hpp"
+#include "util/digest.hpp"
+
+namespace cukiln {
+namespace {
+
+constexpr std::string_view kScratchSuffix = ".cukiln-tmp";
+
+}  // namespace
+
+Fd::~Fd() {
+  if (fd_ >= 0) ::close(fd_);
+}
+
+void throw_errno(const std::string& subject) { throw std::system_error(errno, std::generic_category(), subject); }
+
+std::optional<std::string> read_file(const fs::path& path, std::uint64_t limit) {
+  // O_NONBLOCK keeps a FIFO from holding up the open; it means nothing to a regular file.
+  const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  if (!file) {
+    if (errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG) return std::nullopt;
+    throw_errno(path);
+  }
+  struct stat status{};
+  if (::fstat(file.get(), &status) != 0) throw_errno(path);
+  if (!S_ISREG(status.st_mode)) return std::nullopt;
+
+  // The size is only a first guess, since the file may be growing.
+  std::string bytes;
+  std::size_t filled = 0;
+  for (auto size = static_cast<std::size_t>(status.st_size); filled == bytes.size(); size = filled) {
+    if (size > limit) throw std::system_error(std::make_error_code(std::errc::file_too_large), path);
+    bytes.resize(size + (filled / 2) + 1);
+    while (filled < bytes.size()) {
+      const ssize_t count = ::read(file.get(), &bytes[filled], bytes.size() - filled);
+      if (count == 0) break;
+      if (count < 0 && errno != EINTR) throw_errno(path);
+      if (count > 0) filled += static_cast<std::size_t>(count);
+    }
+  }
+  bytes.resize(filled);
+  return bytes;
+}
+
+void write_all(const Fd& file, std::string_view bytes, const fs::path& path) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(file.get(), bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) throw_errno(path);
+    if (count > 0) bytes.remove_prefix(static_cast<std::size_t>(count));
+  }
+}
+
+void write_file(const fs::path& path, std::string_view bytes, const fs::path& scratch_dir) {
+  std::random_device random;
+  const fs::path scratch = scratch_dir / (digest(encode(random(), random(), random())) + std::string(kScratchSuffix));
+  Fd file(::open(scratch.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  if (!file) throw_errno(path);
+  try {
+    write_all(file, bytes, path);
+    // NFS reports a full disk or quota only at the close.
+    if (::close(file.release()) != 0 || ::rename(scratch.c_str(), path.c_str()) != 0) throw_errno(path);
+  } catch (const std::system_error&) {
+    ::unlink(scratch.c_str());
+    throw;
+  }
+}
+
+bool is_scratch_name(std::string_view name) {
+  return is_digest(name.substr(0, kDigestLength)) && name.substr(kDigestLength) == kScratchSuffix;
+}
+
+std::vector<std::string> list_dir(const fs::path& dir) {
+  std::vector<std::string> names;
+  std::error_code error;
+  for (fs::directory_iterator it(dir, error); !error && it != fs::directory_iterator(); it.increment(error)) {
+    names.push_back(it->path().filename());
+  }
+  return names;
+}
+
+}  // namespace cukiln

@@ -1,0 +1,92 @@
+#include "util/text.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <charconv>
+#include <numeric>
+#include <utility>
+
+namespace cukiln {
+namespace {
+
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j <= b.size(); ++j) {
+      diagonal = std::exchange(row[j], std::min({row[j] + 1, row[j - 1] + 1, diagonal + (letter != b[j - 1] ? 1 : 0)}));
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
+  std::vector<std::string_view> pieces;
+  for (std::size_t start = 0; start < text.size();) {
+    const std::size_t end = std::min(text.find_first_of(separators, start), text.size());
+    if (end > start) pieces.push_back(text.substr(start, end - start));
+    start = end + 1;
+  }
+  return pieces;
+}
+
+std::string_view trim(std::string_view text) {
+  const std::size_t start = text.find_first_not_of(kSpaces);
+  return start == std::string_view::npos ? "" : text.substr(start, text.find_last_not_of(kSpaces) + 1 - start);
+}
+
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
+  std::string result;
+  for (std::size_t at = text.find(from); at != std::string_view::npos; at = text.find(from)) {
+    result.append(text.substr(0, at)).append(to);
+    text.remove_prefix(at + from.size());
+  }
+  return result.append(text);
+}
+
+std::optional<std::string> clean_text(std::string bytes) {
+  if (bytes.find('\0') != std::string::npos || bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) {
+    return std::nullopt;
+  }
+  if (bytes.starts_with("\xef\xbb\xbf")) bytes.erase(0, 3);
+  if (bytes.find('\r') == std::string::npos) return bytes;
+  return replace_all(replace_all(bytes, "\r\n", "\n"), "\r", "\n");
+}
+
+std::optional<std::uint64_t> parse_unsigned(std::string_view text) {
+  std::uint64_t value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
+  return value;
+}
+
+std::string suggestion(std::string_view word, std::span<const std::string_view> choices) {
+  std::string_view nearest;
+  std::size_t least = (word.size() / 2) + 2;
+  for (const std::string_view choice : choices) {
+    if (const std::size_t distance = edit_distance(word, choice); distance < least) {
+      nearest = choice;
+      least = distance;
+    }
+  }
+  return nearest.empty() ? "" : fmt::format("; did you mean `{}`?", nearest);
+}
+
+std::string list_text(const std::vector<std::string>& items, std::size_t limit) {
+  if (items.size() <= limit) return fmt::format("{}", fmt::join(items, ", "));
+  return fmt::format("{} and {} more", fmt::join(std::span(items).first(limit), ", "), items.size() - limit);
+}
+
+std::string size_text(std::uint64_t bytes) {
+  if (bytes < 1024) return fmt::format("{} B", bytes);
+  auto value = static_cast<double>(bytes) / 1024;
+  std::string_view units = "KMGT";
+  for (; value >= 1024 && units.size() > 1; units.remove_prefix(1)) value /= 1024;
+  return fmt::format("{:.1f} {}iB", value, units.front());
+}
+
+}  // namespace cukiln
