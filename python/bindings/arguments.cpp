@@ -102,8 +102,10 @@ Argument Converter::convert_other(py::handle value, const Route& route, Tensor& 
   if (is_a(value, "numpy", "generic")) {
     if (is_a(value, "numpy", "void")) return convert_buffer(value.attr("tobytes")());
     const py::handle plain = keep(value.attr("item")());
-    if (PyLong_Check(plain.ptr()) || PyFloat_Check(plain.ptr())) return convert(plain.ptr(), view);
-  } else if (is_a(value, "numpy", "ndarray")) {
+    const bool is_real = PyLong_Check(plain.ptr()) || PyFloat_Check(plain.ptr());
+    return is_real ? convert(plain.ptr(), view) : unsupported(keep("a value of type " + type_of(value)));
+  }
+  if (is_a(value, "numpy", "ndarray")) {
     const bool is_one_struct =
         !value.attr("dtype").attr("names").is_none() && value.attr("size").cast<Py_ssize_t>() == 1;
     if (is_one_struct) return convert_buffer(value.attr("tobytes")());

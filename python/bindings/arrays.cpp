@@ -16,7 +16,8 @@ DType from_dlpack(DLDataType type) {
     const bool is_whole = type.bits == 8 || type.bits == 16 || type.bits == 32 || type.bits == 64;
     return is_whole ? static_cast<DType>(static_cast<int>(narrowest) + __builtin_ctz(type.bits / 8U)) : DType::other;
   };
-  switch (type.lanes == 1 ? type.code : kDLOpaqueHandle) {
+  if (type.lanes != 1) return DType::other;
+  switch (type.code) {
     case kDLFloat:
       return type.bits == 32   ? DType::float32
              : type.bits == 16 ? DType::float16

@@ -1,14 +1,72 @@
+// Asking a tensor `is_neg()` takes 130 ns, which for three tensors is a tenth of a launch. The answer is one bit of
+// torch's C++ object, whose layout differs between releases. So the bit is found, once, by setting it on a tensor of
+// our own and seeing what changes; unless exactly one bit does, the method is called after all.
 #include "torch_views.hpp"
 
-namespace cukiln::python {
+#include <malloc.h>
 
-void prepare_torch_views() {}
+#include <algorithm>
+#include <bit>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace cukiln::python {
+namespace {
+
+struct Flag {
+  /// In words: from the Python object to its pointer to the C++ one, and from that to the flags.
+  std::size_t pointer;
+  std::size_t word;
+  std::uint64_t mask;
+};
+
+std::optional<Flag> negative_flag;
+
+std::optional<Flag> find_negative_flag() {
+  using py::literals::operator""_a;
+  const py::object torch = loaded_module("torch");
+  const py::object tensor = torch.attr("empty")(0, "device"_a = "cpu");
+  void* const object = PyLong_AsVoidPtr(py::object(tensor.attr("_cdata")).ptr());
+  const std::span pointers(reinterpret_cast<void* const*>(tensor.ptr()),
+                           Py_TYPE(tensor.ptr())->tp_basicsize / sizeof(void*));
+  const auto pointer = std::ranges::find(pointers, object);
+  if (pointer == pointers.end()) return std::nullopt;
+
+  const std::span words(static_cast<const volatile std::uint64_t*>(object),
+                        ::malloc_usable_size(object) / sizeof(std::uint64_t));
+  const py::object set_negative = torch.attr("_C").attr("_set_neg");
+  const std::vector<std::uint64_t> before(words.begin(), words.end());
+  set_negative(tensor, true);
+  Flag flag{static_cast<std::size_t>(pointer - pointers.begin()), 0, 0};
+  int changed = 0;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    changed += std::popcount(words[i] ^ before[i]);
+    if (words[i] != before[i]) flag = {flag.pointer, i, words[i] & ~before[i]};
+  }
+  return changed == 1 && flag.mask != 0 && tensor.attr("is_neg")().cast<bool>() ? std::optional(flag) : std::nullopt;
+}
+
+}  // namespace
+
+void prepare_torch_views() {
+  static bool is_prepared = false;
+  try {
+    if (!std::exchange(is_prepared, true)) negative_flag = find_negative_flag();
+  } catch (const py::error_already_set& error) {
+    if (!error.matches(PyExc_Exception)) throw;
+  }
+}
 
 bool is_lazy_view(PyObject* tensor, DType dtype) {
-  static PyObject* const is_neg = interned("is_neg");
-  static PyObject* const is_conj = interned("is_conj");
-  const auto asks = [&](PyObject* method) { return own(PyObject_CallMethodNoArgs(tensor, method)).ptr() == Py_True; };
-  return asks(is_neg) || ((dtype >= DType::complex64 || dtype == DType::other) && asks(is_conj));
+  const auto asks = [&](const char* method) { return py::handle(tensor).attr(method)().ptr() == Py_True; };
+  if ((dtype >= DType::complex64 || dtype == DType::other) && asks("is_conj")) [[unlikely]]
+    return true;
+  if (!negative_flag) [[unlikely]]
+    return asks("is_neg");
+  const auto* words = reinterpret_cast<const std::uint64_t* const*>(tensor)[negative_flag->pointer];
+  return (words[negative_flag->word] & negative_flag->mask) != 0;
 }
 
 }  // namespace cukiln::python

@@ -162,7 +162,8 @@ std::vector<Match> find_nearest(std::span<Layer* const> layers, const Query& que
   std::set<std::string> seen;
   // Another kernel of the program says less about a miss than the same kernel before an edit.
   const auto distance = [&](const Match& match) {
-    return std::pair(!match.entry->holds({query.contents.kernels}), match.differences.size());
+    return std::tuple(!match.entry->holds({query.contents.kernels}), match.differences.size(),
+                      rank(match.entry->name, query.destination) == 0);
   };
   for (Layer* layer : layers) {
     for (auto names : {candidates(*layer, query), layer->list_namesakes(query.program.name)}) {

@@ -22,7 +22,7 @@ std::string header_advice(std::string_view log) {
   constexpr std::array<std::array<std::string_view, 2>, 3> kHeaders{
       {{"__half", "cuda_fp16.h"}, {"__nv_bfloat16", "cuda_bf16.h"}, {"__nv_fp8", "cuda_fp8.h"}}};
   for (const auto& [type, header] : kHeaders) {
-    if (contains(log, fmt::format("identifier \"{}", type)))
+    if (contains(log, fmt::format("identifier \"{}", type)) || contains(log, fmt::format("incomplete type \"{}", type)))
       return fmt::format("; the source must `#include <{}>`", header);
   }
   return {};

@@ -62,6 +62,8 @@ int main(int argc, char** argv) {
   if (argc != 4) return 2;
   // A descriptor that the caller leaked to us could be a pipe whose reader waits for its end.
   ::closefrom(kChildSocket + 1);
+  // Nothing in the environment is part of a key, so nothing in it may reach a compile.
+  ::clearenv();
   ::setenv("TZ", "UTC0", 1);
   ::setenv("CUDA_VISIBLE_DEVICES", "", 1);
   limit(RLIMIT_CORE, 0);

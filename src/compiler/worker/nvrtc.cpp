@@ -16,8 +16,9 @@ std::string fetch(nvrtcProgram program, decltype(&nvrtcGetPTXSize) get_size, dec
   return get(program, bytes.data()) == NVRTC_SUCCESS ? bytes : "";
 }
 
+// A log may have several.
 std::string without_terminator(std::string text) {
-  if (text.ends_with('\0')) text.pop_back();
+  std::erase(text, '\0');
   return text;
 }
 

@@ -1,0 +1,142 @@
+"""The first call in a new process, from making the program to the launch finished, in milliseconds.
+
+The kernel includes the fp16 and bf16 headers. CUDA is initialised and the arrays exist before the clock starts. The bare
+process only loads NVRTC and compiles, with `--no-cache`.
+"""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from common import COMMAND, PROGRAMS, interleaved_medians, run, run_python
+
+SOURCE = """
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+extern "C" __global__ void widen(const __half* x, float* y) { y[threadIdx.x] = __nv_bfloat16(float(x[threadIdx.x])); }
+"""
+TORCH = "import torch; x = torch.ones(32, device='cuda').half(); y = x.float() * 0; wait = torch.cuda.synchronize"
+CUPY = "import cupy, numpy; x, y = (cupy.asarray(numpy.ones(32, t)) for t in 'ef'); wait = cupy.cuda.runtime.deviceSynchronize"
+TRITON = """
+import triton, triton.language as tl
+@triton.jit
+def widen(x, y):
+    tl.store(y + tl.arange(0, 32), tl.load(x + tl.arange(0, 32)).to(tl.bfloat16))
+"""
+LOADERS = {
+    "cukiln": (TORCH + "; import cukiln", "cukiln.Program(SOURCE).kernel('widen')(x, y, grid=1, block=32)"),
+    "CuPy": (CUPY, "cupy.RawKernel(SOURCE, 'widen')((1,), (32,), (x, y))"),
+    "cuda.core": (
+        TORCH
+        + "; from cuda import core; import cuda.pathfinder as finder; device = core.Device(); device.set_current()",
+        "options = core.ProgramOptions(arch=f'sm_{device.arch}', include_path=finder.find_nvidia_header_directory('cudart'));"
+        "kernel = core.Program(SOURCE, 'c++', options).compile('cubin').get_kernel('widen');"
+        "core.launch(device.default_stream, core.LaunchConfig(grid=1, block=32), kernel, x.data_ptr(), y.data_ptr())",
+    ),
+    "Triton": (TORCH + TRITON, "widen[(1,)](x, y)"),
+    "torch.cuda._compile_kernel": (
+        TORCH,
+        "torch.cuda._compile_kernel(SOURCE, 'widen')(grid=(1, 1, 1), block=(32, 1, 1), args=[x, y])",
+    ),
+}
+ROUNDS = 3
+
+# Importing takes seconds, so the processes get ready side by side, and are then timed one at a time.
+SCRIPT = """
+import sys, time
+SOURCE = {source!r}
+{setup}
+wait()
+print(flush=True)
+sys.stdin.readline()
+start = time.perf_counter()
+{call}
+wait()
+print((time.perf_counter() - start) * 1e3, flush=True)
+sys.stdin.read()
+assert y.sum() == 32
+"""
+
+
+def first_calls(folder):
+    def begin(name, turn):
+        script = folder / f"{list(LOADERS).index(name)}.py"
+        cache = str(folder / f"cache-{script.stem}-{turn}")
+        caches = dict.fromkeys(["CUKILN_CACHE_DIR", "CUPY_CACHE_DIR", "TRITON_CACHE_DIR", "CUDA_CACHE_PATH"], cache)
+        return subprocess.Popen(
+            [sys.executable, script],
+            env={**os.environ, **caches},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+
+    for index, (setup, call) in enumerate(LOADERS.values()):
+        (folder / f"{index}.py").write_text(SCRIPT.format(source=SOURCE, setup=setup, call=call))
+    order = [(name, turn) for _ in ("cold", "warm") for turn in range(ROUNDS) for name in LOADERS]
+    processes = [begin(*key) for key in order]
+    for process in processes:
+        process.stdout.readline()
+    times = {name: [] for name in LOADERS}
+    for (name, _), process in zip(order, processes, strict=True):
+        print(file=process.stdin, flush=True)
+        times[name].append(float(process.stdout.readline()))
+    for process in processes:
+        process.stdin.close()
+    assert all(process.wait() == 0 for process in processes)
+    return {
+        name: (statistics.median(values[:ROUNDS]), statistics.median(values[ROUNDS:])) for name, values in times.items()
+    }
+
+
+def bare_compile(folder):
+    report = json.loads(run(COMMAND, "doctor", "--json"))
+    library = Path(report["toolchain"]["library"])
+    (folder / "widen.cu").write_text(SOURCE)
+    arch = report["devices"][0]["arch"]
+    options = [f"-arch={arch}", "--no-cache", *(f"-I{path}" for path in report["toolchain"]["include_dirs"])]
+
+    def measure():
+        start = time.perf_counter()
+        run(
+            PROGRAMS / "bare_nvrtc",
+            library,
+            next(library.parent.glob("libnvrtc-builtins.so.*")),
+            folder / "widen.cu",
+            "widen",
+            *options,
+        )
+        return (time.perf_counter() - start) * 1e3
+
+    return measure
+
+
+def measure():
+    with tempfile.TemporaryDirectory() as name:
+        times = first_calls(Path(name))
+        importing = (
+            "import time; start = time.perf_counter(); import cukiln; print((time.perf_counter() - start) * 1e3)"
+        )
+        others = interleaved_medians(
+            {"bare": bare_compile(Path(name)), "import": lambda: float(run_python(importing))}, 9
+        )
+    rows = [
+        {
+            "loader": name,
+            "cold ms": cold,
+            "of bare": cold / others["bare"],
+            "warm ms": warm,
+            "of CuPy": warm / times["CuPy"][1],
+        }
+        for name, (cold, warm) in times.items()
+    ]
+    return [
+        {"loader": "bare NVRTC process", "cold ms": others["bare"], "of bare": 1.0},
+        *rows,
+        {"loader": "`import cukiln`", "warm ms": others["import"]},
+    ]

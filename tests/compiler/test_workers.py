@@ -1,0 +1,116 @@
+"""A compile that is cancelled, hangs, crashes or is too large ends in a clear error, and the next one works."""
+
+import os
+import signal
+import threading
+
+import cukiln
+import pytest
+from support import ENDLESS, children_of, finish, is_running, python_command, start, wait_for, write
+
+TRIVIAL = "__global__ void k() {}\n"
+
+
+@pytest.fixture
+def then_compiles(salt, monkeypatch):
+    yield
+    for name in ("CUKILN_COMPILE_TIMEOUT", "CUKILN_WORKER_MEMORY"):
+        monkeypatch.delenv(name, raising=False)
+    assert cukiln.Program(TRIVIAL + salt).kernel("k").compile("sm_80").origin == "compiled"
+
+
+@pytest.mark.parametrize("call", ["kernel.compile('sm_80')", "cukiln.precompile([kernel], ['sm_80'])"])
+def test_ctrl_c_raises_keyboard_interrupt_and_ends_the_worker(tmp_path, call):
+    write(tmp_path / "endless.cu", ENDLESS)
+    code = f"""
+        kernel = cukiln.Program.from_file("endless.cu").kernel("k")
+        try:
+            {call}
+        except KeyboardInterrupt:
+            print("interrupted", cukiln.Program({TRIVIAL!r}).kernel("k").compile("sm_80").origin)
+    """
+    process = start(python_command(code), start_new_session=True)
+    (worker,) = wait_for(lambda: children_of(process.pid))
+    os.killpg(process.pid, signal.SIGINT)
+    assert finish(process, timeout=30).stdout == "interrupted compiled\n"
+    assert not is_running(worker)
+
+
+def test_a_worker_ends_with_its_caller_even_if_a_fork_child_lives_on(tmp_path):
+    write(tmp_path / "endless.cu", ENDLESS)
+    code = """
+        import threading
+        threading.Thread(target=cukiln.Program.from_file("endless.cu").compile, args=["sm_80"]).start()
+        sys.stdin.readline()
+        if os.fork() == 0:
+            print(flush=True)
+            sys.stdin.readline()
+            os._exit(0)
+    """
+    process = start(python_command(code), stdin=-1)
+    (worker,) = wait_for(lambda: children_of(process.pid))
+    print(file=process.stdin, flush=True)
+    process.stdout.readline()
+    process.kill()
+    wait_for(lambda: not is_running(worker))
+    finish(process, status=-signal.SIGKILL)
+
+
+def test_other_threads_run_during_a_compile_and_a_killed_worker_is_an_error(then_compiles, monkeypatch):
+    # A limit of its own keeps idle workers out of it.
+    monkeypatch.setenv("CUKILN_WORKER_MEMORY", "15G")
+    others = set(children_of(os.getpid()))
+    killer = threading.Thread(
+        target=lambda: os.kill(wait_for(lambda: set(children_of(os.getpid())) - others).pop(), signal.SIGSEGV)
+    )
+    killer.start()
+    with pytest.raises(cukiln.CompileError, match=r"ended with signal 11.*endless\.cu"):
+        cukiln.Program(ENDLESS, name="endless.cu").compile("sm_80")
+    killer.join()
+
+
+def test_nesting_that_crashes_the_compiler_is_an_error(then_compiles, monkeypatch):
+    # NVRTC lifts the limit on its stack, which then grows until memory ends.
+    monkeypatch.setenv("CUKILN_WORKER_MEMORY", "500M")
+    with pytest.raises(cukiln.CompileError, match="nested very deeply"):
+        cukiln.Program("__global__ void k(int* p) { *p = " + "(" * 10**6 + "1" + ")" * 10**6 + "; }").compile("sm_80")
+
+
+def test_a_compile_stops_at_its_time_limit(then_compiles, monkeypatch):
+    monkeypatch.setenv("CUKILN_COMPILE_TIMEOUT", "1")
+    with pytest.raises(cukiln.CompileError, match="limit of 1 s; CUKILN_COMPILE_TIMEOUT"):
+        cukiln.Program(ENDLESS).compile("sm_80")
+
+
+def test_a_compile_stops_at_its_memory_limit(then_compiles, monkeypatch):
+    monkeypatch.setenv("CUKILN_WORKER_MEMORY", "500M")
+    bomb = ENDLESS.replace("#define Z0", "#define Z0 1,").replace("\nZ6", "\n__device__ int a[] = {Z6", 1) + "};"
+    with pytest.raises(cukiln.CompileError, match="CUKILN_WORKER_MEMORY"):
+        cukiln.Program(bomb).compile("sm_80")
+
+
+def test_a_source_past_the_size_limit_is_refused_unread(tmp_path):
+    with open(tmp_path / "huge.cu", "wb") as file:
+        file.truncate(2**40)
+    with pytest.raises(cukiln.CompileError, match=r"huge\.cu is larger than the limit of 64\.0 MiB"):
+        cukiln.Program.from_file("huge.cu")
+
+
+def test_includes_past_the_depth_and_count_limits_are_refused(tmp_path):
+    chain = {f"{i}.h": f'#include "{i + 1}.h"' for i in range(300)}
+    with pytest.raises(cukiln.CompileError, match="deeper than the limit of 200"):
+        cukiln.Program('#include "0.h"', headers=chain)
+    assert (
+        cukiln.Program('#include "110.h"\n' + TRIVIAL, headers={**chain, "300.h": ""}).kernel("k").compile("sm_80").data
+    )
+    for i in range(20001):
+        (tmp_path / f"{i}.h").touch()
+    with pytest.raises(cukiln.CompileError, match="limit of 20000 files"):
+        cukiln.Program("".join(f"#include <{i}.h>\n" for i in range(20001)), include_dirs=[tmp_path])
+
+
+@pytest.mark.parametrize("include", ["/dev/zero", "pipe", "k.cu", "."])
+def test_an_include_that_is_no_header_is_an_error_and_no_hang(tmp_path, include):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(cukiln.CompileError):
+        cukiln.Program.from_file(write(tmp_path / "k.cu", f'#include "{include}"\n')).compile("sm_80")

@@ -1,0 +1,22 @@
+# The libFuzzer programs, a project of their own since they need clang. Each test fuzzes for a minute.
+cmake_minimum_required(VERSION 3.22)
+project(cukiln_fuzz LANGUAGES CXX)
+enable_testing()
+set(CMAKE_CXX_STANDARD 20)
+set(root ${PROJECT_SOURCE_DIR}/../..)
+find_package(fmt REQUIRED)
+
+add_compile_options(-g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
+add_link_options(-fsanitize=fuzzer,address,undefined)
+
+function(add_fuzzer name)
+  list(TRANSFORM ARGN PREPEND ${root}/src/)
+  add_executable(${name} ${name}.cpp ${ARGN} ${root}/src/util/text.cpp)
+  target_include_directories(${name} PRIVATE ${root}/include ${root}/src)
+  target_link_libraries(${name} PRIVATE fmt::fmt)
+  file(COPY ${root}/tests/golden/entry-v1 ${root}/kernels/probe.cuh ${root}/kernels/bias_act.cu DESTINATION ${name}_corpus)
+  add_test(NAME ${name} COMMAND ${name} -max_total_time=60 -malloc_limit_mb=64 -timeout=10 ${name}_corpus)
+endfunction()
+
+add_fuzzer(entry cache/entry_format.cpp model/entry.cpp model/request.cpp model/target.cpp util/digest.cpp)
+add_fuzzer(scanners source/declarations.cpp source/includes.cpp source/lexer.cpp)

@@ -1,0 +1,184 @@
+"""The launch features, each with a kernel whose values show that it worked."""
+
+import gc
+import os
+import struct
+import threading
+from pathlib import Path
+
+import cukiln
+import pytest
+import torch
+from support import BUILD, finish, python, start
+
+FILL = "__global__ void fill(int* out, int value) { out[threadIdx.x] += value; }\n"
+
+
+def zeros(*shape):
+    return torch.zeros(*shape, device="cuda", dtype=torch.int32)
+
+
+def test_a_grid_and_a_block_of_three_dimensions():
+    source = """__global__ void k(int* out) {
+      const int block = (blockIdx.z * 3 + blockIdx.y) * 2 + blockIdx.x, thread = (threadIdx.z * 5 + threadIdx.y) * 4 + threadIdx.x;
+      out[block * 120 + thread] = block * 120 + thread;
+    }"""
+    out = zeros(24 * 120)
+    cukiln.Program(source).kernel("k")(out, grid=(2, 3, 4), block=(4, 5, 6))
+    assert out.tolist() == list(range(24 * 120))
+
+
+def test_static_and_dynamic_shared_memory_past_48_kb():
+    source = """
+    constexpr int kDynamic = 16384;
+    __global__ void __launch_bounds__(128) k(int* out) {
+      __shared__ int fixed[10000];
+      extern __shared__ int more[];
+      fixed[9999 - threadIdx.x] = more[kDynamic / 4 - 1 - threadIdx.x] = threadIdx.x;
+      __syncthreads();
+      out[threadIdx.x] = fixed[9968 + threadIdx.x] + more[kDynamic / 4 - 32 + threadIdx.x];
+    }"""
+    kernel, out = cukiln.Program(source).kernel("k", constants={"bytes": "kDynamic"}), zeros(32)
+    kernel(out, grid=1, block=32, shared_bytes=kernel.constants["bytes"])
+    assert out.tolist() == list(range(62, -1, -2))
+    attributes = kernel.attributes()
+    assert (attributes.static_shared_bytes, attributes.max_threads_per_block) == (40000, 128)
+    assert kernel.occupancy(32) > kernel.occupancy(32, attributes.max_dynamic_shared_bytes) == 1
+    kernel(out, grid=1, block=32, shared_bytes=attributes.max_dynamic_shared_bytes)
+    for config, cause in (
+        ({"block": 32, "shared_bytes": 300000}, "40000 bytes of static and 300000"),
+        ({"block": 256}, "__launch_bounds__ allow at most 128"),
+    ):
+        with pytest.raises(cukiln.LaunchError, match=cause):
+            kernel(out, grid=1, **config)
+
+
+@pytest.mark.parametrize("state", ["cold", "disk", "loaded"])
+def test_a_first_call_inside_a_capture_replays_after_the_kernel_is_dropped(salt, state):
+    if state == "disk":
+        python(f"cukiln.Program({FILL + salt!r}).compile()")
+    kernel, out, graph = cukiln.Program(FILL + salt).kernel("fill"), zeros(32), torch.cuda.CUDAGraph()
+    if state == "loaded":
+        kernel(zeros(32), 1, grid=1, block=32)
+    with torch.cuda.graph(graph):
+        kernel(out, 5, grid=1, block=32, shared_bytes=60000)
+        kernel(cukiln.pointer(out.data_ptr()), 2, grid=1, block=32)
+    del kernel
+    gc.collect()
+    assert out.sum() == 0
+    graph.replay()
+    graph.replay()
+    assert (out == 14).all()
+
+
+def test_a_first_call_while_another_thread_captures(salt):
+    out, other, graph, stream = zeros(32), zeros(32), torch.cuda.CUDAGraph(), torch.cuda.Stream()
+    thread = threading.Thread(
+        target=lambda: cukiln.Program(FILL + salt).kernel("fill")(other, 3, grid=1, block=32, stream=stream)
+    )
+    with torch.cuda.graph(graph):
+        out += 1
+        thread.start()
+        thread.join()
+        out += 1
+    graph.replay()
+    torch.cuda.synchronize()
+    assert (out.tolist(), other.tolist()) == ([2] * 32, [3] * 32)
+
+
+def test_ptx_for_an_older_architecture_runs(salt):
+    out = zeros(32)
+    cukiln.Program(FILL + salt, archs=["compute_75"]).kernel("fill")(out, 3, grid=1, block=32)
+    assert (out == 3).all()
+
+
+@pytest.mark.parametrize("size", [2, 16])
+def test_a_cluster_reads_its_neighbours_shared_memory(hopper, size):
+    source = """#include <cooperative_groups.h>
+    __global__ void k(int* out) {
+      __shared__ int mine;
+      auto cluster = cooperative_groups::this_cluster();
+      mine = blockIdx.x;
+      cluster.sync();
+      out[blockIdx.x] = *cluster.map_shared_rank(&mine, (cluster.block_rank() + 1) % cluster.num_blocks());
+      cluster.sync();
+    }"""
+    kernel, out = cukiln.Program(source).kernel("k"), zeros(32)
+    kernel(out, grid=32, block=1, cluster=size)
+    assert out.tolist() == [i // size * size + (i + 1) % size for i in range(32)]
+    with pytest.raises(cukiln.LaunchError, match="whole number of clusters"):
+        kernel(out, grid=31, block=1, cluster=size)
+
+
+def test_a_cooperative_grid_synchronises_and_its_size_is_checked():
+    source = """#include <cooperative_groups.h>
+    __global__ void k(int* total, int* seen) {
+      atomicAdd(total, 1);
+      cooperative_groups::this_grid().sync();
+      seen[blockIdx.x] = *total;
+    }"""
+    kernel = cukiln.Program(source).kernel("k")
+    blocks = kernel.occupancy(256) * torch.cuda.get_device_properties().multi_processor_count
+    seen = zeros(blocks + 1)
+    kernel(zeros(1), seen, grid=blocks, block=256, cooperative=True)
+    assert (seen[:-1] == blocks * 256).all()
+    with pytest.raises(cukiln.LaunchError, match=f"only {blocks} are resident"):
+        kernel(zeros(1), seen, grid=blocks + 1, block=256, cooperative=True)
+
+
+def test_a_dependent_launch_starts_before_the_kernel_ahead_has_ended(hopper):
+    source = """
+    __global__ void first(volatile int* flag, int* out) {
+      asm volatile("griddepcontrol.launch_dependents;");
+      for (long long start = clock64(); *flag == 0 && clock64() - start < 2000000000;) {}
+      out[0] = *flag;
+    }
+    __global__ void second(volatile int* flag, int* out) {
+      *flag = 7;
+      asm volatile("griddepcontrol.wait;" ::: "memory");
+      out[1] = out[0] + 1;
+    }"""
+    program, flag, out = cukiln.Program(source), zeros(1), zeros(2)
+    program.kernel("second").load()
+    with torch.cuda.stream(torch.cuda.Stream()):
+        torch.cuda.synchronize()
+        program.kernel("first")(flag, out, grid=1, block=1)
+        program.kernel("second")(flag, out, grid=1, block=1, pdl=True)
+        assert out.tolist() == [7, 8]
+
+
+def test_kernels_share_variables_with_each_other_and_with_the_host():
+    source = """
+    namespace tally { __device__ int total; }
+    static __constant__ int gain[2];
+    template <int N> __global__ void add() { tally::total += N * gain[1]; }
+    template <int N> __global__ void show(int* out) { *out = gain[1] + N; }"""
+    program, out = cukiln.Program(source, kernels=["add<1>", "add<10>"]), zeros(1)
+    program.write_variable("gain", struct.pack("2i", 0, 3))
+    program.write_variable("tally::total", struct.pack("i", 100))
+    for n in (1, 10):
+        program.kernel("add", n)(grid=1, block=1)
+    assert program.read_variable("tally::total") == struct.pack("i", 133)
+    program.kernel("show", 1)(out, grid=1, block=1)
+    assert out.item() == 4
+
+
+def test_after_import_and_precompile_a_fork_child_can_use_the_gpu():
+    code = f"""
+        import torch
+        kernel = cukiln.Program({FILL!r}).kernel("fill")
+        cukiln.precompile([kernel])
+        if os.fork() == 0:
+            out = torch.zeros(32, device="cuda", dtype=torch.int32)
+            kernel(out, 4, grid=1, block=32)
+            print(out.sum().item(), cukiln.stats()["compiles"])
+        else:
+            sys.exit(os.wait()[1])
+    """
+    result = python(code)
+    assert (result.stdout, result.stderr) == ("128 1\n", "")
+
+
+def test_the_cpp_example_launches():
+    program = Path(os.environ.get("CUKILN_GPU_PROGRAMS", BUILD / "bin")) / "saxpy_example"
+    assert finish(start([program])).stdout.endswith(": 0 of 1000 wrong\n")
