@@ -1,6 +1,6 @@
 """The host time of one launch with 3 arrays and an int, in microseconds, beside a bare `cuLaunchKernel` loop."""
 
-import subprocess
+import ctypes
 import time
 
 import cukiln
@@ -13,7 +13,7 @@ from common import HERE, PROGRAMS, interleaved_medians
 from cuda import core
 
 SOURCE = HERE / "add.cu"
-LAUNCHES, SETS, ROUNDS = 500, 8, 101
+LAUNCHES, SETS, ROUNDS = 300, 8, 101
 
 
 @triton.jit
@@ -55,7 +55,14 @@ def loops():
 
     tensors = [tuple(torch.randn(32, device="cuda") for _ in range(3)) for _ in range(SETS)]
     arrays = [tuple(cupy.asarray(tensor) for tensor in group) for group in tensors]
+    native = ctypes.CDLL(PROGRAMS / "liblaunch_loops.so")
+    assert native.prepare(bytes(SOURCE)) & 1
+    addresses = (ctypes.c_void_p * (3 * LAUNCHES))(
+        *(tensor.data_ptr() for i in range(LAUNCHES) for tensor in tensors[i % SETS])
+    )
     return {
+        "bare cuLaunchKernel": (lambda sets: native.launch_bare(addresses, len(sets)), tensors),
+        "cukiln, C++": (lambda sets: native.launch_with_cukiln(addresses, len(sets)), tensors),
         "cukiln, Python": (with_cukiln, tensors),
         "cukiln, Python, CuPy arrays": (with_cukiln, arrays),
         "CuPy RawKernel": (with_cupy, arrays),
@@ -86,17 +93,7 @@ def measure_of(loop, groups):
 
 
 def measure():
-    with subprocess.Popen(
-        [PROGRAMS / "launch_benchmark", SOURCE], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-    ) as native:
-
-        def native_round(column):
-            print(file=native.stdin, flush=True)
-            return float(native.stdout.readline().split()[column]) / 1e3
-
-        measures = {"bare cuLaunchKernel": lambda: native_round(0), "cukiln, C++": lambda: native_round(1)}
-        measures.update({name: measure_of(*loop) for name, loop in loops().items()})
-        times = interleaved_medians(measures, ROUNDS)
+    times = interleaved_medians({name: measure_of(*loop) for name, loop in loops().items()}, ROUNDS)
     return [
         {"launcher": name, "µs": value, "of bare": value / times["bare cuLaunchKernel"]}
         for name, value in times.items()

@@ -151,14 +151,14 @@ __CUKILN_LANE(bool, _Bool)
 __CUKILN_LANE(char, _Raw)
 __CUKILN_LANE(float, _Float)
 __CUKILN_LANE(double, _Float)
-__CUKILN_LANE(signed char, _Signed) __CUKILN_LANE(short, _Signed) __CUKILN_LANE(int, _Signed)
-    __CUKILN_LANE(long, _Signed) __CUKILN_LANE(long long, _Signed) __CUKILN_LANE(unsigned char, _Unsigned)
-        __CUKILN_LANE(unsigned short, _Unsigned) __CUKILN_LANE(unsigned, _Unsigned)
-            __CUKILN_LANE(unsigned long, _Unsigned) __CUKILN_LANE(unsigned long long, _Unsigned)
+__CUKILN_LANE(signed char, _Signed)
+__CUKILN_LANE(short, _Signed) __CUKILN_LANE(int, _Signed) __CUKILN_LANE(long, _Signed) __CUKILN_LANE(long long, _Signed)
+    __CUKILN_LANE(unsigned char, _Unsigned) __CUKILN_LANE(unsigned short, _Unsigned) __CUKILN_LANE(unsigned, _Unsigned)
+        __CUKILN_LANE(unsigned long, _Unsigned) __CUKILN_LANE(unsigned long long, _Unsigned)
 #undef __CUKILN_LANE
 
-                template <class _Tp>
-                struct _Target : _Lane<_Tp> {
+            template <class _Tp>
+            struct _Target : _Lane<_Tp> {
   static const _U64 _Flags = 0, _PointeeSize = 0, _PointeeAlign = 0;
 };
 template <class _Tp>

@@ -3,14 +3,15 @@ if(NOT TARGET GTest::gmock_main)
   message(FATAL_ERROR "The tests need GoogleTest. On Debian or Ubuntu, install the packages libgtest-dev and libgmock-dev.")
 endif()
 
-# A libcuda that records what it is asked, and a library that makes the filesystem misbehave.
+# A libcuda that records what it is asked, a library that makes the filesystem misbehave, and one that prints NVTX ranges.
 add_library(standin_driver SHARED standin/driver.cpp)
 add_library(standin_filesystem MODULE standin/filesystem.cpp)
-target_link_libraries(standin_driver PRIVATE cukiln_internal)
-target_link_libraries(standin_filesystem PRIVATE cukiln_internal)
+add_library(standin_profiler MODULE standin/profiler.cpp)
+foreach(target IN ITEMS standin_driver standin_filesystem standin_profiler)
+  target_link_libraries(${target} PRIVATE cukiln_internal)
+  set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/standin CXX_VISIBILITY_PRESET default)
+endforeach()
 set_target_properties(standin_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
-set_target_properties(standin_driver standin_filesystem PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/standin
-                                                                   CXX_VISIBILITY_PRESET default)
 
 file(GLOB test_sources CONFIGURE_DEPENDS */*_test.cpp)
 add_executable(cukiln_tests ${test_sources})
@@ -26,13 +27,12 @@ file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cpp)
 add_library(cukiln_fuzz_targets OBJECT ${fuzz_sources})
 target_link_libraries(cukiln_fuzz_targets PRIVATE cukiln_internal)
 
-# The programs that need a GPU, which `./dev wheel` puts beside the wheel.
-function(cukiln_gpu_program name source)
-  add_executable(${name} ${PROJECT_SOURCE_DIR}/${source})
-  target_link_libraries(${name} PRIVATE cukiln ${CMAKE_DL_LIBS})
-  target_include_directories(${name} SYSTEM PRIVATE ${CUKILN_CUDA_INCLUDE} ${CUKILN_NVRTC_INCLUDE})
-  install(TARGETS ${name} RUNTIME DESTINATION . COMPONENT gpu EXCLUDE_FROM_ALL)
-endfunction()
-cukiln_gpu_program(saxpy_example examples/cpp/saxpy.cpp)
-cukiln_gpu_program(launch_benchmark benchmarks/launch.cpp)
-cukiln_gpu_program(bare_nvrtc benchmarks/bare_nvrtc.cpp)
+# What the GPU tests and the benchmarks run, which `./dev wheel` puts beside the wheel.
+add_executable(saxpy_example ${PROJECT_SOURCE_DIR}/examples/cpp/saxpy.cpp)
+add_executable(bare_nvrtc ${PROJECT_SOURCE_DIR}/benchmarks/bare_nvrtc.cpp)
+add_library(launch_loops MODULE ${PROJECT_SOURCE_DIR}/benchmarks/launch.cpp)
+set_target_properties(launch_loops PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} CXX_VISIBILITY_PRESET default)
+target_link_libraries(saxpy_example PRIVATE cukiln)
+target_link_libraries(bare_nvrtc PRIVATE cukiln_internal)
+target_link_libraries(launch_loops PRIVATE cukiln cukiln_internal)
+install(TARGETS saxpy_example bare_nvrtc launch_loops DESTINATION . COMPONENT gpu EXCLUDE_FROM_ALL)

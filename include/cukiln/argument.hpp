@@ -6,6 +6,7 @@
 #include <cukiln/dtype.hpp>
 #include <cukiln/tensor.hpp>
 #include <initializer_list>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <type_traits>
@@ -84,6 +85,8 @@ struct Argument {
         device(view.device),
         data(view.data),
         tensor(&view) {}
+  /// A tensor, or a null pointer.
+  Argument(const std::optional<Tensor>& view) : Argument(view ? Argument(*view) : Argument()) {}
   /// A struct by value. It must outlive the call that launches.
   template <class T>
     requires(std::is_class_v<T> && std::is_trivially_copyable_v<T>)
@@ -144,5 +147,8 @@ inline Argument elements(std::span<const Argument> values) {
 
 /// `elements({1, 2, 3})`, written inside the call that launches.
 inline Argument elements(std::initializer_list<Argument> values) { return elements(std::span(values)); }
+
+/// The device of the first tensor on a GPU among `arguments`, inside structs too; `kAnyDevice` if there is none.
+CUKILN_API int device_of_tensors(std::span<const Argument> arguments);
 
 }  // namespace cukiln

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cukiln/argument.hpp>
+#include <cukiln/autotune.hpp>
 #include <cukiln/binary.hpp>
 #include <cukiln/bundle.hpp>
 #include <cukiln/cancel.hpp>
@@ -17,3 +18,4 @@
 #include <cukiln/settings.hpp>
 #include <cukiln/store.hpp>
 #include <cukiln/tensor.hpp>
+#include <cukiln/tensor_map.hpp>

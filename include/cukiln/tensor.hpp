@@ -30,6 +30,11 @@ struct Tensor {
     return count;
   }
 
+  /// The stride of a dimension, in elements.
+  [[nodiscard]] std::int64_t stride(std::size_t dimension) const {
+    return strides.empty() ? Tensor{.shape = shape.subspan(dimension + 1)}.numel() : strides[dimension];
+  }
+
   /// Whether the elements lie in row-major order with no gaps.
   [[nodiscard]] bool is_contiguous() const {
     std::int64_t expected = 1;

@@ -1,5 +1,7 @@
 #include "arguments.hpp"
 
+#include <pybind11/stl.h>
+
 namespace cukiln::python {
 namespace {
 
@@ -8,6 +10,24 @@ struct Marked {
   py::object value;
   PointerOptions options;
 };
+
+/// `cukiln.tensor_map`. It keeps its tensor alive.
+struct MappedTensor {
+  py::object tensor;
+  const void* address;
+  py::bytes map;
+};
+
+MappedTensor map_tensor(py::object tensor, const std::vector<std::int64_t>& box, int swizzle, int l2_promotion,
+                        bool fill_nan) {
+  Arrays arrays;
+  Tensor view;
+  if (const char* problem = arrays.read(tensor.ptr(), route_of(Py_TYPE(tensor.ptr())), view)) {
+    throw ArgumentError(std::string("tensor_map takes a tensor, and got ") + problem);
+  }
+  const TensorMap map = tensor_map(view, box, {swizzle, l2_promotion, fill_nan});
+  return {std::move(tensor), view.data, {reinterpret_cast<const char*>(&map), sizeof map}};
+}
 
 Argument unsupported(const char* description) { return detail::sequence(Argument::Kind::unsupported, description, 0); }
 
@@ -47,6 +67,8 @@ Argument Converter::convert(PyObject* value, Tensor& view) {
       return PyFloat_AS_DOUBLE(value);
     case Route::Kind::marked:
       return convert_marked(value, view);
+    case Route::Kind::tensor_map:
+      return convert_map(value, view);
     case Route::Kind::mapping:
     case Route::Kind::sequence:
       return convert_nested(value, route.kind == Route::Kind::mapping);
@@ -72,6 +94,17 @@ Argument Converter::convert_marked(py::handle value, Tensor& view) {
                           inner.kind == Argument::Kind::address;
   if (is_pointer || inner.kind == Argument::Kind::unsupported) return pointer(inner, marked.options);
   return unsupported("a cukiln.pointer of something that is neither an array nor an address");
+}
+
+// The tensor decides the device and the stream, as it would if it were passed itself.
+Argument Converter::convert_map(py::handle value, Tensor& view) {
+  const auto& mapped = value.cast<const MappedTensor&>();
+  if (convert(mapped.tensor.ptr(), view).data != mapped.address)
+    return unsupported("a tensor_map whose tensor has moved since it was made");
+  Argument map = bytes(std::as_bytes(std::span(std::string_view(mapped.map))));
+  map.device = view.device;
+  map.tensor = &view;
+  return map;
 }
 
 Argument Converter::convert_nested(py::handle value, bool is_mapping) {
@@ -136,6 +169,12 @@ void bind_arguments(py::module_& module) {
            }),
            py::arg("value"), py::kw_only(), py::arg("strided") = false, py::arg("reinterpret") = false)
       .def_readonly("value", &Marked::value);
+  py::class_<MappedTensor>(module, "tensor_map", py::is_final(),
+                           "A TMA descriptor of a tensor in tiles of the shape `box`, for a CUtensorMap parameter.")
+      .def(py::init(&map_tensor), py::arg("tensor"), py::arg("box"), py::kw_only(), py::arg("swizzle") = 0,
+           py::arg("l2_promotion") = 128, py::arg("fill_nan") = false)
+      .def_readonly("tensor", &MappedTensor::tensor)
+      .attr("__module__") = "cukiln";
 }
 
 }  // namespace cukiln::python

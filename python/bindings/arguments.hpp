@@ -17,6 +17,7 @@ class Converter : public Arrays {
  private:
   Argument convert_array(PyObject* value, const Route& route, Tensor& view);
   Argument convert_marked(py::handle value, Tensor& view);
+  Argument convert_map(py::handle value, Tensor& view);
   Argument convert_nested(py::handle value, bool is_mapping);
   Argument convert_other(py::handle value, const Route& route, Tensor& view);
   Argument convert_buffer(py::handle value);

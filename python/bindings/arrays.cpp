@@ -76,6 +76,7 @@ Route choose_route(PyTypeObject* type) {
   if (PyType_IsSubtype(type, &PyDict_Type) != 0) return {Kind::mapping};
   if (PyType_IsSubtype(type, &PyTuple_Type) != 0 || PyType_IsSubtype(type, &PyList_Type) != 0) return {Kind::sequence};
   if (is_instance_of(type, "cukiln._core", "pointer")) return {Kind::marked};
+  if (is_instance_of(type, "cukiln._core", "tensor_map")) return {Kind::tensor_map};
   if (is_instance_of(type, "cupy", "ndarray")) return {Kind::cupy};
   // The table cannot say that an array is read-only, so it is used only for torch, where none is.
   if (!is_instance_of(type, "torch", "Tensor")) return {Kind::other};

@@ -24,6 +24,8 @@ struct Route {
     cupy,
     /// `cukiln.pointer`.
     marked,
+    /// `cukiln.tensor_map`.
+    tensor_map,
     mapping,
     sequence,
     /// Anything else, by its protocols.

@@ -16,6 +16,8 @@ void bind_arguments(py::module_& module);
 void bind_kernel(py::module_& module);
 void bind_program(py::module_& module);
 void bind_store(py::module_& module);
+void bind_autotune(py::module_& module);
+void bind_philox(py::module_& module);
 void bind_ops(py::module_& module);
 
 /// Sets the Python error for the exception that is being handled.

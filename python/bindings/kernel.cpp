@@ -3,11 +3,11 @@
 #include <pybind11/stl.h>
 #include <structmember.h>
 
-#include <algorithm>
 #include <array>
 #include <memory>
 
 #include "arguments.hpp"
+#include "launch_keywords.hpp"
 
 namespace cukiln::python {
 namespace {
@@ -23,68 +23,14 @@ struct KernelObject {
 
 PyTypeObject* kernel_type = nullptr;
 
-enum Keyword : std::uint8_t { kGrid, kBlock, kSharedBytes, kStream, kDevice, kCluster, kCooperative, kPdl, kKeywords };
-constexpr std::array<const char*, kKeywords> kKeywordNames{"grid",   "block",   "shared_bytes", "stream",
-                                                           "device", "cluster", "cooperative",  "pdl"};
-std::array<PyObject*, kKeywords> keyword_objects;
-
-Keyword keyword_of(PyObject* name) {
-  auto* found = std::ranges::find(keyword_objects, name);
-  if (found == keyword_objects.end()) [[unlikely]] {
-    found = std::ranges::find_if(keyword_objects, [&](PyObject* known) { return PyUnicode_Compare(known, name) == 0; });
-    if (found == keyword_objects.end()) {
-      throw ArgumentError("a launch has no keyword `" + std::string(py::str(name)) +
-                          "`; it takes grid, block, shared_bytes, stream, device, cluster, cooperative and pdl, after "
-                          "the kernel's arguments in order");
-    }
-  }
-  return static_cast<Keyword>(found - keyword_objects.begin());
-}
-
-std::int64_t to_count(PyObject* value, const char* what) {
-  int overflow = 0;
-  const long long count = PyLong_AsLongLongAndOverflow(value, &overflow);
-  if (count != -1 || (overflow == 0 && PyErr_Occurred() == nullptr)) [[likely]]
-    return count;
-  PyErr_Clear();
-  throw ArgumentError(std::string("`") + what + "` takes whole numbers of up to 64 bits, and got " +
-                      std::string(py::repr(value)).substr(0, 100));
-}
-
-Dim3 to_extents(PyObject* value, const char* what) {
-  if (!PyTuple_Check(value) && !PyList_Check(value)) return to_count(value, what);
-  const Py_ssize_t rank = PySequence_Fast_GET_SIZE(value);
-  if (rank < 1 || rank > 3)
-    throw ArgumentError(std::string("`") + what + "` takes one to three extents, and got " + std::to_string(rank));
-  const auto extent = [&](Py_ssize_t i) {
-    return i < PySequence_Fast_GET_SIZE(value) ? to_count(PySequence_Fast_GET_ITEM(value, i), what) : 1;
-  };
-  return {extent(0), extent(1), extent(2)};
-}
-
-bool to_flag(PyObject* value) {
-  const int truth = value == nullptr ? 0 : PyObject_IsTrue(value);
-  if (truth < 0) throw py::error_already_set();
-  return truth == 1;
-}
-
 PyObject* launch(PyObject* self, PyObject* const* values, std::size_t flags, PyObject* names) {
   return guarded([&] {
     const Kernel& kernel = *reinterpret_cast<KernelObject*>(self)->kernel();
     const auto count = static_cast<std::size_t>(PyVectorcall_NARGS(flags));
-    std::array<PyObject*, kKeywords> given{};
-    for (Py_ssize_t i = 0; names != nullptr && i < PyTuple_GET_SIZE(names); ++i) {
-      if (values[count + i] != Py_None) given[keyword_of(PyTuple_GET_ITEM(names, i))] = values[count + i];
-    }
-    if (given[kGrid] == nullptr || given[kBlock] == nullptr)
-      throw ArgumentError(kernel.name() + " needs both `grid=` and `block=`");
-    Launch config{.grid = to_extents(given[kGrid], "grid"),
-                  .block = to_extents(given[kBlock], "block"),
-                  .cooperative = to_flag(given[kCooperative]),
-                  .pdl = to_flag(given[kPdl])};
-    if (given[kSharedBytes] != nullptr) config.shared_bytes = to_count(given[kSharedBytes], "shared_bytes");
-    if (given[kDevice] != nullptr) config.device = to_device(given[kDevice]);
-    if (given[kCluster] != nullptr) config.cluster = to_extents(given[kCluster], "cluster");
+    LaunchKeywords keywords;
+    for (Py_ssize_t i = 0; names != nullptr && i < PyTuple_GET_SIZE(names); ++i)
+      keywords.set(PyTuple_GET_ITEM(names, i), values[count + i]);
+    Launch config = keywords.config(kernel);
 
     // This bounds the stack that they take.
     constexpr std::size_t kMostArguments = 1024;
@@ -94,7 +40,7 @@ PyObject* launch(PyObject* self, PyObject* const* values, std::size_t flags, PyO
     Converter converter;
     for (std::size_t i = 0; i < count; ++i)
       new (arguments + i) Argument(converter.convert(values[i], *std::construct_at(views + i)));
-    converter.place(config, given[kStream]);
+    converter.place(config, keywords.stream());
     // A full queue blocks the launch, and a callback in that queue may need the GIL.
     unlocked([&] { kernel.launch(config, {arguments, count}); });
     return py::none().release().ptr();
@@ -162,7 +108,6 @@ const Kernel& unwrap_kernel(py::handle object) {
 }
 
 void bind_kernel(py::module_& module) {
-  std::ranges::transform(kKeywordNames, keyword_objects.begin(), interned);
   const py::handle type = make_type().release();
   kernel_type = reinterpret_cast<PyTypeObject*>(type.ptr());
   module.attr("Kernel") = type;

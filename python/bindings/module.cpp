@@ -49,5 +49,7 @@ PYBIND11_MODULE(_core, module) {
   python::bind_kernel(module);
   python::bind_program(module);
   python::bind_store(module);
+  python::bind_autotune(module);
+  python::bind_philox(module);
   python::bind_ops(module);
 }

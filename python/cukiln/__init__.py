@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
+from cukiln._autotune import autotune
 from cukiln._core import (
     ArgumentError,
     Attributes,
@@ -30,6 +31,7 @@ from cukiln._core import (
     precompile,
     remove_store,
     stats,
+    tensor_map,
     type_name,
 )
 from cukiln._store import Store
@@ -38,6 +40,7 @@ from cukiln._store import Store
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cukiln import ops as ops
+    from cukiln import torch as torch
 
 __all__ = [
     "ArgumentError",
@@ -60,12 +63,14 @@ __all__ = [
     "ToolchainError",
     "__version__",
     "add_store",
+    "autotune",
     "cmake_prefix_path",
     "configure",
     "pointer",
     "precompile",
     "remove_store",
     "stats",
+    "tensor_map",
     "type_name",
 ]
 

@@ -51,8 +51,8 @@ Function::Function(const Module& module, const KernelRecord& record, int device)
       signature_(record.parameters, record.name),
       kernel_(module.kernel(record.symbol)) {
   // This is what makes a lazy driver load the code now, and not in the first launch.
-  CUfunction function = nullptr;
-  check(api_.cuKernelGetFunction(&function, kernel_), fmt::format("load {} on cuda:{}", record.name, device));
+  check(api_.cuKernelGetFunction(&function_, kernel_), fmt::format("load {} on cuda:{}", record.name, device));
+  check(api_.cuCtxGetId(nullptr, &context_id_), "ask for the current context");
   shared_allowed_ = static_cast<std::uint64_t>(attribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES));
 }
 
@@ -69,18 +69,24 @@ void Function::launch(const Launch& config, std::span<const Argument> arguments)
   if (grid.x == 0 || grid.y == 0 || grid.z == 0) [[unlikely]]
     return;
 
-  const ContextGuard guard(api_, device_);
-  if (static_cast<std::uint64_t>(config.shared_bytes) > shared_allowed_.load(std::memory_order_acquire)) [[unlikely]] {
-    allow_shared(config.shared_bytes);
-  }
+  unsigned long long context = 0;
   const bool is_plain =
-      !config.cluster && !config.cooperative && !config.pdl && config.after.empty() && config.before.empty();
-  const CUresult result = is_plain ? api_.cuLaunchKernel(reinterpret_cast<CUfunction>(kernel_), narrow(grid.x),
-                                                         narrow(grid.y), narrow(grid.z), narrow(block.x),
-                                                         narrow(block.y), narrow(block.z), narrow(config.shared_bytes),
-                                                         static_cast<CUstream>(config.stream), addresses, nullptr)
-                                   : launch_with_attributes(config, addresses);
+      !config.cluster && !config.cooperative && !config.pdl && config.after.empty() && config.before.empty() &&
+      static_cast<std::uint64_t>(config.shared_bytes) <= shared_allowed_.load(std::memory_order_acquire);
+  if (!is_plain || api_.cuCtxGetId(nullptr, &context) != CUDA_SUCCESS || context != context_id_) [[unlikely]] {
+    return launch_in_general(config, addresses);
+  }
+  const CUresult result = api_.cuLaunchKernel(
+      function_, narrow(grid.x), narrow(grid.y), narrow(grid.z), narrow(block.x), narrow(block.y), narrow(block.z),
+      narrow(config.shared_bytes), static_cast<CUstream>(config.stream), addresses, nullptr);
   if (result != CUDA_SUCCESS) [[unlikely]]
+    explain_failure(config, result);
+}
+
+[[gnu::noinline]] void Function::launch_in_general(const Launch& config, void** addresses) const {
+  const ContextGuard guard(api_, device_);
+  if (static_cast<std::uint64_t>(config.shared_bytes) > shared_allowed_) allow_shared(config.shared_bytes);
+  if (const CUresult result = launch_with_attributes(config, addresses); result != CUDA_SUCCESS)
     explain_failure(config, result);
 }
 

@@ -27,6 +27,7 @@ class Function {
  private:
   [[nodiscard]] int attribute(CUfunction_attribute which) const;
   void allow_shared(std::int64_t bytes) const;
+  void launch_in_general(const Launch& config, void** addresses) const;
   [[nodiscard]] CUresult launch_with_attributes(const Launch& config, void** addresses) const;
   [[noreturn]] void explain_failure(const Launch& config, CUresult result) const;
   [[nodiscard]] std::string shape_problem(const Launch& config) const;
@@ -36,7 +37,11 @@ class Function {
   const KernelRecord& record_;
   int device_;
   Signature signature_;
+  /// It serves every context of the device, and the driver looks up the function at each launch.
   CUkernel kernel_;
+  /// That function, for the context that was current at the load. An id is never given to a second context.
+  CUfunction function_ = nullptr;
+  unsigned long long context_id_ = 0;
   /// The dynamic shared memory that the driver allows without being asked for more.
   mutable std::atomic<std::uint64_t> shared_allowed_ = 0;
 };

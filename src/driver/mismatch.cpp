@@ -39,6 +39,10 @@ std::string describe(const Argument& argument) {
   return {};
 }
 
+std::string other_device(const Argument& argument, int device) {
+  return fmt::format("got a tensor on cuda:{}, and the launch is on cuda:{}", argument.device, device);
+}
+
 std::string pointer_reason(const Slot& slot, const Argument& argument, int device) {
   const Parameter& parameter = *slot.parameter;
   if (argument.kind != Kind::tensor && argument.kind != Kind::address) {
@@ -47,9 +51,7 @@ std::string pointer_reason(const Slot& slot, const Argument& argument, int devic
                        is_integer ? "; pass a raw address as cukiln.pointer(address)" : "");
   }
   if (argument.device == kHost) return "takes a tensor on a GPU, and got one on the CPU";
-  if (argument.device != device && argument.device != kAnyDevice) {
-    return fmt::format("got a tensor on cuda:{}, and the launch is on cuda:{}", argument.device, device);
-  }
+  if (argument.device != device && argument.device != kAnyDevice) return other_device(argument, device);
   const bool is_typed = !argument.reinterpret && (argument.kind == Kind::tensor || argument.dtype != DType::other);
   if (is_typed && (slot.dtypes >> static_cast<unsigned>(argument.dtype) & 1) == 0) {
     const DType wanted = parameter.kind == Parameter::Kind::address_pointer ? DType::int64
@@ -89,6 +91,7 @@ std::string reason_for(const Slot& slot, const Argument& argument, int device) {
   const Parameter& parameter = *slot.parameter;
   if (slot.is_pointer) return pointer_reason(slot, argument, device);
   if (slot.kind == Parameter::Kind::scalar) return scalar_reason(slot, argument);
+  if (argument.device >= 0 && argument.device != device) return other_device(argument, device);
   if (is_accessor(parameter)) {
     return fmt::format(
         "takes a tensor of {} dimensions, and got {}", parameter.fields[1].count,

@@ -103,7 +103,8 @@ class Packer {
 
  private:
   void put_struct(const Slot& slot, const Argument& argument, std::byte* place) const {
-    if (argument.kind == Kind::bytes && argument.size == slot.parameter->size) {
+    if (argument.kind == Kind::bytes && argument.size == slot.parameter->size &&
+        (argument.device == device_ || argument.device == kAnyDevice)) {
       std::memcpy(place, argument.data, argument.size);
       return;
     }
@@ -154,12 +155,11 @@ class Packer {
     const Tensor& tensor = *argument.tensor;
     if (tensor.shape.size() != slot.fields[1].parameter->count) throw Mismatch(slot, argument, device_);
     put(slot.fields[0], pointer(argument, {.strided = true}), place + slot.fields[0].parameter->offset);
-    std::int64_t dense = 1;
-    for (std::size_t i = tensor.shape.size(); i-- > 0; dense *= tensor.shape[i]) {
+    for (std::size_t i = 0; i < tensor.shape.size(); ++i) {
       put_element(slot.fields[1], i, tensor.shape[i], place);
-      put_element(slot.fields[2], i, tensor.strides.empty() ? dense : tensor.strides[i], place);
+      put_element(slot.fields[2], i, tensor.stride(i), place);
     }
-    if (!fits_integer(slot.fields[1], dense)) throw Mismatch(slot.fields[1], dense, device_);
+    if (!fits_integer(slot.fields[1], tensor.numel())) throw Mismatch(slot.fields[1], tensor.numel(), device_);
   }
 
   int device_;

@@ -47,7 +47,4 @@ class Signature {
   std::string label_;
 };
 
-/// The device of the first tensor on a GPU among `arguments`, inside structs too; `kAnyDevice` if there is none.
-int device_of_tensors(std::span<const Argument> arguments);
-
 }  // namespace cukiln

@@ -40,7 +40,7 @@ const Expect& Expect::contiguous() const {
 
 const Expect& Expect::contiguous_rows() const {
   if (tensor_ == nullptr || tensor_->shape.empty() || tensor_->numel() == 0) return *this;
-  if (tensor_->shape.back() > 1 && stride_of(*tensor_, tensor_->shape.size() - 1) != 1)
+  if (tensor_->shape.back() > 1 && tensor_->stride(tensor_->shape.size() - 1) != 1)
     fail("must be contiguous in its last dimension");
   return *this;
 }
@@ -61,8 +61,7 @@ const Expect& Expect::like(const Tensor& model) const {
   if (tensor_ == nullptr) return *this;
   dtype(model.dtype).shape(model.shape);
   for (std::size_t i = 0; i < model.shape.size() && model.numel() > 0; ++i) {
-    if (model.shape[i] > 1 && stride_of(*tensor_, i) != stride_of(model, i))
-      fail("must have the same strides as the input");
+    if (model.shape[i] > 1 && tensor_->stride(i) != model.stride(i)) fail("must have the same strides as the input");
   }
   return *this;
 }
@@ -75,11 +74,6 @@ Expect Call::tensor(std::string_view name, const Tensor& tensor) {
     expect.fail(fmt::format("is on cuda:{}, and the tensors before it are on cuda:{}", tensor.device, device_));
   }
   return expect;
-}
-
-std::int64_t stride_of(const Tensor& tensor, std::size_t dimension) {
-  if (!tensor.strides.empty()) return tensor.strides[dimension];
-  return Tensor{.shape = tensor.shape.subspan(dimension + 1)}.numel();
 }
 
 }  // namespace cukiln::ops

@@ -67,7 +67,4 @@ class Call {
   int device_ = kAnyDevice;
 };
 
-/// The stride of a dimension, in elements.
-std::int64_t stride_of(const Tensor& tensor, std::size_t dimension);
-
 }  // namespace cukiln::ops

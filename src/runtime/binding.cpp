@@ -8,6 +8,7 @@
 #include "driver/device.hpp"
 #include "driver/memory.hpp"
 #include "runtime/resolve.hpp"
+#include "runtime/trace.hpp"
 
 namespace cukiln {
 namespace {
@@ -85,6 +86,7 @@ const KernelState::Loaded& load_kernel(KernelState& kernel, int device) {
   if (const KernelState::Loaded* loaded = slot) return *loaded;
 
   ProgramState& program = kernel.program;
+  const TraceRange range(fmt::format("load {} of {}", kernel.name, program.name));
   const Device& info = device_info(device);
   const Contents contents = kernel.contents();
   Resolver resolver(program, destination_for(program, info));

@@ -6,6 +6,7 @@
 #include <cukiln/error.hpp>
 
 #include "compiler/compile.hpp"
+#include "runtime/trace.hpp"
 #include "util/digest.hpp"
 #include "util/file_lock.hpp"
 #include "util/log.hpp"
@@ -79,6 +80,7 @@ Found Resolver::compile_once(const Contents& wanted, const Contents& built) {
   if (context_->settings().on_miss == OnMiss::warn) {
     log_line(fmt::format("compiling {}: {}", subject(wanted), fmt::join(explain(wanted).reasons, "; ")));
   }
+  const TraceRange range("compile " + subject(built));
   EntryPtr entry =
       compile({program_.key, program_.snapshot, *toolchain_, destination_, built, context_->settings().limits});
   count(Origin::compiled);

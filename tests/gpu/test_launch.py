@@ -9,7 +9,7 @@ from pathlib import Path
 import cukiln
 import pytest
 import torch
-from support import BUILD, finish, python, start
+from support import python
 
 FILL = "__global__ void fill(int* out, int value) { out[threadIdx.x] += value; }\n"
 
@@ -179,6 +179,79 @@ def test_after_import_and_precompile_a_fork_child_can_use_the_gpu():
     assert (result.stdout, result.stderr) == ("128 1\n", "")
 
 
-def test_the_cpp_example_launches():
-    program = Path(os.environ.get("CUKILN_GPU_PROGRAMS", BUILD / "bin")) / "saxpy_example"
-    assert finish(start([program])).stdout.endswith(": 0 of 1000 wrong\n")
+def test_a_launch_after_the_context_is_made_anew():
+    code = """
+        import ctypes, struct
+        driver, context = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p()
+        program = cukiln.Program("__device__ int n; __global__ void k() { n += 7; }")
+        assert driver.cuInit(0) == 0
+        for _ in range(2):
+            assert driver.cuCtxCreate_v2(ctypes.byref(context), 0, 0) == 0
+            program.kernel("k")(grid=1, block=1)
+            print(struct.unpack("i", program.read_variable("n"))[0])
+            assert driver.cuCtxDestroy_v2(context) == 0
+    """
+    assert python(code).stdout == "7\n7\n"
+
+
+def test_tma_copies_a_tile_of_a_strided_tensor(hopper):
+    source = """#include <cuda.h>
+    __global__ void k(const __grid_constant__ CUtensorMap map, int row, int column, float* out) {
+      __shared__ alignas(128) float tile[8 * 16];
+      __shared__ unsigned long long barrier;
+      const unsigned to = __cvta_generic_to_shared(tile), done = __cvta_generic_to_shared(&barrier);
+      if (threadIdx.x == 0) {
+        asm volatile("mbarrier.init.shared.b64 [%0], 1; fence.proxy.async; mbarrier.arrive.expect_tx.shared.b64 _, [%0], 512;" ::"r"(done) : "memory");
+        asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%2, %3}], [%4];"
+                     ::"r"(to), "l"(&map), "r"(column), "r"(row), "r"(done) : "memory");
+      }
+      __syncthreads();
+      asm volatile("{ .reg .pred p; again: mbarrier.try_wait.parity.shared.b64 p, [%0], 0; @!p bra again; }" ::"r"(done) : "memory");
+      out[threadIdx.x] = tile[threadIdx.x];
+    }"""
+    x, out = torch.randn(20, 64, device="cuda")[:, :40], torch.empty(8, 16, device="cuda")
+    cukiln.Program(source).kernel("k")(cukiln.tensor_map(x, (8, 16)), 4, 32, out, grid=1, block=128)
+    assert torch.equal(out, torch.nn.functional.pad(x[4:12, 32:], (0, 8)))
+
+
+def test_wgmma_runs_on_the_default_target(hopper):
+    source = """#include <cuda_fp16.h>
+    __device__ unsigned long long describe(const __half* tile) { return __cvta_generic_to_shared(tile) >> 4 | 8ULL << 16 | 16ULL << 32; }
+    __device__ int place(int i) { return i / 128 * 128 + i % 16 / 8 * 64 + i / 16 % 8 * 8 + i % 8; }
+    __global__ void k(const __half* a, const __half* b, float* out) {
+      __shared__ alignas(128) __half left[64 * 16], right[8 * 16];
+      for (int i = threadIdx.x; i < 64 * 16; i += 128) left[place(i)] = a[i];
+      right[place(threadIdx.x)] = b[threadIdx.x];
+      asm volatile("fence.proxy.async;" ::: "memory");
+      __syncthreads();
+      float d[4] = {};
+      asm volatile("wgmma.fence.sync.aligned; wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%0, %1, %2, %3}, %4, %5, 1, 1, 1, 0, 0;"
+                   "wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;"
+                   : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3]) : "l"(describe(left)), "l"(describe(right)) : "memory");
+      const int row = threadIdx.x / 32 * 16 + threadIdx.x % 32 / 4, column = threadIdx.x % 4 * 2;
+      for (int i = 0; i < 4; ++i) out[(row + i / 2 * 8) * 8 + column + i % 2] = d[i];
+    }"""
+    a, b = (torch.randn(rows, 16, device="cuda", dtype=torch.float16) for rows in (64, 8))
+    out = torch.empty(64, 8, device="cuda")
+    cukiln.Program(source).kernel("k")(a, b, out, grid=1, block=128)
+    torch.testing.assert_close(out.double(), a.double() @ b.double().T, atol=1e-4, rtol=1e-4)
+
+
+def test_autotune_picks_the_faster_define_and_puts_back_what_the_trials_wrote(salt):
+    source = """__device__ int calls;
+    struct Out { int* at; };
+    __global__ void k(Out out) {
+      for (long long start = clock64(); clock64() - start < DELAY;) {}
+      out.at[2 * threadIdx.x] += ++calls;
+    }"""
+    tuned = cukiln.autotune(
+        lambda delay: cukiln.Program(source + salt, defines={"DELAY": delay}).kernel("k"),
+        {"delay": [400000, 1000, 200000]},
+        launch=lambda *_: {"grid": 1, "block": 1},
+        key=lambda _: 0,
+        default={"delay": 400000},
+    )
+    out = zeros(8) + 10
+    arguments = ({"at": cukiln.pointer(out[::2], strided=True)},)
+    tuned(*arguments)
+    assert (tuned.choice(*arguments), out.tolist()) == ({"delay": 1000}, [11] + [10] * 7)

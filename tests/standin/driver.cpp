@@ -163,6 +163,10 @@ CUresult cuCtxGetDevice(CUdevice* device) {
   return contexts.empty() ? CUDA_ERROR_INVALID_CONTEXT : give(device, contexts.back());
 }
 
+CUresult cuCtxGetId(CUcontext /*context*/, unsigned long long* id) {
+  return contexts.empty() ? CUDA_ERROR_INVALID_CONTEXT : give(id, 1ULL + contexts.back());
+}
+
 CUresult cuCtxPushCurrent(CUcontext context) {
   contexts.push_back(static_cast<int>(number(context)) - 1);
   return CUDA_SUCCESS;

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <cukiln/kernel.hpp>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace cukiln {
+
+/// One way to do a piece of work.
+struct Candidate {
+  /// Tells it from the others, in this process and in later ones.
+  std::string label;
+  Kernel kernel;
+  /// All candidates have the same device and stream.
+  Launch launch;
+};
+
+/// The candidate to use.
+struct Choice {
+  std::size_t index = 0;
+  /// False where a capture kept the candidates from being timed, so that a later call may choose better.
+  bool is_final = true;
+};
+
+/// The fastest of `candidates` for `key`, such as a shape, on this model of GPU.
+///
+/// A winner that a store has is taken with no timing. Otherwise the candidates are compiled side by side and timed on
+/// `arguments`, what they wrote is put back, and the winner is stored; those that fail to compile or launch drop out.
+/// Inside a capture, or where nothing may be compiled, the answer is `fallback`.
+CUKILN_API Choice autotune(std::span<const Candidate> candidates, std::size_t fallback, std::string_view key,
+                           std::span<const Argument> arguments);
+
+}  // namespace cukiln

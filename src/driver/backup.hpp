@@ -1,0 +1,36 @@
+#pragma once
+
+#include <map>
+#include <span>
+
+#include "driver/function.hpp"
+
+namespace cukiln {
+
+/// Copies of all the memory that some launches may write. It needs their device's context to be current.
+class Backup {
+ public:
+  explicit Backup(CUstream stream) : stream_(stream) {}
+  /// Puts the memory back, and waits for that.
+  ~Backup();
+  Backup(const Backup&) = delete;
+  Backup& operator=(const Backup&) = delete;
+
+  /// Saves what `function` may write through `arguments`, and its variables. Memory whose size cannot be known is an
+  /// `ArgumentError`. Returns false if the device has no room for the copies.
+  [[nodiscard]] bool cover(const Function& function, std::span<const Argument> arguments);
+
+  /// Puts the memory back, in the order of the stream.
+  void restore() const;
+
+ private:
+  using Range = std::pair<CUdeviceptr, std::size_t>;
+
+  void note(const Parameter& parameter, const Argument& argument, const std::string& kernel);
+
+  CUstream stream_;
+  /// Where each range is saved; 0 until it is.
+  std::map<Range, CUdeviceptr> copies_;
+};
+
+}  // namespace cukiln

@@ -1,0 +1,175 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cukiln/autotune.hpp>
+#include <cukiln/error.hpp>
+#include <limits>
+#include <set>
+
+#include "driver/backup.hpp"
+#include "driver/device.hpp"
+#include "driver/event.hpp"
+#include "runtime/binding.hpp"
+#include "runtime/warm.hpp"
+#include "util/digest.hpp"
+#include "util/log.hpp"
+
+namespace cukiln {
+namespace {
+
+constexpr int kMostRounds = 20;
+constexpr int kFewestRounds = 3;
+constexpr std::chrono::milliseconds kTimePerCandidate{50};
+
+class Tuner {
+ public:
+  Tuner(std::span<const Candidate> candidates, std::string_view key, std::span<const Argument> arguments)
+      : candidates_(candidates),
+        arguments_(arguments),
+        device_(checked_device(candidates[0].launch.device == kAnyDevice ? device_of_tensors(arguments)
+                                                                         : candidates[0].launch.device)),
+        stream_(static_cast<CUstream>(candidates[0].launch.stream)) {
+    std::string identity = encode(key, device_info(device_).name);
+    std::string headers;
+    for (const Candidate& candidate : candidates) {
+      identity += encode(candidate.label, candidate.kernel.state().program.key, candidate.kernel.name());
+      headers += candidate.kernel.state().program.snapshot.named_digest();
+    }
+    // An edit of a header is tuned anew. A bundle must do without, since the node may lack the headers.
+    cache_key_ = digest(identity + headers);
+    bundle_key_ = digest(identity);
+  }
+
+  Choice choose(std::size_t fallback) {
+    if (const auto stored = find_stored()) return settle(*stored, fallback);
+    const ProgramState& program = candidates_[fallback].kernel.state().program;
+    if (context_->settings().on_miss == OnMiss::never || !program.has_source() ||
+        !context_->toolchain(destination(program)))
+      return {fallback};
+    if (const ContextGuard guard(device_); is_capturing(stream_)) return {fallback, false};
+
+    const Claim claim("tune " + cache_key_);
+    if (const auto stored = find_stored()) return settle(*stored, fallback);
+    const auto winner = fastest(load_all());
+    if (!winner) {
+      log_once("autotune", fmt::format("not autotuning {}: the GPU has no room to save what it writes",
+                                       candidates_[fallback].kernel.name()));
+      return {fallback};
+    }
+    context_->publish_tuning(cache_key_, candidates_[*winner].label);
+    return settle(*winner, fallback);
+  }
+
+ private:
+  [[nodiscard]] Destination destination(const ProgramState& program) const {
+    return destination_for(program, device_info(device_));
+  }
+
+  [[nodiscard]] std::optional<std::size_t> find_stored() const {
+    for (const auto& layer : context_->layers(candidates_[0].kernel.state().program.bundles)) {
+      const auto label = layer->tuning(layer->origin() == Origin::bundle ? bundle_key_ : cache_key_);
+      const auto found = std::ranges::find(candidates_, label.value_or(""), &Candidate::label);
+      if (label && found != candidates_.end()) return found - candidates_.begin();
+    }
+    return std::nullopt;
+  }
+
+  // A recording gets the fallback too, which is what runs on a model of GPU that has no winner.
+  [[nodiscard]] Choice settle(std::size_t winner, std::size_t fallback) const {
+    if (Recorder* recorder = context_->recorder()) {
+      for (const std::string& key : {cache_key_, bundle_key_}) recorder->note_tuning(key, candidates_[winner].label);
+      KernelState& kernel = candidates_[fallback].kernel.state();
+      Resolver resolver(kernel.program, destination(kernel.program));
+      if (const auto found = resolver.find(kernel.contents()))
+        resolver.record(*found->entry, kernel.contents(), device_info(device_).name);
+    }
+    return {winner};
+  }
+
+  // By candidate; null for one that does not compile.
+  std::vector<const Function*> load_all() {
+    std::vector<Kernel> kernels;
+    for (const Candidate& candidate : candidates_) kernels.push_back(candidate.kernel);
+    std::vector<Assignment> assignments = assignments_for(kernels, {native_target(device_info(device_).sm)});
+    for (Assignment& assignment : assignments)
+      assignment.destinations = {destination(assignment.make_program().state())};
+    std::set<std::pair<const ProgramState*, std::string>> built;
+    warm(assignments, Purpose::use, 0, [&](const Built& result) {
+      if (!result.error) built.emplace(result.program, result.contents.kernels.front());
+      if (result.error && !first_error_) first_error_ = result.error;
+    });
+    std::vector<const Function*> functions;
+    for (const Kernel& kernel : kernels) {
+      functions.push_back(built.contains({&kernel.state().program, kernel.name()})
+                              ? &load_kernel(kernel.state(), device_).function
+                              : nullptr);
+    }
+    return functions;
+  }
+
+  // The candidates take turns, so that a change of clock falls on all alike. Each one's best time counts.
+  std::optional<std::size_t> fastest(std::vector<const Function*> functions) {
+    const RelaxedCapture relaxed;
+    const ContextGuard guard(device_);
+    for (const Stream other : candidates_[0].launch.after) order_after(stream_, static_cast<CUstream>(other));
+    Backup backup(stream_);
+    for (const Function* function : functions) {
+      // An empty grid checks the arguments.
+      if (function != nullptr) function->launch({.grid = 0}, arguments_);
+      if (function != nullptr && !backup.cover(*function, arguments_)) return std::nullopt;
+    }
+    std::vector<float> best(functions.size(), std::numeric_limits<float>::infinity());
+    const auto deadline = Clock::now() + (kTimePerCandidate * functions.size());
+    for (int round = 0; round < kMostRounds && (round < kFewestRounds || Clock::now() < deadline); ++round) {
+      for (std::size_t i = 0; i < functions.size(); ++i) {
+        if (functions[i] == nullptr) continue;
+        Heartbeat::tick();
+        backup.restore();
+        if (const auto time = time_once(*functions[i], candidates_[i].launch)) best[i] = std::min(best[i], *time);
+        if (std::isinf(best[i])) functions[i] = nullptr;
+      }
+    }
+    if (std::isinf(std::ranges::min(best))) std::rethrow_exception(first_error_);
+    return std::ranges::min_element(best) - best.begin();
+  }
+
+  std::optional<float> time_once(const Function& function, const Launch& config) {
+    const Event start(stream_, CU_EVENT_DEFAULT);
+    try {
+      function.launch(config, arguments_);
+    } catch (const LaunchError&) {
+      if (!first_error_) first_error_ = std::current_exception();
+      return std::nullopt;
+    }
+    const Event end(stream_, CU_EVENT_DEFAULT);
+    float milliseconds = 0;
+    check(driver().cuEventSynchronize(end.get()), "run " + function.record().name);
+    check(driver().cuEventElapsedTime(&milliseconds, start.get(), end.get()), "time a kernel");
+    return milliseconds;
+  }
+
+  std::span<const Candidate> candidates_;
+  std::span<const Argument> arguments_;
+  int device_;
+  CUstream stream_;
+  std::shared_ptr<Context> context_ = Context::current();
+  std::string cache_key_;
+  std::string bundle_key_;
+  std::exception_ptr first_error_;
+};
+
+}  // namespace
+
+Choice autotune(std::span<const Candidate> candidates, std::size_t fallback, std::string_view key,
+                std::span<const Argument> arguments) {
+  if (fallback >= candidates.size()) throw ArgumentError("autotune needs candidates, with the default among them");
+  std::set<std::string_view> labels;
+  for (const Candidate& candidate : candidates) {
+    if (!labels.insert(candidate.label).second)
+      throw ArgumentError(fmt::format("autotune has the candidate {} twice", candidate.label));
+  }
+  return Tuner(candidates, key, arguments).choose(fallback);
+}
+
+}  // namespace cukiln

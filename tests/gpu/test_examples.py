@@ -1,0 +1,34 @@
+"""The examples, each in a process of its own."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+from support import BUILD, ROOT, finish, start
+
+
+def run_program(name, built_in):
+    path = Path(os.environ.get("CUKILN_GPU_PROGRAMS", built_in)) / name
+    libraries = f"{Path(torch.__file__).parent / 'lib'}:{os.environ.get('LD_LIBRARY_PATH', '')}"
+    return finish(start([path], env={"LD_LIBRARY_PATH": libraries})).stdout
+
+
+@pytest.mark.parametrize("name", ["first_kernel", "templates", "custom_op", "autotuning"])
+def test_a_python_example_passes_its_own_checks(name):
+    assert "Traceback" not in finish(start([sys.executable, ROOT / "examples" / f"{name}.py"])).stderr
+
+
+def test_the_demo_launches_in_each_process():
+    lines = finish(start([sys.executable, ROOT / "examples" / "demo.py"])).stdout.splitlines()
+    assert [line.split(";")[0].split()[-1] for line in lines if "and checked" in line] == ["compiled", "disk", "bundle"]
+
+
+def test_the_cpp_example_launches():
+    assert run_program("saxpy_example", BUILD / "bin").endswith(": 0 of 1000 wrong\n")
+
+
+def test_the_libtorch_example_launches_on_the_current_stream_and_checks_its_tensors():
+    first, second = run_program("libtorch_example", ROOT / "build" / "libtorch").splitlines()
+    assert (first, "not contiguous" in second) == ("right", True)
