@@ -35,7 +35,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 add_library(cukiln_internal INTERFACE)
 target_include_directories(cukiln_internal INTERFACE include src)
-target_include_directories(cukiln_internal SYSTEM INTERFACE ${CUKILN_CUDA_INCLUDE} ${CUKILN_NVRTC_INCLUDE} ${CUKILN_NVTX_INCLUDE})
+target_include_directories(cukiln_internal SYSTEM INTERFACE ${CUKILN_CUDA_INCLUDE} ${CUKILN_NVRTC_INCLUDE}
+                           ${CUKILN_LINKER_INCLUDE} ${CUKILN_NVTX_INCLUDE})
 target_link_libraries(cukiln_internal INTERFACE Threads::Threads ${CMAKE_DL_LIBS})
 
 # The helpers are never sanitized: the worker stands in for functions that a sanitizer does too.

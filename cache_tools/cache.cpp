@@ -194,6 +194,7 @@ int cache_prune(const Arguments& arguments) {
   });
   const Usage evicted = prune(cache.folder, cap);
   cache.folder.sweep_scratch(DiskStore::kScratchLife);
+  cache.folder.sweep_sources(std::chrono::days(7));
   cache.folder.sweep_index();
   return report_removal(arguments, cache, {usage_of(damaged).bytes + evicted.bytes, damaged.size() + evicted.entries});
 }
@@ -203,6 +204,7 @@ int cache_clear(const Arguments& arguments) {
   const std::size_t before = cache.folder.all_entries().size();
   const Usage removed = prune(cache.folder, {});
   cache.folder.sweep_scratch(std::chrono::seconds(0));
+  cache.folder.sweep_sources(std::chrono::seconds(0));
   cache.folder.sweep_index();
   report_removal(arguments, cache, removed);
   if (removed.entries == 0 && before > 0)

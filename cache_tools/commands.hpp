@@ -39,6 +39,7 @@ int warm(const Arguments& arguments);
 int bundle_create(const Arguments& arguments);
 int bundle_list(const Arguments& arguments);
 int bundle_verify(const Arguments& arguments);
+int import_manifest(const Arguments& arguments);
 int cache_stats(const Arguments& arguments);
 int cache_list(const Arguments& arguments);
 int cache_show(const Arguments& arguments);

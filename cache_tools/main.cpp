@@ -34,6 +34,10 @@ class CommandLine {
     add_file(*add(bundle, "list", "List a bundle's kernels", bundle_list), "BUNDLE", "A .kiln file");
     add_file(*add(bundle, "verify", "Check every member of a bundle", bundle_verify), "BUNDLE", "A .kiln file");
 
+    command = add(app_, "import", "Write a cukiln.toml from another tool's build file", import_manifest);
+    add_file(*command, "FILE", "A build.toml, build.ninja or compile_commands.json");
+    command->add_option("-o", arguments_.out, "The manifest to write; the default is to print it");
+
     CLI::App& cache = *app_.add_subcommand("cache", "Inspect and trim the disk cache")->require_subcommand(1);
     add(cache, "stats", "Show the size of the cache and its caps", cache_stats);
     add(cache, "list", "List the entries, most recently used first", cache_list);

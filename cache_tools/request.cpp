@@ -8,7 +8,8 @@ namespace cukiln::tool {
 namespace {
 
 Program program_of(const Arguments& arguments) {
-  ProgramOptions options{.include_dirs = {arguments.include_dirs.begin(), arguments.include_dirs.end()}};
+  ProgramOptions options{.include_dirs = {arguments.include_dirs.begin(), arguments.include_dirs.end()},
+                         .compiler = compiler_from_name(arguments.compiler)};
   for (const std::string& define : arguments.defines) options.options.push_back("-D" + define);
   options.options.insert(options.options.end(), arguments.flags.begin(), arguments.flags.end());
   return as_usage([&] { return Program::from_file(arguments.files.front(), options); });

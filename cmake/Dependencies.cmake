@@ -106,4 +106,5 @@ endfunction()
 
 cukiln_find_header(CUKILN_CUDA_INCLUDE cuda.h nvidia-cuda-runtime nvidia/cu13/include nvidia/cuda_runtime/include)
 cukiln_find_header(CUKILN_NVTX_INCLUDE nvtx3/nvToolsExt.h nvidia-nvtx nvidia/cu13/include nvidia/nvtx/include)
+cukiln_find_header(CUKILN_LINKER_INCLUDE nvJitLink.h nvidia-nvjitlink nvidia/cu13/include nvidia/nvjitlink/include)
 cukiln_find_header(CUKILN_NVRTC_INCLUDE nvrtc.h nvidia-cuda-nvrtc nvidia/cu13/include nvidia/cuda_nvrtc/include)

@@ -26,7 +26,9 @@ __global__ void reverse(Rows<T, kWidth> rows) {
 
 def reverse(x: torch.Tensor) -> torch.Tensor:
     rows, width = x.shape
-    kernel = program.kernel("reverse", x.dtype, width, constants={"shared": f"Rows<{cukiln.type_name(x.dtype)}, {width}>::kSharedBytes"})
+    kernel = program.kernel(
+        "reverse", x.dtype, width, constants={"shared": f"Rows<{cukiln.type_name(x.dtype)}, {width}>::kSharedBytes"}
+    )
     output = torch.empty_like(x)
     kernel({"input": x, "output": output}, grid=rows, block=256, shared_bytes=kernel.constants["shared"])
     return output

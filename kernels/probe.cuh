@@ -11,8 +11,14 @@ template <_U64... _Vs>
 struct _Numbers {};
 template <class... _Ts>
 struct _List {};
+#ifdef __CUDACC_RTC__
 template <class _Subject>
 __global__ void _note();
+#else
+// nvcc must find it defined, and a variable is the easier to take out of the PTX again.
+template <class _Subject>
+__device__ char _note;
+#endif
 
 template <class _Tp>
 __device__ _Tp& _value();
@@ -91,7 +97,7 @@ struct _Extent<void> {
 };
 
 // The lane of a type is what its elements are made of. src/compiler/probe.cpp has the same list.
-enum { _Other, _Bool, _Signed, _Unsigned, _Float, _Raw, _Named, _Complex, _Address };
+enum { _OfOther, _OfBool, _OfSigned, _OfUnsigned, _OfFloat, _OfRaw, _OfNamed, _OfComplex, _OfAddress };
 template <_U64 _Which, _U64 _Bytes, class _Class = _List<>>
 struct _LaneIs {
   static const _U64 _Code = _Which, _Width = _Bytes;
@@ -102,12 +108,12 @@ struct _Lane;
 
 // `__half` and its like are told by name, which costs the user's code no declaration of them.
 template <class _Tp, class = void>
-struct _ClassLane
-    : _If<sizeof(_Tp) <= 4 && !__is_empty(_Tp), _LaneIs<_Named, sizeof(_Tp), _List<_Tp>>, _LaneIs<_Other, 0>>::_Type {};
+struct _ClassLane : _If<sizeof(_Tp) <= 4 && !__is_empty(_Tp), _LaneIs<_OfNamed, sizeof(_Tp), _List<_Tp>>,
+                        _LaneIs<_OfOther, 0>>::_Type {};
 template <class _Tp>
 struct _ClassLane<_Tp, typename _Void<decltype(_value<_Tp>().imag())>::_Type>
-    : _If<sizeof(_Tp) == 2 * sizeof(_value<_Tp>().imag()), _LaneIs<_Complex, sizeof(_Tp)>, _LaneIs<_Other, 0>>::_Type {
-};
+    : _If<sizeof(_Tp) == 2 * sizeof(_value<_Tp>().imag()), _LaneIs<_OfComplex, sizeof(_Tp)>,
+          _LaneIs<_OfOther, 0>>::_Type {};
 
 // A vector is a struct of nothing but x, y, z and w of one type.
 template <class _Tp, class _Part, class = void>
@@ -129,32 +135,35 @@ struct _VectorLane<_Tp, typename _Void<char[sizeof(decltype(_Tp::x)) + sizeof(de
     : _If<_Same<decltype(_Tp::x), decltype(_Tp::y)>::_Is &&
               sizeof(_Tp) ==
                   sizeof(_Tp::x) * (2 + _HasZ<_Tp, decltype(_Tp::x)>::_Is + _HasW<_Tp, decltype(_Tp::x)>::_Is),
-          _Lane<typename _Element<decltype(_Tp::x)>::_Type>, _LaneIs<_Other, 0>>::_Type {};
+          _Lane<typename _Element<decltype(_Tp::x)>::_Type>, _LaneIs<_OfOther, 0>>::_Type {};
 
 template <class _Tp, bool _IsEnum, bool _IsClass>
-struct _LaneOf : _LaneIs<_Other, 0> {};
+struct _LaneOf : _LaneIs<_OfOther, 0> {};
 template <class _Tp>
 struct _LaneOf<_Tp, true, false> : _If<__is_enum(_Tp) && sizeof(_Tp) == 1 && _Same<__underlying_type(_Tp), char>::_Is,
-                                       _LaneIs<_Signed, 1>, _Lane<__underlying_type(_Tp)>>::_Type {};
+                                       _LaneIs<_OfSigned, 1>, _Lane<__underlying_type(_Tp)>>::_Type {};
 template <class _Tp>
 struct _LaneOf<_Tp, false, true> : _VectorLane<_Tp> {};
 template <class _Tp>
 struct _Lane : _LaneOf<_Tp, __is_enum(_Tp), __is_class(_Tp) && _Extent<_Tp>::_Size != 0> {};
 template <class _Tp>
-struct _Lane<_Tp*> : _LaneIs<_Address, 8> {};
+struct _Lane<_Tp*> : _LaneIs<_OfAddress, 8> {};
 template <>
-struct _Lane<void> : _LaneIs<_Raw, 0> {};
+struct _Lane<void> : _LaneIs<_OfRaw, 0> {};
 #define __CUKILN_LANE(_Tp, _Which) \
   template <>                      \
   struct _Lane<_Tp> : _LaneIs<_Which, sizeof(_Tp)> {};
-__CUKILN_LANE(bool, _Bool)
-__CUKILN_LANE(char, _Raw)
-__CUKILN_LANE(float, _Float)
-__CUKILN_LANE(double, _Float)
-__CUKILN_LANE(signed char, _Signed)
-__CUKILN_LANE(short, _Signed) __CUKILN_LANE(int, _Signed) __CUKILN_LANE(long, _Signed) __CUKILN_LANE(long long, _Signed)
-    __CUKILN_LANE(unsigned char, _Unsigned) __CUKILN_LANE(unsigned short, _Unsigned) __CUKILN_LANE(unsigned, _Unsigned)
-        __CUKILN_LANE(unsigned long, _Unsigned) __CUKILN_LANE(unsigned long long, _Unsigned)
+__CUKILN_LANE(bool, _OfBool)
+__CUKILN_LANE(char, _OfRaw)
+__CUKILN_LANE(float, _OfFloat)
+__CUKILN_LANE(double, _OfFloat)
+__CUKILN_LANE(signed char, _OfSigned)
+__CUKILN_LANE(short, _OfSigned)
+__CUKILN_LANE(int, _OfSigned)
+__CUKILN_LANE(long, _OfSigned)
+__CUKILN_LANE(long long, _OfSigned) __CUKILN_LANE(unsigned char, _OfUnsigned) __CUKILN_LANE(unsigned short, _OfUnsigned)
+    __CUKILN_LANE(unsigned, _OfUnsigned) __CUKILN_LANE(unsigned long, _OfUnsigned)
+        __CUKILN_LANE(unsigned long long, _OfUnsigned)
 #undef __CUKILN_LANE
 
             template <class _Tp>

@@ -18,7 +18,9 @@ class CUKILN_API Bundle {
   explicit Bundle(const std::filesystem::path& path);
 
   /// The program of this name. Where several have the name, `defines` picks the one that was built with those macros.
-  [[nodiscard]] Program program(const std::string& name, const std::map<std::string, std::string>& defines = {}) const;
+  /// `torch_types` is as in `ProgramOptions`.
+  [[nodiscard]] Program program(const std::string& name, const std::map<std::string, std::string>& defines = {},
+                                bool torch_types = false) const;
 
   /// The names of its programs.
   [[nodiscard]] std::vector<std::string> programs() const;

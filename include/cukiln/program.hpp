@@ -12,7 +12,14 @@
 
 namespace cukiln {
 
+class Program;
 struct ProgramState;
+
+/// What builds a program.
+enum class Compiler : std::uint8_t { nvrtc, nvcc };
+
+/// "nvrtc" or "nvcc"; any other text is an `ArgumentError`.
+CUKILN_API Compiler compiler_from_name(std::string_view name);
 
 /// A double as C++ text that reads back as the same double.
 CUKILN_API std::string real_literal(double value);
@@ -22,12 +29,14 @@ struct TemplateArgument {
   // NOLINTBEGIN(google-explicit-constructor): `program.kernel("saxpy", {dtype, 4, true})` is the usual spelling.
   TemplateArgument(std::string code) : text(std::move(code)) {}
   TemplateArgument(const char* code) : text(code) {}
-  TemplateArgument(DType dtype) : text(type_name(dtype)) {}
+  TemplateArgument(DType type) : text(type_name(type)), dtype(type) {}
   TemplateArgument(bool value) : text(value ? "true" : "false") {}
   TemplateArgument(double value) : text(real_literal(value)) {}
   TemplateArgument(std::integral auto value) : text(std::to_string(value)) {}
   // NOLINTEND(google-explicit-constructor)
   std::string text;
+  /// `other` unless it was made from one.
+  DType dtype = DType::other;
 };
 
 /// All that a program is built from, beside its source.
@@ -47,6 +56,12 @@ struct ProgramOptions {
   std::vector<std::filesystem::path> bundles = {};
   /// If any are given, the program is built for no others: a device takes the one that suits it best.
   std::vector<std::string> archs = {};
+  /// nvcc is for what NVRTC cannot do. It needs a CUDA toolkit, and is far slower.
+  Compiler compiler = Compiler::nvrtc;
+  /// Programs whose device functions and variables this one uses. Its modules get copies of them, by nvJitLink.
+  std::vector<Program> link = {};
+  /// A dtype as a template argument is torch's type, such as `c10::Half`, and not CUDA's.
+  bool torch_types = false;
 };
 
 /// CUDA source with its options, as it was when the program was made. Copies are cheap, share their state, and may be
@@ -83,6 +98,9 @@ class CUKILN_API Program {
 
   /// The program that `save` gave. All the copies of one program in a process are that same program.
   static Program restore(std::string_view saved);
+
+  /// The type that a dtype stands for among this program's template arguments.
+  [[nodiscard]] std::string_view type_name(DType dtype) const;
 
   /// What logs and bundles call it.
   [[nodiscard]] const std::string& name() const;

@@ -21,7 +21,7 @@ void LaunchKeywords::set(PyObject* name, PyObject* value) {
       interned("device"), interned("cluster"), interned("cooperative"),  interned("pdl")};
   const auto* found = std::ranges::find(names, name);
   if (found == names.end()) [[unlikely]] {
-    found = std::ranges::find_if(names, [&](PyObject* known) { return py::handle(known).equal(name); });
+    found = std::ranges::find_if(names, [&](PyObject* known) { return py::handle(known).equal(py::handle(name)); });
     if (found == names.end()) {
       throw ArgumentError("a launch has no keyword `" + std::string(py::str(name)) +
                           "`; it takes grid, block, shared_bytes, stream, device, cluster, cooperative and pdl, after "

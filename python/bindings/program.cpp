@@ -1,6 +1,7 @@
 // `Program`, and the ways to get one.
 #include <pybind11/stl.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "arrays.hpp"
@@ -50,6 +51,15 @@ std::map<std::string, std::string> to_defines(py::handle value) {
   });
 }
 
+std::vector<Program> to_programs(py::handle value) {
+  if (py::isinstance<ProgramObject>(value)) return {value.cast<const ProgramObject&>().program};
+  if (!PyList_Check(value.ptr()) && !PyTuple_Check(value.ptr()))
+    throw ArgumentError("link must be a list of Programs, and has a value of type " + type_of(value));
+  std::vector<Program> programs;
+  for (const py::handle item : value) std::ranges::move(to_programs(item), std::back_inserter(programs));
+  return programs;
+}
+
 ProgramOptions to_options(const py::kwargs& given) {
   ProgramOptions options;
   for (const auto& [key, value] : given) {
@@ -70,9 +80,16 @@ ProgramOptions to_options(const py::kwargs& given) {
       options.bundles = to_texts<Path>(value, name);
     } else if (name == "archs") {
       options.archs = to_texts(value, name);
+    } else if (name == "compiler") {
+      options.compiler = compiler_from_name(to_text(value, name));
+    } else if (name == "link") {
+      options.link = to_programs(value);
+    } else if (name == "torch_types") {
+      options.torch_types = py::bool_(py::reinterpret_borrow<py::object>(value));
     } else {
       throw ArgumentError("Program has no keyword `" + name +
-                          "`; it takes name, include_dirs, defines, options, headers, kernels, bundles and archs");
+                          "`; it takes name, include_dirs, defines, options, headers, kernels, bundles, archs, "
+                          "compiler, link and torch_types");
     }
   }
   return options;
@@ -97,8 +114,11 @@ py::object memo_key(std::span<PyObject* const> values, PyObject* constants) {
 
 py::object make_kernel(const Program& program, std::span<PyObject* const> values, py::handle constants) {
   std::vector<TemplateArgument> arguments;
-  for (std::size_t i = 1; i < values.size(); ++i)
-    arguments.emplace_back(to_code(values[i], "template argument " + std::to_string(i)));
+  for (std::size_t i = 1; i < values.size(); ++i) {
+    const DType dtype = PyUnicode_Check(values[i]) ? DType::other : to_dtype(values[i]);
+    arguments.push_back(dtype != DType::other ? TemplateArgument(dtype)
+                                              : to_code(values[i], "template argument " + std::to_string(i)));
+  }
   return wrap_kernel(
       program.kernel(to_text(values[0], "a kernel's name"), arguments, to_table(constants, "constants", to_text)));
 }
@@ -185,6 +205,10 @@ void bind_program_type(py::module_& module) {
       .def_property_readonly(
           "name", [](const ProgramObject& self) { return to_str(self.program.name()); },
           "What logs and bundles call it.")
+      .def(
+          "type_name",
+          [](const ProgramObject& self, py::handle dtype) { return self.program.type_name(to_dtype(dtype)); },
+          py::arg("dtype"), "The type that a dtype stands for among this program's template arguments.")
       .def("__repr__", [](const ProgramObject& self) { return to_str("<cukiln.Program " + self.program.name() + ">"); })
       .def(py::pickle([](const ProgramObject& self) { return py::bytes(self.program.save()); },
                       [](const py::bytes& saved) { return ProgramObject{Program::restore(std::string_view(saved))}; }));
@@ -214,10 +238,10 @@ void bind_catalogues(py::module_& module) {
       .def(py::init([](py::handle path) { return Bundle(to_text(path, "the path")); }), py::arg("path"))
       .def(
           "program",
-          [](const Bundle& self, const std::string& name, py::handle defines) {
-            return ProgramObject{self.program(name, to_defines(defines))};
+          [](const Bundle& self, const std::string& name, py::handle defines, bool torch_types) {
+            return ProgramObject{self.program(name, to_defines(defines), torch_types)};
           },
-          py::arg("name"), py::kw_only(), py::arg("defines") = py::none(),
+          py::arg("name"), py::kw_only(), py::arg("defines") = py::none(), py::arg("torch_types") = false,
           "The program of this name; `defines` picks among several.")
       .def("programs", &Bundle::programs, "The names of its programs.")
       .attr("__module__") = "cukiln";

@@ -26,6 +26,9 @@ class DiskStore final : public Store {
   /// The file that processes lock while they compile `key`, with its folder made if that can be done.
   [[nodiscard]] fs::path lock_path(const std::string& key) const;
 
+  /// Where generated source is kept for profilers.
+  [[nodiscard]] fs::path sources_dir() const { return folder_.sources_dir(); }
+
  private:
   void mark(const std::string& id, const std::string& name) const;
 

@@ -99,6 +99,18 @@ void CacheFolder::sweep_scratch(std::chrono::seconds age) const {
   }
 }
 
+void CacheFolder::sweep_sources(std::chrono::seconds age) const {
+  for (const std::string& hash : list_own(sources_dir())) {
+    if (!is_digest(hash)) continue;
+    for (const std::string& name : list_own(sources_dir() / hash)) {
+      const fs::path path = sources_dir() / hash / name;
+      if (is_older(path, age) && digest(read_file(path, limits::kSourceBytes).value_or("")) == hash)
+        ::unlink(path.c_str());
+    }
+    ::rmdir((sources_dir() / hash).c_str());
+  }
+}
+
 void CacheFolder::sweep_index() const {
   for (unsigned shard = 0; shard < kShards; ++shard) {
     for (const std::string& id : list_own(root_ / fmt::format("index/{:02x}", shard))) {

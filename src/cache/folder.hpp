@@ -3,6 +3,7 @@
 //   cukiln-v1/entries/<shard>/<name>        an entry; its time is that of its last use
 //   cukiln-v1/index/<shard>/<id>/<name>     an empty file that says the entry is filed under the id
 //   cukiln-v1/locks/<digest>                there while a process compiles
+//   cukiln-v1/sources/<digest>/<name>       generated source that line info names
 //   cukiln-v1/tmp/                          files being written
 //   cukiln-v1/usage                         the bytes and entries in each shard
 //
@@ -38,6 +39,7 @@ class CacheFolder {
   [[nodiscard]] fs::path index_dir(std::string_view id) const;
   [[nodiscard]] fs::path locks_dir() const { return root_ / "locks"; }
   [[nodiscard]] fs::path scratch_dir() const { return root_ / "tmp"; }
+  [[nodiscard]] fs::path sources_dir() const { return root_ / "sources"; }
   [[nodiscard]] fs::path usage_path() const { return root_ / "usage"; }
 
   /// The names of one shard's entries.
@@ -50,6 +52,9 @@ class CacheFolder {
 
   /// Removes the scratch files that writers left when they died, if they are older than `age`.
   void sweep_scratch(std::chrono::seconds age) const;
+
+  /// Removes generated source that is older than `age`. The next program to need it writes it again.
+  void sweep_sources(std::chrono::seconds age) const;
 
   /// Removes marks that have no entry and locks that have no holder. It reads the whole index.
   void sweep_index() const;

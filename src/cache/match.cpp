@@ -55,6 +55,7 @@ class Comparison {
     if (theirs.name != ours.name) add("the entry is of the program {}", theirs.name);
     if (theirs.source != ours.source) add("the source {} differs", ours.name);
     if (theirs.compiler != ours.compiler) add("the entry was built by {}", enum_name(theirs.compiler));
+    if (theirs.links != ours.links) add("the programs that it is linked with differ");
     std::set<std::string> headers;
     for (const Input& header : theirs.headers) {
       if (!has(ours.headers, header)) headers.insert(header.path);
@@ -108,7 +109,8 @@ class Comparison {
     const CompilerRecord& ours = query_.compiler;
     if (ours.build_id.empty() || ours.build_id == entry_.compiler.build_id) return;
     add("the compiler differs: the entry is from {} (build {:.12}), not {} (build {:.12})",
-        version_text(entry_.compiler.version), entry_.compiler.build_id, version_text(ours.version), ours.build_id);
+        version_text(entry_.compiler.version), entry_.compiler.build_id,
+        ours.version == 0 ? "this one" : version_text(ours.version), ours.build_id);
     compiler_differs_ = true;
   }
 
@@ -116,18 +118,19 @@ class Comparison {
     if (is_bundle_ && !is_user_path(input.path)) return;
     if (is_toolchain_path(input.path) && (query_.compiler.build_id.empty() || compiler_differs_)) return;
     std::string path = input.path;
-    std::string now = query_.digest_at(path);
+    std::string now = query_.digest_at(path).value_or(input.digest);
     if (is_bundle_ && now.empty() && !input.digest.empty()) {
       // A bundle does without a header that is absent, but the search might find it further on.
       const std::size_t root_end = path.find(">/");
       for (const std::string& option : query_.program.options) {
         if (!now.empty() || root_end == std::string::npos || !option.starts_with("-I")) continue;
         path = option.substr(2) + input.path.substr(root_end + 1);
-        now = query_.digest_at(path);
+        now = query_.digest_at(path).value_or("");
       }
       if (now.empty()) return;
     }
     if (now == input.digest) return;
+    if (path == kPlacesPath) return add("the sources have moved, and the entry's line info names them by their paths");
     add("the header {} {}", path, input.digest.empty() ? "is new" : now.empty() ? "is gone" : "differs");
   }
 

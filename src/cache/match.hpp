@@ -19,8 +19,8 @@ struct Query {
   CompilerRecord compiler;
   /// Where a miss would be compiled, only the best target for a device will do. Otherwise, any that runs on it.
   bool can_compile = true;
-  /// The digest of the file at a virtual path; empty if there is none.
-  std::function<std::string(const std::string&)> digest_at;
+  /// The digest of the file at a virtual path; empty if there is none, and nothing if that input does not count.
+  std::function<std::optional<std::string>(const std::string&)> digest_at;
   /// Why the program's own rules turn down an entry; empty if they do not.
   std::function<std::string(const Entry&)> objection;
 };

@@ -8,11 +8,12 @@
 
 #include "compiler/demangle.hpp"
 #include "compiler/failure.hpp"
-#include "compiler/hints.hpp"
-#include "compiler/pass.hpp"
+#include "compiler/frontend.hpp"
+#include "compiler/link.hpp"
 #include "compiler/ptx.hpp"
 #include "model/virtual_path.hpp"
 #include "source/expression.hpp"
+#include "source/options.hpp"
 #include "util/text.hpp"
 
 namespace cukiln {
@@ -26,12 +27,12 @@ bool mentions_word(std::string_view text, std::string_view word) {
 
 // Asks for `required` and for as many of `guesses` as turn out to exist. The result has failed only if the source or
 // something required is at fault.
-Pass run_with_guesses(Runner& runner, Questions required, std::vector<std::string> guesses) {
+Pass run_with_guesses(Frontend& frontend, Questions required, std::vector<std::string> guesses) {
   std::erase_if(guesses, [&](const std::string& name) { return has(required.kernels, name); });
   for (;;) {
     Questions questions = required;
     questions.kernels.insert(questions.kernels.end(), guesses.begin(), guesses.end());
-    Pass pass = runner.run(std::move(questions));
+    Pass pass = frontend.run(std::move(questions));
     if (pass.succeeded() || pass.log.has_error_in(Place::source)) return pass;
     if (pass.log.has_error_in(Place::probe) && !required.member_names.empty()) {
       required.member_names.clear();
@@ -83,23 +84,86 @@ std::vector<VariableUse> variables_of(const PtxModule& module, const std::string
   return uses;
 }
 
-EntryPtr make_entry(const CompileRequest& request, const Runner& runner, Pass pass) {
-  Entry entry;
-  entry.program = request.program;
-  entry.target = runner.target();
-  entry.compiler = runner.compiler();
-  entry.requested = request.contents;
-  std::vector<SourcePtr> user_files{request.snapshot.tree().source};
-  for (const auto& [path, file] : runner.inputs()) {
-    entry.inputs.push_back({path, file ? file->digest : ""});
-    if (file && is_user_path(path) && !has(user_files, file)) user_files.push_back(file);
+struct Translation {
+  std::unique_ptr<Frontend> frontend;
+  Pass pass;
+
+  [[nodiscard]] bool has_source_error() const { return !pass.succeeded() && pass.log.has_error_in(Place::source); }
+};
+
+Translation attempt(std::unique_ptr<Frontend> frontend, const Contents& contents) {
+  const Hints hints = frontend->hints();
+  Pass pass =
+      run_with_guesses(*frontend, {contents.kernels, contents.constants, hints.member_names()}, hints.plain_kernels());
+  return {std::move(frontend), std::move(pass)};
+}
+
+// torch's builder turns CUDA's operators on halves off, and a file may rely on that without saying so.
+std::vector<std::string> flags_of_torch(const Unit& unit, const Pass& failed) {
+  const bool has_chosen =
+      std::ranges::any_of(unit.key.options, [](const std::string& flag) { return flag.starts_with("-D__CUDA_NO_"); });
+  const std::string errors = failed.log.about(Place::source);
+  std::vector<std::string> flags;
+  if (has_chosen || (!contains(errors, "half") && !contains(errors, "Half") && !contains(errors, "loat16")))
+    return flags;
+  for (const char* macro : {"HALF_OPERATORS", "HALF_CONVERSIONS", "BFLOAT16_CONVERSIONS", "HALF2_OPERATORS"}) {
+    if (!has(unit.key.options, fmt::format("-U__CUDA_NO_{}__", macro)))
+      flags.push_back(fmt::format("-D__CUDA_NO_{}__", macro));
   }
-  entry.tests_features = std::ranges::any_of(user_files, [](const SourcePtr& file) {
+  return flags;
+}
+
+// A source that NVRTC takes as it is costs nothing more. Any other is taken for one that was written for nvcc.
+Translation translate(Workbench& bench, const Unit& unit, const Contents& contents) {
+  const bool is_nvcc = unit.key.compiler == Compiler::nvcc;
+  Translation best = attempt(is_nvcc ? nvcc_frontend(bench, unit) : plain_frontend(bench, unit), contents);
+  if (!is_nvcc && best.has_source_error()) {
+    best = attempt(view_frontend(bench, unit, contents, {}), contents);
+    if (std::vector<std::string> flags =
+            best.has_source_error() ? flags_of_torch(unit, best.pass) : std::vector<std::string>();
+        !flags.empty()) {
+      Translation other = attempt(view_frontend(bench, unit, contents, std::move(flags)), contents);
+      if (other.pass.succeeded()) best = std::move(other);
+    }
+  }
+  if (!best.pass.succeeded()) throw_failure(bench.request(), unit, *best.frontend, best.pass);
+  if (std::vector<std::string> unasked = unit.prefix.empty() ? unasked_kernels(best.pass) : std::vector<std::string>();
+      !unasked.empty()) {
+    Pass fuller = run_with_guesses(*best.frontend, best.pass.questions, std::move(unasked));
+    if (fuller.succeeded()) best.pass = std::move(fuller);
+  }
+  return best;
+}
+
+// Makes `outcome` that of the program linked with its others.
+void link_program(Workbench& bench, const Unit& main, Outcome& outcome) {
+  std::vector<std::string> modules{std::move(outcome.data)};
+  for (std::size_t i = 0; i < main.key.links.size(); ++i) {
+    Outcome other =
+        translate(bench, {main.key.links[i], *main.snapshot.tree().links[i], link_root(i), main.target, true}, {})
+            .pass.outcome;
+    modules.push_back(std::move(other.data));
+    outcome.ptx += other.ptx;
+  }
+  Outcome linked = link(bench, main.target.output, std::move(modules));
+  outcome.data = std::move(linked.data);
+  outcome.ptx += linked.ptx;
+}
+
+EntryPtr make_entry(const Workbench& bench, const Unit& unit, Translation translation) {
+  const CompileRequest& request = bench.request();
+  Pass& pass = translation.pass;
+  Entry entry{.program = request.program,
+              .target = bench.target(),
+              .compiler = bench.compiler(),
+              .requested = request.contents};
+  for (const auto& [path, hash] : bench.inputs()) entry.inputs.push_back({path, hash});
+  entry.tests_features = std::ranges::any_of(bench.user_files(), [](const SourcePtr& file) {
     return contains(file->text, "__CUDA_ARCH_FEAT_") || contains(file->text, "_SPECIFIC_") ||
            contains(file->text, "NV_HAS_FEATURE_");
   });
 
-  const Hints hints(user_files);
+  const Hints hints = translation.frontend->hints();
   const PtxModule module(pass.outcome.ptx);
   for (std::size_t i = 0; i < pass.questions.kernels.size(); ++i) {
     KernelRecord& kernel = entry.kernels.emplace_back(pass.kernel(i));
@@ -113,7 +177,7 @@ EntryPtr make_entry(const CompileRequest& request, const Runner& runner, Pass pa
 
   const bool wants_statistics =
       has(request.program.options, "--ptxas-options=-v") || has(request.program.options, "--ptxas-options=--verbose");
-  entry.log = pass.log.about(Place::source) + (wants_statistics ? pass.log.statistics : "");
+  entry.log = source_log(request, unit, pass.log) + (wants_statistics ? pass.log.statistics : "");
   entry.data = std::move(pass.outcome.data);
   return seal(std::move(entry));
 }
@@ -121,16 +185,21 @@ EntryPtr make_entry(const CompileRequest& request, const Runner& runner, Pass pa
 }  // namespace
 
 EntryPtr compile(const CompileRequest& request) {
-  Runner runner(request);
-  const Hints hints(request.snapshot.named_files());
-  Pass pass = run_with_guesses(runner, {request.contents.kernels, request.contents.constants, hints.member_names()},
-                               hints.plain_kernels());
-  if (!pass.succeeded()) throw_failure(request, runner, pass, hints);
-  if (std::vector<std::string> unasked = unasked_kernels(pass); !unasked.empty()) {
-    Pass fuller = run_with_guesses(runner, pass.questions, std::move(unasked));
-    if (fuller.succeeded()) pass = std::move(fuller);
-  }
-  return make_entry(request, runner, std::move(pass));
+  Workbench bench(request);
+  const ProgramKey& program = request.program;
+  Unit unit{program,
+            request.snapshot,
+            {},
+            bench.target(),
+            !program.links.empty() || std::ranges::any_of(program.options, asks_for_link)};
+  const bool links = unit.is_linked && unit.target.output == Output::cubin;
+  if (!links && !program.links.empty())
+    throw ArgumentError(
+        fmt::format("{} is linked with other programs, and so can be built only as a cubin", program.name));
+  if (links && has(program.options, "--dlink-time-opt")) unit.target.output = Output::ltoir;
+  Translation translation = translate(bench, unit, request.contents);
+  if (links) link_program(bench, unit, translation.pass.outcome);
+  return make_entry(bench, unit, std::move(translation));
 }
 
 }  // namespace cukiln

@@ -2,6 +2,7 @@
 
 #include "compiler/pool.hpp"
 #include "model/entry.hpp"
+#include "source/places.hpp"
 #include "source/snapshot.hpp"
 #include "toolchain/toolchain.hpp"
 
@@ -15,6 +16,8 @@ struct CompileRequest {
   Destination destination;
   Contents contents;
   CompileLimits limits;
+  /// Null unless line info is to name the files as they lie on this machine.
+  const SourcePlaces* places = nullptr;
 };
 
 /// Builds a module with the request's contents and every kernel that is no template.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/demangle.hpp"
 #include "model/virtual_path.hpp"
 #include "util/text.hpp"
 
@@ -50,6 +51,42 @@ bool is_summary(std::string_view line) {
 }
 
 }  // namespace
+
+// "... at line 12 of /<source>/k.cu", or "... at line 12" for the file of the line before.
+std::pair<std::string, std::size_t> Diagnostic::origin() const {
+  constexpr std::string_view kMark = " at line ";
+  std::pair<std::string, std::size_t> found{path, line};
+  for (const std::string_view row : split(text, "\n")) {
+    const std::size_t at = row.rfind(kMark);
+    if (at == std::string_view::npos ||
+        !(contains(row, "instantiation of ") || contains(row, "implicit generation of ")))
+      continue;
+    const std::string_view rest = row.substr(at + kMark.size());
+    const std::size_t space = std::min(rest.find(' '), rest.size());
+    found.second = parse_unsigned(rest.substr(0, space)).value_or(found.second);
+    if (rest.substr(space).starts_with(" of ")) found.first = trim(rest.substr(space + 4));
+  }
+  return found;
+}
+
+Diagnostic Diagnostic::without_quote() const {
+  std::vector<std::string_view> rows = split(text, "\n");
+  const auto caret = std::ranges::find(rows, "^", trim);
+  if (caret != rows.end() && caret - rows.begin() >= 2) rows.erase(caret - 1, caret + 1);
+  Diagnostic result{place, is_error, path, line, {}};
+  for (const std::string_view row : rows) result.text.append(row).append("\n");
+  return result;
+}
+
+std::string with_symbols_demangled(std::string_view text) {
+  std::string result;
+  for (std::size_t at = text.find("'_Z"); at != std::string_view::npos; at = text.find("'_Z")) {
+    const std::size_t end = std::min(text.find('\'', at + 1), text.size());
+    result.append(text.substr(0, at + 1)).append(demangle(std::string(text.substr(at + 1, end - at - 1))));
+    text.remove_prefix(end);
+  }
+  return result.append(text);
+}
 
 Log::Log(std::string_view text) {
   Resources ignored;

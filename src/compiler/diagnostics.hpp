@@ -19,6 +19,12 @@ struct Diagnostic {
   std::string path;
   std::size_t line = 0;
   std::string text;
+
+  /// The path and the line that set off the instantiation in which it arose; its own if it arose in none.
+  [[nodiscard]] std::pair<std::string, std::size_t> origin() const;
+
+  /// Without the line of source that it quotes.
+  [[nodiscard]] Diagnostic without_quote() const;
 };
 
 /// A compiler's log, taken apart.
@@ -36,6 +42,9 @@ struct Log {
   /// The same, by kernel symbol.
   std::map<std::string, Resources> resources;
 };
+
+/// An assembler's or a linker's messages, with the symbols that they quote as source spells them.
+std::string with_symbols_demangled(std::string_view text);
 
 /// The header that a log says could not be opened; empty if there is none.
 std::string missing_header(std::string_view log);

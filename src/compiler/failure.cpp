@@ -28,28 +28,30 @@ std::string header_advice(std::string_view log) {
   return {};
 }
 
-// NVRTC 12.0 does not quote the line that it complains of.
-std::string with_source_line(const Diagnostic& diagnostic, const CompileRequest& request) {
-  if (diagnostic.line == 0 || contains(diagnostic.text, "^\n")) return diagnostic.text;
-  const SourcePtr file = request.snapshot.read(diagnostic.path, request.toolchain.include_dirs).file;
-  std::string_view rest = file ? std::string_view(file->text) : "";
+// NVRTC 12.0 quotes no line, and what the others quote of preprocessed text has been taken out.
+std::string with_source_line(const Diagnostic& diagnostic, const CompileRequest& request, const Unit& unit) {
+  if (diagnostic.line == 0 || contains(diagnostic.text, "^\n")) return with_symbols_demangled(diagnostic.text);
+  const SourcePtr file = unit.snapshot.read(diagnostic.path, request.toolchain.include_dirs).file;
+  if (!file) return diagnostic.text;
+  std::string_view rest = file->text;
   for (std::size_t line = 1; line < diagnostic.line && contains(rest, "\n"); ++line)
     rest.remove_prefix(rest.find('\n') + 1);
-  return fmt::format("{}  {}\n", diagnostic.text, rest.substr(0, rest.find('\n')));
+  return std::string(diagnostic.text)
+      .insert(diagnostic.text.find('\n') + 1, fmt::format("  {}\n", rest.substr(0, rest.find('\n'))));
 }
 
-[[noreturn]] void throw_source_error(const CompileRequest& request, const Runner& runner, const Pass& pass) {
-  std::string log;
-  const bool has_own_error = pass.log.has_error_in(Place::source);
-  for (const Diagnostic& diagnostic : pass.log.diagnostics) {
-    if (diagnostic.place == Place::source || !has_own_error) log += with_source_line(diagnostic, request) + "\n";
-  }
-  log = trim(request.snapshot.display(log, request.toolchain.include_dirs));
+[[noreturn]] void throw_source_error(const CompileRequest& request, const Unit& unit, const Pass& pass) {
+  std::string log = source_log(request, unit, pass.log);
+  if (!pass.log.has_error_in(Place::source)) log += pass.log.about(Place::probe) + pass.log.about(Place::expression);
+  log = trim(unit.snapshot.display(log, request.toolchain.include_dirs));
   if (const std::string advice = request.toolchain.advice_for(missing_header(log)); !advice.empty()) {
-    throw ToolchainError(fmt::format("cannot compile {}: {}\n{}", request.program.name, advice, log));
+    throw ToolchainError(fmt::format("cannot compile {}: {}\n{}", unit.key.name, advice, log));
   }
-  throw CompileError(fmt::format("{} does not compile for {}{}:", request.program.name, arch_name(runner.target()),
-                                 header_advice(log)),
+  const std::string advice =
+      contains(log, "Unresolved extern function")
+          ? "; device code calls a function that is the host's, or that is in a program which it is not linked with"
+          : header_advice(log);
+  throw CompileError(fmt::format("{} does not compile for {}{}:", unit.key.name, arch_name(unit.target), advice),
                      log.empty() ? pass.outcome.error : log);
 }
 
@@ -69,13 +71,22 @@ std::string expression_errors(const Log& log) {
 
 }  // namespace
 
-void throw_failure(const CompileRequest& request, Runner& runner, const Pass& pass, const Hints& hints) {
+std::string source_log(const CompileRequest& request, const Unit& unit, const Log& log) {
+  std::string text;
+  for (const Diagnostic& diagnostic : log.diagnostics) {
+    if (diagnostic.place == Place::source)
+      text.append(text.empty() ? "" : "\n").append(with_source_line(diagnostic, request, unit));
+  }
+  return text;
+}
+
+void throw_failure(const CompileRequest& request, const Unit& unit, Frontend& frontend, const Pass& pass) {
   if (pass.log.has_error_in(Place::source) || !pass.log.has_error_in(Place::expression))
-    throw_source_error(request, runner, pass);
+    throw_source_error(request, unit, pass);
   // Without the names, the compile shows whether the source is sound and which kernels macros have made.
-  const Pass bare = runner.run({});
-  if (!bare.succeeded()) throw_source_error(request, runner, bare);
-  std::vector<std::string> kernels = hints.all_kernels();
+  const Pass bare = frontend.run({});
+  if (!bare.succeeded()) throw_source_error(request, unit, bare);
+  std::vector<std::string> kernels = frontend.hints().all_kernels();
   const PtxModule module(bare.outcome.ptx);
   std::erase_if(kernels, [&](const std::string& name) { return !name.ends_with('>') && !bare.outcome.ptx.empty(); });
   for (const std::string& symbol : module.kernels()) {

@@ -1,11 +1,13 @@
 #pragma once
 
-#include "compiler/hints.hpp"
-#include "compiler/pass.hpp"
+#include "compiler/frontend.hpp"
 
 namespace cukiln {
 
+/// The messages about the user's code, each with its line of source, and with virtual paths.
+std::string source_log(const CompileRequest& request, const Unit& unit, const Log& log);
+
 /// Throws the error that tells the user why `pass` failed, in the terms of their own files.
-[[noreturn]] void throw_failure(const CompileRequest& request, Runner& runner, const Pass& pass, const Hints& hints);
+[[noreturn]] void throw_failure(const CompileRequest& request, const Unit& unit, Frontend& frontend, const Pass& pass);
 
 }  // namespace cukiln

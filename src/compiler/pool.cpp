@@ -67,7 +67,8 @@ Worker::Worker(const Toolchain& toolchain, const CompileLimits& limits, std::str
 }
 
 Worker::~Worker() {
-  if (is_busy_ || process_->jobs >= kJobsPerWorker) return;
+  // One for nvcc costs little to start, and has the PATH of its own day.
+  if (is_busy_ || process_->jobs >= kJobsPerWorker || process_->compiler.archs.empty()) return;
   process_->idle_since = Clock::now();
   const auto lock = lock_state();
   immortal<Idle>().push_back(std::move(process_));

@@ -4,6 +4,7 @@
 // looks for, which a `FileReply` answers, and a last one with the `Outcome`.
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <cstdint>
 #include <string>
@@ -27,26 +28,40 @@ void fields(Is<Greeting> auto& self, auto&& visit) {
   visit("archs", self.archs);
 }
 
-/// One run of NVRTC.
+enum class Task : std::uint8_t { compile, preprocess, link, command };
+
+template <>
+struct EnumNames<Task> {
+  static constexpr auto values = std::to_array<std::string_view>({"compile", "preprocess", "link", "command"});
+};
+
+/// One run of NVRTC, of nvJitLink or of a program.
 struct Job {
   std::uint64_t id = 0;
-  /// The virtual path of the source.
+  Task task = Task::compile;
+  /// The virtual path of the source. For a link, the path of nvJitLink; for a command, its working directory.
   std::string path;
+  /// For a link, the path of the device runtime.
   std::string source;
   /// The virtual folders that exist.
   std::vector<std::string> roots;
+  /// For a command, all its words.
   std::vector<std::string> options;
   std::vector<std::string> expressions;
+  /// What to link, each of the kind `output`.
+  std::vector<std::string> modules;
   Output output = Output::cubin;
 };
 
 void fields(Is<Job> auto& self, auto&& visit) {
   visit("id", self.id);
+  visit("task", self.task);
   visit("path", self.path);
   visit("source", self.source);
   visit("roots", self.roots);
   visit("options", self.options);
   visit("expressions", self.expressions);
+  visit("modules", self.modules);
   visit("output", self.output);
 }
 

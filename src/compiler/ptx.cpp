@@ -79,6 +79,7 @@ void PtxModule::add_definition(std::string_view head, std::string_view text) {
     return !contains(".0123456789", word.substr(0, 1)) && !word.starts_with("func_retval");
   });
   if (name == words.end()) return;
+  if (has(words, ".extern") && definitions_.contains(*name)) return;
   definitions_[*name] = {is_variable, *kind == ".const", text};
   has_variables_ = has_variables_ || is_variable;
   if (*kind == ".entry") kernels_.emplace_back(*name);

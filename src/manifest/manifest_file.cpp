@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cukiln/error.hpp>
 #include <utility>
 
@@ -47,7 +48,8 @@ class ManifestParser {
     toml_.check_keys(root, {"version", "archs", "program", "operator"});
     targets_ = targets_in(root);
     Plan plan;
-    for (const toml::table* table : toml_.tables(root, "program")) plan.programs.push_back(program(*table));
+    for (const toml::table* table : toml_.tables(root, "program"))
+      plan.programs.push_back(program(*table, plan.programs));
     for (const toml::table* table : toml_.tables(root, "operator")) add_operators(*table, plan.operators);
     if (plan.programs.empty() && plan.operators.empty())
       toml_.fail(root, "program", "is missing: there is nothing to build");
@@ -138,16 +140,23 @@ class ManifestParser {
             at_key(table, "kernels", [&] { return normalise_kernel_name(fill_in(pattern, variant)); });
         by_name[name].merge({{name}, values.constants});
       }
-      if (patterns.empty()) by_name[""] = values;
+      if (!table.contains("kernels")) by_name[""] = values;
     }
     std::vector<Contents> result;
     for (auto& item : by_name) result.push_back(std::move(item.second));
     return result;
   }
 
-  [[nodiscard]] PlannedProgram program(const toml::table& table) const {
-    toml_.check_keys(table, {"name", "source", "archs", "include_dirs", "defines", "options", "kernels", "constants",
-                             "matrix", "variants"});
+  static void add_link(PlannedProgram& program, PlannedProgram linked) {
+    linked.links.clear();
+    const auto is_same = [&](const PlannedProgram& other) { return other.options.name == linked.options.name; };
+    if (std::ranges::none_of(program.links, is_same)) program.links.push_back(std::move(linked));
+  }
+
+  // A program that others are linked with, and that lists no kernels, is not built by itself.
+  [[nodiscard]] PlannedProgram program(const toml::table& table, std::vector<PlannedProgram>& earlier) const {
+    toml_.check_keys(table, {"name", "source", "archs", "include_dirs", "defines", "options", "compiler", "link",
+                             "torch_types", "kernels", "constants", "matrix", "variants"});
     PlannedProgram program;
     if (!table.contains("source")) toml_.fail(table, "source", "is missing from this [[program]]");
     program.source_path = existing_file(table, "source", toml_.text(table, "source"));
@@ -160,6 +169,20 @@ class ManifestParser {
     options.options = flags.flags;
     for (const auto& dirs : {flags.include_dirs, flags.system_dirs}) {
       for (const fs::path& dir : dirs) options.include_dirs.push_back(dir_ / dir);
+    }
+    if (table.contains("compiler"))
+      options.compiler = at_key(table, "compiler", [&] { return compiler_from_name(toml_.text(table, "compiler")); });
+    if (const toml::node* node = table.get("torch_types"); node != nullptr && !node->is_boolean())
+      toml_.fail(*node, "torch_types", "must be true or false");
+    options.torch_types = table["torch_types"].value_or(false);
+    for (const std::string& name : toml_.texts(table, "link")) {
+      const auto other = std::ranges::find(earlier, logical_name(name),
+                                           [](const PlannedProgram& one) { return logical_name(one.options.name); });
+      if (other == earlier.end())
+        toml_.fail(*table.get("link"), "link", fmt::format("names {}, which is no [[program]] before this one", name));
+      for (PlannedProgram linked : other->links) add_link(program, std::move(linked));
+      add_link(program, *other);
+      if (other->options.kernels.empty()) other->kernels.clear();
     }
     options.archs = toml_.texts(table, "archs");
     program.targets = options.archs.empty() ? targets_ : targets_in(table);

@@ -17,6 +17,7 @@ struct PlannedProgram {
   /// In a manifest: the file, and how to build it.
   fs::path source_path;
   ProgramOptions options;
+  std::vector<PlannedProgram> links;
   /// In a recording: the program exactly as it was, in place of those.
   struct Recorded {
     ProgramKey key;

@@ -27,8 +27,13 @@ std::string line_of(std::string_view type, const Json& body) {
 
 std::vector<std::string> lines_for(const Use& use, const std::set<std::string>& paths) {
   const SourceTree& tree = use.snapshot.tree();
-  std::map<std::string, SourcePtr> texts{{tree.source->digest, tree.source}};
-  for (const auto& [name, header] : tree.headers) texts[header->digest] = header;
+  std::map<std::string, SourcePtr> texts;
+  const auto add_texts = [&](const SourceTree& of) {
+    texts[of.source->digest] = of.source;
+    for (const auto& [name, header] : of.headers) texts[header->digest] = header;
+  };
+  add_texts(tree);
+  for (const auto& linked : tree.links) add_texts(linked->tree());
   ProgramLine program{{}, use.entry.program, {}, use.group, use.targets};
   std::map<std::string, std::uint32_t> identities;
   for (const std::string& path : paths) {

@@ -80,13 +80,17 @@ class RecordingParser {
     return found->second;
   }
 
-  void add_program(const ProgramLine& line) {
-    SourceTree tree{.name = line.key.name, .source = file(line.key.source), .is_closed = true};
-    for (const Input& header : line.key.headers) tree.headers[header.path] = file(header.digest);
-    for (const RecordedPath& path : line.files)
-      tree.known[path.path] = {file(path.digest), fmt::format("file {}", path.identity)};
+  // `prefix` stands before the paths that are this program's.
+  [[nodiscard]] SourceTree tree_of(const ProgramKey& key, const std::vector<RecordedPath>& paths,
+                                   const std::string& prefix) const {
+    SourceTree tree{.name = key.name, .source = file(key.source), .is_closed = true};
+    for (const Input& header : key.headers) tree.headers[header.path] = file(header.digest);
+    for (const RecordedPath& path : paths) {
+      if (path.path.starts_with(prefix))
+        tree.known[path.path.substr(prefix.size())] = {file(path.digest), fmt::format("file {}", path.identity)};
+    }
     std::vector<std::string> flags;
-    for (const std::string& option : line.key.options) {
+    for (const std::string& option : key.options) {
       if (option == "-I" + include_root(tree.include_dirs.size())) {
         tree.include_dirs.emplace_back(option.substr(3));
       } else {
@@ -98,6 +102,15 @@ class RecordingParser {
     if (!checked.dropped.empty() || !checked.include_dirs.empty() || !checked.system_dirs.empty() ||
         !checked.archs.empty()) {
       throw FormatError("the program has an option that cukiln would not have recorded");
+    }
+    return tree;
+  }
+
+  void add_program(const ProgramLine& line) {
+    SourceTree tree = tree_of(line.key, line.files, "");
+    for (const ProgramKey& linked : line.key.links) {
+      tree.links.push_back(std::make_shared<Snapshot>(tree_of(linked, line.files, link_root(tree.links.size())),
+                                                      pre_includes(linked.options)));
     }
     PlannedProgram program;
     program.recorded = {line.key, std::move(tree)};

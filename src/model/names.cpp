@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cukiln/error.hpp>
 
 namespace cukiln {
@@ -43,6 +44,20 @@ std::string_view type_name(DType dtype) {
   if (dtype == DType::other)
     throw ArgumentError("cukiln knows no CUDA C++ type for this dtype; spell the type as text");
   return kSpellings.at(static_cast<std::size_t>(dtype)).type;
+}
+
+std::string_view torch_type_name(DType dtype) {
+  constexpr auto kOwn =
+      std::to_array<std::pair<DType, std::string_view>>({{DType::int64, "long"},
+                                                         {DType::uint64, "unsigned long"},
+                                                         {DType::float16, "c10::Half"},
+                                                         {DType::bfloat16, "c10::BFloat16"},
+                                                         {DType::float8_e4m3fn, "c10::Float8_e4m3fn"},
+                                                         {DType::float8_e5m2, "c10::Float8_e5m2"},
+                                                         {DType::complex64, "c10::complex<float>"},
+                                                         {DType::complex128, "c10::complex<double>"}});
+  const auto* found = std::ranges::find(kOwn, dtype, &std::pair<DType, std::string_view>::first);
+  return found == kOwn.end() ? type_name(dtype) : found->second;
 }
 
 std::size_t dtype_size(DType dtype) { return kSpellings.at(static_cast<std::size_t>(dtype)).size; }

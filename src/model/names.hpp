@@ -33,6 +33,9 @@ struct EnumNames<Parameter::Kind> {
       std::to_array<std::string_view>({"scalar", "structure", "pointer", "byte_pointer", "address_pointer"});
 };
 
+/// The spelling of a dtype in code that is written against torch's headers.
+std::string_view torch_type_name(DType dtype);
+
 template <class Enum>
 constexpr std::string_view enum_name(Enum value) {
   return EnumNames<Enum>::values.at(static_cast<std::size_t>(value));

@@ -18,6 +18,11 @@ void Contents::merge(const Contents& other) {
   merge_sorted(constants, other.constants);
 }
 
+Compiler compiler_from_name(std::string_view name) {
+  if (const auto compiler = enum_from_name<Compiler>(name)) return *compiler;
+  throw ArgumentError("`" + std::string(name) + "` is no compiler; use nvrtc or nvcc");
+}
+
 std::string logical_name(const std::string& name) {
   return name.find('.', name.rfind('/') + 1) == std::string::npos ? name + ".cu" : name;
 }

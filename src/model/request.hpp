@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <cukiln/program.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,8 +26,6 @@ void fields(Is<Input> auto& self, auto&& visit) {
   visit("digest", self.digest);
 }
 
-enum class Compiler : std::uint8_t { nvrtc, nvcc };
-
 template <>
 struct EnumNames<Compiler> {
   static constexpr auto values = std::to_array<std::string_view>({"nvrtc", "nvcc"});
@@ -42,6 +41,8 @@ struct ProgramKey {
   Compiler compiler = Compiler::nvrtc;
   /// The effective options, with include folders as virtual roots.
   std::vector<std::string> options;
+  /// The programs that it is linked with, which have none of their own.
+  std::vector<ProgramKey> links = {};
 
   bool operator==(const ProgramKey&) const = default;
 };
@@ -52,6 +53,7 @@ void fields(Is<ProgramKey> auto& self, auto&& visit) {
   visit("headers", self.headers);
   visit("compiler", self.compiler);
   visit("options", self.options);
+  visit("links", self.links);
 }
 
 /// What one module must hold.

@@ -20,6 +20,12 @@ inline constexpr std::string_view kOwnRoot = "/<cukiln>";
 /// What is included ahead of each source to learn the signatures of its kernels.
 inline constexpr std::string_view kProbePath = "/<cukiln>/probe.cuh";
 
+/// Among the inputs of a build with line info: where its sources were.
+inline constexpr std::string_view kPlacesPath = "/<cukiln>/places";
+
+/// Stands before the paths of the linked program at `index`, counted from 0.
+inline std::string link_root(std::size_t index) { return "/<link" + std::to_string(index + 1) + ">"; }
+
 /// The user's include folder at `index`, counted from 0.
 inline std::string include_root(std::size_t index) { return "/<include" + std::to_string(index + 1) + ">"; }
 

@@ -45,7 +45,7 @@ class Tuner {
     if (const auto stored = find_stored()) return settle(*stored, fallback);
     const ProgramState& program = candidates_[fallback].kernel.state().program;
     if (context_->settings().on_miss == OnMiss::never || !program.has_source() ||
-        !context_->toolchain(destination(program)))
+        !context_->toolchain(program.key.compiler, destination(program)))
       return {fallback};
     if (const ContextGuard guard(device_); is_capturing(stream_)) return {fallback, false};
 

@@ -50,7 +50,8 @@ std::vector<std::string> Manifest::programs() const {
 
 Bundle::Bundle(const fs::path& path) : reader_(BundleReader::open(fs::absolute(path))) {}
 
-Program Bundle::program(const std::string& name, const std::map<std::string, std::string>& defines) const {
+Program Bundle::program(const std::string& name, const std::map<std::string, std::string>& defines,
+                        bool torch_types) const {
   const std::vector<std::string> wanted = parse_options(defines, {}).flags;
   std::vector<ProgramKey> matches;
   std::vector<std::string> variants;
@@ -70,8 +71,9 @@ Program Bundle::program(const std::string& name, const std::map<std::string, std
                     reader_->path().native(), matches.size(), name, list_text(variants)));
   }
   SourceTree tree{.name = matches.front().name, .source = nullptr, .is_closed = true};
-  return Program(std::make_shared<ProgramState>(std::move(matches.front()), std::move(tree),
-                                                ProgramOptions{.name = name, .bundles = {reader_->path()}}));
+  return Program(std::make_shared<ProgramState>(
+      std::move(matches.front()), std::move(tree),
+      ProgramOptions{.name = name, .bundles = {reader_->path()}, .torch_types = torch_types}));
 }
 
 std::vector<std::string> Bundle::programs() const {

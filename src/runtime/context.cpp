@@ -7,6 +7,7 @@
 #include "bundle/reader.hpp"
 #include "cache/memory_layer.hpp"
 #include "cache/store_layer.hpp"
+#include "toolchain/nvcc.hpp"
 #include "util/child.hpp"
 #include "util/log.hpp"
 #include "util/sync.hpp"
@@ -84,7 +85,11 @@ void Context::publish_tuning(const std::string& key, const std::string& choice) 
   for (const auto& layer : layers({})) layer->publish_tuning(key, choice);
 }
 
-std::shared_ptr<const Toolchain> Context::toolchain(const Destination& destination) {
+std::shared_ptr<const Toolchain> Context::toolchain(Compiler compiler, const Destination& destination) {
+  if (compiler == Compiler::nvcc) {
+    auto nvcc = settings_->toolchain.nvrtc == "none" ? std::nullopt : find_nvcc();
+    return nvcc ? std::make_shared<const Toolchain>(std::move(*nvcc)) : nullptr;
+  }
   std::shared_ptr<const std::vector<Toolchain>> known;
   {
     const auto lock = lock_state();

@@ -38,7 +38,7 @@ class Context {
   void publish_tuning(const std::string& key, const std::string& choice) const;
 
   /// The compiler that would build for `destination`; null if there is none.
-  std::shared_ptr<const Toolchain> toolchain(const Destination& destination);
+  std::shared_ptr<const Toolchain> toolchain(Compiler compiler, const Destination& destination);
 
  private:
   std::shared_ptr<const Settings> settings_;

@@ -8,6 +8,7 @@
 #include "runtime/resolve.hpp"
 #include "source/expression.hpp"
 #include "source/options.hpp"
+#include "toolchain/nvcc.hpp"
 #include "util/sync.hpp"
 #include "util/text.hpp"
 
@@ -23,11 +24,29 @@ void check_file_name(const std::string& name, std::string_view what) {
   }
 }
 
+// What `other` is linked with comes along, and each program once.
+void add_link(ProgramState& other, ProgramKey& key, SourceTree& tree) {
+  if (!other.has_source())
+    throw ArgumentError(fmt::format("{} comes from a bundle, and so cannot be linked", other.name));
+  if (other.key.compiler != key.compiler)
+    throw ArgumentError(fmt::format("{} and {} must have the same compiler to be linked", key.name, other.name));
+  std::vector<ProgramKey> keys = other.key.links;
+  std::vector<std::shared_ptr<Snapshot>> snapshots = other.snapshot.tree().links;
+  keys.emplace_back(other.key).links.clear();
+  snapshots.emplace_back(other.shared_from_this(), &other.snapshot);
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    if (has(tree.links, snapshots[i])) continue;
+    key.links.push_back(keys[i]);
+    tree.links.push_back(snapshots[i]);
+  }
+}
+
 std::shared_ptr<ProgramState> make_state(SourcePtr source, const fs::path& path, ProgramOptions options) {
   check_file_name(options.name, "a program's name");
-  const Options flags = parse_options(options.defines, options.options);
+  const Options flags = parse_options(
+      options.defines, options.compiler == Compiler::nvcc ? with_nvcc_variables(options.options) : options.options);
   SourceTree tree{logical_name(options.name), std::move(source), path};
-  ProgramKey key{tree.name, tree.source->digest, {}, Compiler::nvrtc, flags.flags};
+  ProgramKey key{tree.name, tree.source->digest, {}, options.compiler, flags.flags};
   if (current_settings()->debug && !has(key.options, "--device-debug")) key.options.emplace_back("--device-debug");
   for (const auto& dirs : {options.include_dirs, flags.include_dirs, flags.system_dirs}) {
     for (const fs::path& dir : dirs) {
@@ -40,6 +59,7 @@ std::shared_ptr<ProgramState> make_state(SourcePtr source, const fs::path& path,
     tree.headers[fs::path(name).lexically_normal()] = make_source(std::move(text), name);
   }
   for (const auto& [name, header] : tree.headers) key.headers.push_back({name, header->digest});
+  for (const Program& other : options.link) add_link(other.state(), key, tree);
   return std::make_shared<ProgramState>(std::move(key), std::move(tree), options);
 }
 
@@ -54,7 +74,8 @@ ProgramState::ProgramState(ProgramKey key, SourceTree tree, const ProgramOptions
     : key(std::move(key)),
       name(options.name),
       snapshot(std::move(tree), pre_includes(this->key.options)),
-      targets(parse_targets(options.archs)) {
+      targets(parse_targets(options.archs)),
+      has_torch_types(options.torch_types) {
   Contents declared;
   std::ranges::transform(options.kernels, std::back_inserter(declared.kernels), normalise_kernel_name);
   declared.merge({});
@@ -66,6 +87,7 @@ ProgramState::ProgramState(ProgramKey key, SourceTree tree, const ProgramOptions
 Program planned_program(const PlannedProgram& planned, const std::vector<fs::path>& bundles) {
   ProgramOptions options = planned.options;
   options.bundles = bundles;
+  for (const PlannedProgram& other : planned.links) options.link.push_back(planned_program(other));
   if (!planned.recorded) return Program::from_file(planned.source_path, options);
   return Program(std::make_shared<ProgramState>(planned.recorded->key, planned.recorded->tree, options));
 }
@@ -84,8 +106,11 @@ Program Program::from_file(const fs::path& path, const ProgramOptions& options) 
 Kernel Program::kernel(std::string_view name, const std::vector<TemplateArgument>& arguments,
                        const std::map<std::string, std::string>& constants) const {
   std::string expression(name);
-  for (std::size_t i = 0; i < arguments.size(); ++i)
-    expression += (i == 0 ? "<" : ", ") + normalise_expression(arguments[i].text);
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    expression +=
+        (i == 0 ? "<" : ", ") +
+        normalise_expression(arguments[i].dtype == DType::other ? arguments[i].text : type_name(arguments[i].dtype));
+  }
   expression = normalise_kernel_name(arguments.empty() ? expression : expression + ">");
   std::map<std::string, std::string> values;
   std::string id = encode(expression);
@@ -108,6 +133,10 @@ std::vector<Binary> Program::compile(std::string_view arch, Output output) const
 
 Explanation Program::explain(std::string_view arch, Output output) const {
   return Resolver(*state_, destination_for(*state_, arch, output)).explain({});
+}
+
+std::string_view Program::type_name(DType dtype) const {
+  return state_->has_torch_types ? torch_type_name(dtype) : cukiln::type_name(dtype);
 }
 
 const std::string& Program::name() const { return state_->name; }

@@ -62,6 +62,7 @@ void Resolver::refuse(const Contents& contents) {
   if (!toolchain_problem_.empty() && settings.on_miss != OnMiss::never) throw ToolchainError(toolchain_problem_);
   std::string cause = "no NVRTC was found; " +
                       install_advice(destination_.is_device() && destination_.driver_version < 13000 ? 12 : 13);
+  if (program_.key.compiler == Compiler::nvcc) cause = "nvcc is not in NVCC, CUDA_HOME, PATH or /usr/local/cuda";
   if (settings.toolchain.nvrtc == "none") cause = "CUKILN_NVRTC is none";
   if (settings.on_miss == OnMiss::never) cause = "CUKILN_COMPILE is never";
   if (!program_.has_source()) cause = "a bundle has no source";

@@ -6,7 +6,9 @@
 #include <cukiln/error.hpp>
 
 #include "compiler/compile.hpp"
+#include "model/virtual_path.hpp"
 #include "runtime/trace.hpp"
+#include "toolchain/nvcc.hpp"
 #include "util/digest.hpp"
 #include "util/file_lock.hpp"
 #include "util/log.hpp"
@@ -21,9 +23,16 @@ Resolver::Resolver(ProgramState& program, Destination destination, Purpose purpo
     if (purpose != Purpose::bundle || layer->origin() != Origin::bundle) layers_.push_back(layer.get());
   }
   try {
-    if (program.has_source()) toolchain_ = context_->toolchain(destination);
+    if (program.has_source()) toolchain_ = context_->toolchain(program.key.compiler, destination);
   } catch (const ToolchainError& error) {
     toolchain_problem_ = error.what();
+  }
+  const bool has_line_info =
+      has(program.key.options, "--device-debug") || has(program.key.options, "--generate-line-info");
+  if (has_line_info && toolchain_ && purpose != Purpose::bundle && !program.snapshot.tree().is_closed &&
+      context_->settings().on_miss != OnMiss::never) {
+    places_.emplace(program.snapshot, toolchain_->include_dirs,
+                    context_->disk() != nullptr ? context_->disk()->sources_dir() : fs::path());
   }
 }
 
@@ -81,8 +90,8 @@ Found Resolver::compile_once(const Contents& wanted, const Contents& built) {
     log_line(fmt::format("compiling {}: {}", subject(wanted), fmt::join(explain(wanted).reasons, "; ")));
   }
   const TraceRange range("compile " + subject(built));
-  EntryPtr entry =
-      compile({program_.key, program_.snapshot, *toolchain_, destination_, built, context_->settings().limits});
+  EntryPtr entry = compile({program_.key, program_.snapshot, *toolchain_, destination_, built,
+                            context_->settings().limits, places_ ? &*places_ : nullptr});
   count(Origin::compiled);
   const bool is_kept = publish(entry, nullptr);
   return {std::move(entry), Origin::compiled, is_kept};
@@ -102,23 +111,31 @@ bool Resolver::publish(const EntryPtr& entry, const Layer* source) {
   return is_kept;
 }
 
+// Nothing for an input that does not count here.
+std::optional<std::string> Resolver::digest_at(const std::string& path) const {
+  if (path == kPlacesPath)
+    return places_                       ? std::optional(places_->digest())
+           : purpose_ == Purpose::bundle ? std::optional<std::string>("")
+                                         : std::nullopt;
+  try {
+    if (path == kLinkerPath) return Linker::of(*toolchain_).digest();
+    if (auto found = digest_of_tool_input(path)) return found;
+    const Pinned pinned =
+        program_.snapshot.read(path, toolchain_ ? toolchain_->include_dirs : std::span<const fs::path>());
+    return pinned.file ? pinned.file->digest : "";
+  } catch (const Error&) {
+    // It matches no entry; the compile will say what is wrong with it, if it is still needed.
+    return "unreadable";
+  }
+}
+
 Query Resolver::query(const Contents& contents) const {
-  const auto digest_at = [this](const std::string& path) -> std::string {
-    try {
-      const Pinned pinned =
-          program_.snapshot.read(path, toolchain_ ? toolchain_->include_dirs : std::span<const fs::path>());
-      return pinned.file ? pinned.file->digest : "";
-    } catch (const CompileError&) {
-      // It matches no entry; the compile will say what is wrong with it, if it is still needed.
-      return "unreadable";
-    }
-  };
   return {program_.key,
           contents,
           destination_,
           toolchain_ ? CompilerRecord{toolchain_->version, toolchain_->build_id, {}} : CompilerRecord{},
           toolchain_ && context_->settings().on_miss != OnMiss::never,
-          digest_at,
+          [this](const std::string& path) { return digest_at(path); },
           [this, contents](const Entry& entry) { return objection(entry, contents); }};
 }
 

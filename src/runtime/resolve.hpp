@@ -6,6 +6,7 @@
 
 #include "cache/match.hpp"
 #include "runtime/state.hpp"
+#include "source/places.hpp"
 
 namespace cukiln {
 
@@ -55,6 +56,7 @@ class Resolver {
   [[nodiscard]] Binary binary(const Found& found, const std::string& name) const;
 
  private:
+  [[nodiscard]] std::optional<std::string> digest_at(const std::string& path) const;
   [[nodiscard]] Query query(const Contents& contents) const;
   [[nodiscard]] std::string objection(const Entry& entry, const Contents& contents) const;
   [[nodiscard]] bool is_in_group(const std::string& kernel) const;
@@ -73,6 +75,8 @@ class Resolver {
   std::shared_ptr<const Toolchain> toolchain_;
   /// Why the toolchain that was asked for cannot be used. Only a miss needs it.
   std::string toolchain_problem_;
+  /// Only for a build with line info.
+  std::optional<SourcePlaces> places_;
   Layers owned_layers_;
   std::vector<Layer*> layers_;
 };

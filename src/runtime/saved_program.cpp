@@ -5,6 +5,7 @@
 #include <random>
 
 #include "runtime/state.hpp"
+#include "source/options.hpp"
 #include "util/digest.hpp"
 #include "util/sync.hpp"
 
@@ -23,33 +24,45 @@ void fields(Is<SavedFile> auto& self, auto&& visit) {
   visit("text", self.text);
 }
 
-struct Saved {
-  std::string token;
-  ProgramKey key;
-  std::string name;
+struct SavedTree {
   /// None for a program from a bundle, and else one.
   std::vector<SavedFile> source;
   std::vector<std::string> include_dirs;
   std::vector<SavedFile> headers;
   std::vector<SavedFile> files;
   bool is_closed = false;
+};
+
+void fields(Is<SavedTree> auto& self, auto&& visit) {
+  visit("source", self.source);
+  visit("include_dirs", self.include_dirs);
+  visit("headers", self.headers);
+  visit("files", self.files);
+  visit("is_closed", self.is_closed);
+}
+
+struct Saved {
+  std::string token;
+  ProgramKey key;
+  std::string name;
+  SavedTree tree;
+  std::vector<SavedTree> links;
   std::vector<std::string> group;
   std::vector<std::string> archs;
   std::vector<std::string> bundles;
+  bool torch_types = false;
 };
 
 void fields(Is<Saved> auto& self, auto&& visit) {
   visit("token", self.token);
   visit("key", self.key);
   visit("name", self.name);
-  visit("source", self.source);
-  visit("include_dirs", self.include_dirs);
-  visit("headers", self.headers);
-  visit("files", self.files);
-  visit("is_closed", self.is_closed);
+  visit("tree", self.tree);
+  visit("links", self.links);
   visit("group", self.group);
   visit("archs", self.archs);
   visit("bundles", self.bundles);
+  visit("torch_types", self.torch_types);
 }
 
 // Kernels that were saved one by one must still share their program's variables.
@@ -57,22 +70,39 @@ struct ByToken : std::map<std::string, std::weak_ptr<ProgramState>> {};
 
 std::string heading() { return encode("cukiln program", version()); }
 
-std::shared_ptr<ProgramState> make_state(Saved saved) {
-  SourceTree tree{.name = saved.key.name,
-                  .source = nullptr,
+SavedTree save_tree(Snapshot& snapshot) {
+  const SourceTree& tree = snapshot.tree();
+  SavedTree saved{.include_dirs = {tree.include_dirs.begin(), tree.include_dirs.end()}, .is_closed = tree.is_closed};
+  if (tree.source) saved.source.push_back({tree.source_path, {}, tree.source->text});
+  for (const auto& [name, header] : tree.headers) saved.headers.push_back({name, {}, header->text});
+  std::map<std::string, Pinned> files = tree.known;
+  for (const std::string& path : snapshot.named_paths()) files[path] = snapshot.read(path);
+  for (const auto& [path, pinned] : files) saved.files.push_back({path, pinned.identity, pinned.file->text});
+  return saved;
+}
+
+SourceTree restore_tree(const SavedTree& saved, const std::string& name) {
+  SourceTree tree{.name = name,
                   .include_dirs = {saved.include_dirs.begin(), saved.include_dirs.end()},
                   .is_closed = saved.is_closed};
-  for (SavedFile& source : saved.source) {
-    tree.source = make_source(std::move(source.text), saved.name);
-    tree.source_path = source.path;
+  for (const SavedFile& source : saved.source)
+    std::tie(tree.source, tree.source_path) = std::pair(make_source(source.text, name), source.path);
+  for (const SavedFile& header : saved.headers) tree.headers[header.path] = make_source(header.text, header.path);
+  for (const SavedFile& file : saved.files) tree.known[file.path] = {make_source(file.text, file.path), file.identity};
+  return tree;
+}
+
+std::shared_ptr<ProgramState> make_state(Saved saved) {
+  SourceTree tree = restore_tree(saved.tree, saved.key.name);
+  for (std::size_t i = 0; i < saved.links.size(); ++i) {
+    const ProgramKey& key = saved.key.links.at(i);
+    tree.links.push_back(std::make_shared<Snapshot>(restore_tree(saved.links[i], key.name), pre_includes(key.options)));
   }
-  for (SavedFile& header : saved.headers) tree.headers[header.path] = make_source(std::move(header.text), header.path);
-  for (SavedFile& file : saved.files)
-    tree.known[file.path] = {make_source(std::move(file.text), file.path), file.identity};
   const ProgramOptions options{.name = saved.name,
                                .kernels = saved.group,
                                .bundles = {saved.bundles.begin(), saved.bundles.end()},
-                               .archs = saved.archs};
+                               .archs = saved.archs,
+                               .torch_types = saved.torch_types};
   auto state = std::make_shared<ProgramState>(std::move(saved.key), std::move(tree), options);
   state->token = saved.token;
   return state;
@@ -81,14 +111,13 @@ std::shared_ptr<ProgramState> make_state(Saved saved) {
 }  // namespace
 
 std::string Program::save() const {
-  const SourceTree& tree = state_->snapshot.tree();
-  Saved saved{{}, state_->key,    state_->name,  {}, {tree.include_dirs.begin(), tree.include_dirs.end()},      {},
-              {}, tree.is_closed, state_->group, {}, {state_->bundle_paths.begin(), state_->bundle_paths.end()}};
-  if (tree.source) saved.source.push_back({tree.source_path, {}, tree.source->text});
-  for (const auto& [name, header] : tree.headers) saved.headers.push_back({name, {}, header->text});
-  std::map<std::string, Pinned> files = tree.known;
-  for (const std::string& path : state_->snapshot.named_paths()) files[path] = state_->snapshot.read(path);
-  for (const auto& [path, pinned] : files) saved.files.push_back({path, pinned.identity, pinned.file->text});
+  Saved saved{.key = state_->key,
+              .name = state_->name,
+              .tree = save_tree(state_->snapshot),
+              .group = state_->group,
+              .bundles = {state_->bundle_paths.begin(), state_->bundle_paths.end()},
+              .torch_types = state_->has_torch_types};
+  for (const auto& linked : state_->snapshot.tree().links) saved.links.push_back(save_tree(*linked));
   std::ranges::transform(state_->targets, std::back_inserter(saved.archs), arch_spelling);
 
   const auto lock = lock_state();

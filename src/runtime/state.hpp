@@ -41,7 +41,8 @@ struct KernelState {
 };
 
 struct ProgramState : std::enable_shared_from_this<ProgramState> {
-  /// Takes `kernels`, `bundles` and `archs` from `options`; the rest of them is in `key` and `tree` already.
+  /// Takes `kernels`, `bundles`, `archs` and `torch_types` from `options`; the rest of them is in `key` and `tree`
+  /// already.
   ProgramState(ProgramKey key, SourceTree tree, const ProgramOptions& options);
 
   /// For a program that has only a bundle, and so can never be compiled.
@@ -55,6 +56,7 @@ struct ProgramState : std::enable_shared_from_this<ProgramState> {
   std::vector<std::string> group;
   /// If any, it is built for no others.
   std::vector<Target> targets;
+  bool has_torch_types;
   std::vector<fs::path> bundle_paths;
   Layers bundles;
 

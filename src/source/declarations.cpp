@@ -22,8 +22,7 @@ std::string parameter_name(Tokens tokens) {
     angles += token.is("<") ? 1 : token.is(">") ? -1 : 0;
     if (opens_bracket(token)) i = closing_bracket(tokens, i);
     if (!token.is_word() || angles > 0) continue;
-    if (has(std::array{"const", "volatile", "typename", "struct", "__restrict__", "__restrict", "__grid_constant__"},
-            token.text)) {
+    if (has(std::array{"const", "volatile", "struct", "__restrict__", "__restrict", "__grid_constant__"}, token.text)) {
       continue;
     }
     const bool is_qualified = i > 0 && tokens[i - 1].is("::");
@@ -50,6 +49,33 @@ std::vector<std::string> parameter_names(Tokens list) {
     }
   }
   return names;
+}
+
+std::vector<std::string> template_parameters(Tokens head) {
+  const auto keyword = std::ranges::find(head, "template", &Token::text);
+  int depth = 0;
+  for (auto it = keyword; it != head.end(); ++it) {
+    if (it->is("("))
+      it += static_cast<std::ptrdiff_t>(
+          std::min(closing_bracket({it, head.end()}, 0), static_cast<std::size_t>(head.end() - it - 1)));
+    depth += it->is("<") ? 1 : it->is(">") ? -1 : 0;
+    if (it->is(">") && depth == 0) return parameter_names({keyword + 2, std::max(it, keyword + 2)});
+  }
+  return {};
+}
+
+// For each token, whether it lies under an `#if`. The `#ifndef` that a file opens with is taken for its include guard.
+std::vector<bool> under_condition(Tokens tokens) {
+  std::vector<bool> result;
+  int depth = 0;
+  for (const Token& token : tokens) {
+    const std::vector<Token> words =
+        token.kind == Token::Kind::directive ? lex(token.text.substr(1)) : std::vector<Token>();
+    if (!words.empty() && words[0].text.starts_with("if") && !(result.empty() && words[0].is("ifndef"))) ++depth;
+    if (!words.empty() && words[0].is("endif")) --depth;
+    result.push_back(depth > 0);
+  }
+  return result;
 }
 
 // `head` runs from the start of a statement to its `{`.
@@ -92,6 +118,7 @@ std::optional<std::string> scope_prefix(Tokens head) {
 std::vector<KernelDeclaration> scan_kernels(Tokens tokens) {
   std::vector<KernelDeclaration> kernels;
   std::vector<std::string> scopes{""};
+  const std::vector<bool> is_conditional = under_condition(tokens);
   for (std::size_t i = 0, start = 0; i < tokens.size(); ++i) {
     if (tokens[i].is("(")) i = closing_bracket(tokens, i);
     if (i == tokens.size() || !ends_statement(tokens[i])) continue;
@@ -103,6 +130,8 @@ std::vector<KernelDeclaration> scan_kernels(Tokens tokens) {
       } else {
         if (auto kernel = kernel_from(head)) {
           kernel->name.insert(0, scopes.back());
+          kernel->template_parameters = template_parameters(head);
+          kernel->is_conditional = is_conditional[i];
           kernels.push_back(std::move(*kernel));
         }
         i = closing_bracket(tokens, i);

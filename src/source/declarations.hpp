@@ -16,6 +16,9 @@ struct KernelDeclaration {
   bool is_template = false;
   /// One for each parameter, empty for one with no name; none at all where the preprocessor shapes the list.
   std::vector<std::string> parameter_names;
+  std::vector<std::string> template_parameters = {};
+  /// It lies under an `#if` that is no include guard.
+  bool is_conditional = false;
 };
 
 std::vector<KernelDeclaration> scan_kernels(Tokens tokens);

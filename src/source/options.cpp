@@ -117,31 +117,37 @@ std::string define_flag(std::string_view definition) {
 
 class Parser {
  public:
-  explicit Parser(Options& options) : options_(options) {}
+  Parser(Options& options, std::vector<std::string>* unknown) : options_(options), unknown_(unknown) {}
 
   void parse(const std::vector<std::string>& words) {
     for (std::size_t i = 0; i < words.size(); ++i) {
-      const std::string_view word = trim(words[i]);
-      if (word.empty()) continue;
-      if (!word.starts_with('-')) throw ArgumentError(fmt::format("the option `{}` does not start with a dash", word));
-      const std::string_view body = word.substr(word.starts_with("--") ? 2 : 1);
-      auto [flag, value] = identify(body);
-      if (flag == nullptr && body.starts_with('W')) {
-        options_.dropped.emplace_back(word);
-        continue;
+      try {
+        if (!trim(words[i]).empty()) parse_one(words, i);
+      } catch (const ArgumentError&) {
+        if (unknown_ == nullptr) throw;
+        unknown_->push_back(words[std::min(i, words.size() - 1)]);
       }
-      if (flag == nullptr || (value && !flag->takes_value)) refuse_unknown(word, body.substr(0, body.find('=')));
-      std::string written(word);
-      if (flag->takes_value && !value) {
-        if (++i == words.size()) throw ArgumentError(fmt::format("the option `{}` needs a value", word));
-        value = words[i];
-        written += " " + words[i];
-      }
-      apply(*flag, value.value_or(""), written);
     }
   }
 
  private:
+  // Leaves `i` at the last word that it takes.
+  void parse_one(const std::vector<std::string>& words, std::size_t& i) {
+    const std::string_view word = trim(words[i]);
+    if (!word.starts_with('-')) throw ArgumentError(fmt::format("the option `{}` does not start with a dash", word));
+    const std::string_view body = word.substr(word.starts_with("--") ? 2 : 1);
+    auto [flag, value] = identify(body);
+    if (flag == nullptr && body.starts_with('W')) return options_.dropped.push_back(std::string(word));
+    if (flag == nullptr || (value && !flag->takes_value)) refuse_unknown(word, body.substr(0, body.find('=')));
+    std::string written(word);
+    if (flag->takes_value && !value) {
+      if (++i == words.size()) throw ArgumentError(fmt::format("the option `{}` needs a value", word));
+      value = words[i];
+      written += " " + words[i];
+    }
+    apply(*flag, value.value_or(""), written);
+  }
+
   static std::pair<const Flag*, std::optional<std::string_view>> identify(std::string_view body) {
     const std::size_t end = body.find_first_of("= ");
     if (const Flag* flag = find_flag(body.substr(0, end))) {
@@ -164,6 +170,7 @@ class Parser {
     const std::string name = "--" + std::string(split(flag.names, " ").front());
     switch (flag.action) {
       case Action::keep:
+        if (name == "--relocatable-device-code" && value == "false") return options_.dropped.push_back(written);
         return options_.flags.push_back(flag.takes_value ? fmt::format("{}={}", name, value) : name);
       case Action::drop:
         return options_.dropped.push_back(written);
@@ -217,9 +224,18 @@ class Parser {
   }
 
   Options& options_;
+  std::vector<std::string>* unknown_;
 };
 
 }  // namespace
+
+bool asks_for_link(std::string_view flag) {
+  return has(std::array{"--relocatable-device-code=true", "--device-c", "--dlink-time-opt"}, flag);
+}
+
+std::string_view macro_of(std::string_view flag) {
+  return flag.starts_with("-D") || flag.starts_with("-U") ? flag.substr(2, flag.find_first_of("=(") - 2) : "";
+}
 
 std::vector<std::string> pre_includes(const std::vector<std::string>& flags) {
   std::vector<std::string> names;
@@ -229,7 +245,8 @@ std::vector<std::string> pre_includes(const std::vector<std::string>& flags) {
   return names;
 }
 
-Options parse_options(const std::map<std::string, std::string>& defines, const std::vector<std::string>& words) {
+Options parse_options(const std::map<std::string, std::string>& defines, const std::vector<std::string>& words,
+                      std::vector<std::string>* unknown) {
   Options options;
   for (const auto& [name, text] : defines) {
     if (contains(name, "=")) throw ArgumentError(fmt::format("`{}` is not a name for a macro", name));
@@ -238,7 +255,7 @@ Options parse_options(const std::map<std::string, std::string>& defines, const s
   for (const std::string& word : words) {
     if (contains(word, std::string_view("\0", 1))) throw ArgumentError("an option holds a NUL character");
   }
-  Parser(options).parse(words);
+  Parser(options, unknown).parse(words);
   for (const std::string& name : pre_includes(options.flags)) {
     if (name.empty() || name.find_first_of("\"\n\r") != std::string::npos) {
       throw ArgumentError(fmt::format("`{}` is not a name that a header can be included under", name));
@@ -247,8 +264,7 @@ Options parse_options(const std::map<std::string, std::string>& defines, const s
   // Macros are put in the order of their names, so that `defines` and `-D` make one key. Each one's own order stays.
   const auto rest = std::stable_partition(options.flags.begin(), options.flags.end(),
                                           [](const std::string& flag) { return !flag.starts_with("--"); });
-  const auto macro = [](std::string_view flag) { return flag.substr(2, flag.find_first_of("=(") - 2); };
-  std::stable_sort(options.flags.begin(), rest, [&](const auto& a, const auto& b) { return macro(a) < macro(b); });
+  std::ranges::stable_sort(options.flags.begin(), rest, {}, macro_of);
   return options;
 }
 

@@ -25,11 +25,19 @@ struct Options {
 /// The start of the flag that includes a file ahead of the source.
 inline constexpr std::string_view kPreInclude = "--pre-include=";
 
+/// Whether a flag asks for relocatable code or for link-time optimisation, either of which ends in a link.
+bool asks_for_link(std::string_view flag);
+
+/// The macro that a `-D` or `-U` flag of `Options` is about; empty for any other flag.
+std::string_view macro_of(std::string_view flag);
+
 /// The files that `flags` include ahead of the source.
 std::vector<std::string> pre_includes(const std::vector<std::string>& flags);
 
 /// Reads flags as people pass them to NVRTC or nvcc. Those that shape device code are translated, those for the host
-/// are dropped, and the rest are an `ArgumentError` that names the flag. `defines` come first.
-Options parse_options(const std::map<std::string, std::string>& defines, const std::vector<std::string>& words);
+/// are dropped, and the rest are an `ArgumentError` that names the flag. `defines` come first. With `unknown`, the rest
+/// are put there instead.
+Options parse_options(const std::map<std::string, std::string>& defines, const std::vector<std::string>& words,
+                      std::vector<std::string>* unknown = nullptr);
 
 }  // namespace cukiln

@@ -9,6 +9,7 @@
 #include "model/limits.hpp"
 #include "model/virtual_path.hpp"
 #include "source/includes.hpp"
+#include "source/stand_ins.hpp"
 #include "util/digest.hpp"
 #include "util/sync.hpp"
 #include "util/text.hpp"
@@ -52,6 +53,10 @@ Snapshot::Snapshot(SourceTree tree, std::span<const std::string> pre_includes)
   if (tree_.source) read_named_headers(pre_includes);
   std::string digests;
   for (const SourcePtr& file : named_files_) digests += file->digest;
+  for (std::size_t i = 0; i < tree_.links.size(); ++i) {
+    digests += tree_.links[i]->named_digest();
+    for (const std::string& path : tree_.links[i]->named_paths()) named_paths_.insert(link_root(i) + path);
+  }
   named_digest_ = digest(digests);
 }
 
@@ -83,7 +88,7 @@ void Snapshot::read_named_headers(std::span<const std::string> pre_includes) {
       if (file_count_ >= limits::kFiles) throw;
       return true;
     }
-    if (pinned.file) named_paths_.insert(path);
+    (pinned.file ? named_paths_ : absent_paths_).insert(path);
     if (pinned.file && seen.insert(pinned.identity).second) {
       if (from.depth > limits::kIncludeDepth) {
         throw CompileError(fmt::format("the includes of {} are nested deeper than the limit of {}, at {}", tree_.name,
@@ -106,13 +111,23 @@ void Snapshot::read_named_headers(std::span<const std::string> pre_includes) {
   }
 }
 
+const std::pair<const std::string, SourcePtr>* Snapshot::header_at(std::string_view path) const {
+  const auto header = tree_.headers.empty() ? tree_.headers.end() : tree_.headers.find(normal(split_root(path).second));
+  return header == tree_.headers.end() ? nullptr : &*header;
+}
+
 Pinned Snapshot::read(const std::string& path, std::span<const fs::path> toolchain_dirs) {
   if (path == main_path_) return {tree_.source, "source"};
+  for (std::size_t i = 0; i < tree_.links.size(); ++i) {
+    if (path.starts_with(link_root(i))) return tree_.links[i]->read(path.substr(link_root(i).size()));
+  }
+  if (path.starts_with(kStandInRoot)) {
+    const std::string name = normal(path.substr(kStandInRoot.size() + 1));
+    auto text = stand_in(name);
+    return text ? Pinned{make_source(std::move(*text), name), "stand-in:" + name} : Pinned{};
+  }
   if (is_user_path(path)) {
-    if (!tree_.headers.empty()) {
-      const auto header = tree_.headers.find(normal(split_root(path).second));
-      if (header != tree_.headers.end()) return {header->second, "header:" + header->first};
-    }
+    if (const auto* header = header_at(path)) return {header->second, "header:" + header->first};
     if (Pinned pinned = find_known(tree_.known, path); pinned.file || tree_.is_closed) return pinned;
   }
   const auto location = locate(path, toolchain_dirs);
@@ -159,6 +174,12 @@ std::string Snapshot::display(std::string text, std::span<const fs::path> toolch
   const auto show_root = [&](std::string_view root, const fs::path& dir) {
     text = replace_all(text, fmt::format("{}/", root), dir.empty() ? "" : (dir / "").native());
   };
+  for (std::size_t i = 0; i < tree_.links.size(); ++i) {
+    // Each of these ends its message.
+    const std::size_t at = text.find(link_root(i));
+    if (at != std::string::npos)
+      return text.substr(0, at) + tree_.links[i]->display(text.substr(at + link_root(i).size()), toolchain_dirs);
+  }
   text = replace_all(text, main_path_, tree_.source_path.empty() ? tree_.name : tree_.source_path.native());
   for (const auto& header : tree_.headers) {
     text = replace_all(text, fmt::format("{}/{}", kSourceRoot, header.first), header.first);

@@ -20,6 +20,8 @@ struct Pinned {
   std::string identity;
 };
 
+class Snapshot;
+
 /// Where the files of a program lie.
 struct SourceTree {
   /// The program's name, whose last part the compiler sees as the name of the source.
@@ -34,6 +36,8 @@ struct SourceTree {
   std::map<std::string, Pinned> known = {};
   /// Those are all of the user's files, and none is read from disk.
   bool is_closed = false;
+  /// Of the programs that it is linked with, whose paths it has behind `link_root`.
+  std::vector<std::shared_ptr<Snapshot>> links = {};
 };
 
 /// A program's view of the filesystem, by virtual path. Each path is read once and then stays as it was, so that what
@@ -57,7 +61,13 @@ class Snapshot {
   /// Each virtual path by which one of those headers was reached.
   [[nodiscard]] const std::set<std::string>& named_paths() const { return named_paths_; }
 
-  /// A digest of `named_files`.
+  /// Each virtual path at which one of them was looked for in vain.
+  [[nodiscard]] const std::set<std::string>& absent_paths() const { return absent_paths_; }
+
+  /// The header in memory that stands at a virtual path; null if none does.
+  [[nodiscard]] const std::pair<const std::string, SourcePtr>* header_at(std::string_view path) const;
+
+  /// A digest of `named_files`, and of those of the linked programs.
   [[nodiscard]] const std::string& named_digest() const { return named_digest_; }
 
   /// The file at a virtual path. One that cannot be read, or is one too many, is a `CompileError`.
@@ -75,6 +85,7 @@ class Snapshot {
   std::string main_path_;
   std::vector<SourcePtr> named_files_;
   std::set<std::string> named_paths_;
+  std::set<std::string> absent_paths_;
   std::string named_digest_;
   /// By virtual path for the user's files, and by real path for the toolchain's, which may be swapped for another.
   std::unordered_map<std::string, Pinned> pins_;

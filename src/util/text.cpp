@@ -57,6 +57,27 @@ std::optional<std::string> clean_text(std::string bytes) {
   return replace_all(replace_all(bytes, "\r\n", "\n"), "\r", "\n");
 }
 
+std::vector<std::string> shell_words(std::string_view line) {
+  std::vector<std::string> words;
+  bool is_in_word = false;
+  char quote = '\0';
+  for (std::size_t i = 0; i < line.size(); ++i) {
+    if (quote == '\0' && contains(kSpaces, line.substr(i, 1))) {
+      is_in_word = false;
+      continue;
+    }
+    if (!std::exchange(is_in_word, true)) words.emplace_back();
+    const bool escapes = line[i] == '\\' && i + 1 < line.size() &&
+                         (quote == '\0' || (quote == '"' && contains("\"\\$`", line.substr(i + 1, 1))));
+    if (!escapes && (line[i] == quote || (quote == '\0' && (line[i] == '"' || line[i] == '\'')))) {
+      quote = quote == '\0' ? line[i] : '\0';
+    } else {
+      words.back() += line[escapes ? ++i : i];
+    }
+  }
+  return words;
+}
+
 std::optional<std::uint64_t> parse_unsigned(std::string_view text) {
   std::uint64_t value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);

@@ -25,6 +25,9 @@ std::optional<std::string> clean_text(std::string bytes);
 /// What to say, after a file's name, when `clean_text` gives nothing.
 inline constexpr std::string_view kNotText = "is UTF-16 or holds NUL bytes; save it as UTF-8 text";
 
+/// The words of a command line, by the shell's rules for spaces, quotes and backslashes. Nothing is expanded.
+std::vector<std::string> shell_words(std::string_view line);
+
 /// The whole of `text` as a decimal number.
 std::optional<std::uint64_t> parse_unsigned(std::string_view text);
 

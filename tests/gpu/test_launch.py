@@ -1,10 +1,8 @@
 """The launch features, each with a kernel whose values show that it worked."""
 
 import gc
-import os
 import struct
 import threading
-from pathlib import Path
 
 import cukiln
 import pytest

@@ -28,13 +28,24 @@ def program(salt):
 
 @pytest.fixture
 def axpy(program):
-    return cukiln.torch.op("tests::axpy", program.kernel("axpy<float>"), lambda x, *_: {**shape(x), "kernel": program.kernel("axpy", x.dtype)})
+    return cukiln.torch.op(
+        "tests::axpy",
+        program.kernel("axpy<float>"),
+        lambda x, *_: {**shape(x), "kernel": program.kernel("axpy", x.dtype)},
+    )
 
 
 @pytest.fixture
 def square(program):
     outputs, derived = {"y": torch.empty_like}, {"n": torch.numel}
-    return cukiln.torch.op("tests::square", program.kernel("square"), shape, outputs=outputs, derived=derived, backward=lambda dy, x: 2 * x * dy)
+    return cukiln.torch.op(
+        "tests::square",
+        program.kernel("square"),
+        shape,
+        outputs=outputs,
+        derived=derived,
+        backward=lambda dy, x: 2 * x * dy,
+    )
 
 
 def test_operators_pass_opcheck(axpy, square):
@@ -85,7 +96,11 @@ __global__ void uniform(at::PhiloxCudaState philox, float* out) {
 
 
 def test_philox_state_gives_torchs_own_numbers_eagerly_and_at_each_replay():
-    uniform, out, graph = cukiln.Program(RANDOM).kernel("uniform"), torch.empty(2, 256, device="cuda"), torch.cuda.CUDAGraph()
+    uniform, out, graph = (
+        cukiln.Program(RANDOM).kernel("uniform"),
+        torch.empty(2, 256, device="cuda"),
+        torch.cuda.CUDAGraph(),
+    )
 
     def draw():
         for row in out:

@@ -15,7 +15,10 @@ def test_the_schema_comes_from_the_signature_and_a_new_one_replaces_it():
     for options, schema in [
         ({}, "(Tensor? x, Tensor(y!)? y, float a, SymInt n, bool on) -> ()"),
         ({"mutates": ["x"]}, "(Tensor(x!)? x, Tensor? y, float a, SymInt n, bool on) -> ()"),
-        ({"outputs": {"y": lambda x, a, on: x.new_empty(7)}, "derived": {"n": lambda x, a, on: x.numel()}}, "(Tensor? x, float a, bool on) -> Tensor"),
+        (
+            {"outputs": {"y": lambda x, a, on: x.new_empty(7)}, "derived": {"n": lambda x, a, on: x.numel()}},
+            "(Tensor? x, float a, bool on) -> Tensor",
+        ),
     ]:
         declare(**options)
         assert str(torch.ops.tests.declared.default._schema) == "tests::declared" + schema
@@ -23,7 +26,13 @@ def test_the_schema_comes_from_the_signature_and_a_new_one_replaces_it():
 
 
 @pytest.mark.parametrize(
-    ("options", "cause"), [({"mutates": ["a"]}, "`mutates` names a"), ({"outputs": {"z": None}}, "`outputs` names z"), ({"mutates": []}, "no effect"), ({"backward": print}, "backward")]
+    ("options", "cause"),
+    [
+        ({"mutates": ["a"]}, "`mutates` names a"),
+        ({"outputs": {"z": None}}, "`outputs` names z"),
+        ({"mutates": []}, "no effect"),
+        ({"backward": print}, "backward"),
+    ],
 )
 def test_a_declaration_that_cannot_work_is_refused(options, cause):
     with pytest.raises(cukiln.ArgumentError, match=cause):

@@ -29,7 +29,10 @@ def test_errors_can_be_pickled_with_their_log():
 def test_they_print_what_they_are():
     program = cukiln.Program("template <int N> __global__ void k(int n) {}", name="demo.cu")
     binary = program.kernel("k", 4).compile("sm_80")
-    assert (repr(program), repr(program.kernel("k", 4))) == ("<cukiln.Program demo.cu>", "<cukiln.Kernel k<4> of demo.cu>")
+    assert (repr(program), repr(program.kernel("k", 4))) == (
+        "<cukiln.Program demo.cu>",
+        "<cukiln.Kernel k<4> of demo.cu>",
+    )
     assert repr(binary).startswith("Binary(kernel='k<4>', arch='sm_80', output='cubin'")
     assert repr(binary.parameters) == "[Parameter(type='int', name='n', size=4)]"
 
@@ -37,11 +40,18 @@ def test_they_print_what_they_are():
 def test_compiles_and_loads_are_nvtx_ranges():
     env = {**with_driver(), "NVTX_INJECTION64_PATH": BUILD / "standin" / "libstandin_profiler.so"}
     result = python("cukiln.Program('__global__ void k() {}').kernel('k')(grid=1, block=1)", env=env)
-    assert result.stderr.splitlines() == ["begin load k of program.cu", "begin compile k of program.cu for sm_90a", "end", "end"]
+    assert result.stderr.splitlines() == [
+        "begin load k of program.cu",
+        "begin compile k of program.cu for sm_90a",
+        "end",
+        "end",
+    ]
 
 
 def test_a_tensor_map_is_given_innermost_first_and_brings_its_device(driver):
-    kernel = cukiln.Program("struct alignas(64) Map { char bytes[128]; };\n__global__ void k(Map map, float* p) {}").kernel("k")
+    kernel = cukiln.Program(
+        "struct alignas(64) Map { char bytes[128]; };\n__global__ void k(Map map, float* p) {}"
+    ).kernel("k")
     described = cukiln.tensor_map(Array("float16", (4, 48), strides=(64, 1)), (2, 16), swizzle=64)
     (event,) = driver.events("tensor_map")
     assert (event["rank"], event["width"], event["pitch"], event["box_width"], event["swizzle"]) == (2, 48, 128, 16, 2)

@@ -1,4 +1,6 @@
-// The worker: `worker LIBRARY BUILTINS MEMORY_LIMIT` runs NVRTC for the process at the other end of its socket.
+// The worker: `worker LIBRARY BUILTINS MEMORY_LIMIT` runs NVRTC for the process at the other end of its socket. With no
+// BUILTINS it loads no NVRTC, and is there to run nvcc.
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -9,6 +11,7 @@
 
 #include "compiler/worker/file_view.hpp"
 #include "compiler/worker/nvrtc.hpp"
+#include "compiler/worker/tools.hpp"
 #include "util/channel.hpp"
 #include "util/child.hpp"
 
@@ -43,14 +46,55 @@ void limit(int resource, rlim_t most) {
   ::setrlimit(resource, &limits);
 }
 
-void serve(const Nvrtc& nvrtc) {
+Outcome perform(Job job, const std::optional<Nvrtc>& nvrtc) {
+  if (job.task == Task::link) return link_modules(job);
+  if (job.task == Task::command || !nvrtc) return run_program(job);
+  const FileView view(job, [&](const std::string& path) {
+    send(Report{job.id, path, {}});
+    return receive<FileReply>();
+  });
+  if (job.task == Task::compile) return nvrtc->compile(job);
+  // NVRTC has no documented way to preprocess, but its front end prints the result when it is given this.
+  job.options.emplace_back("-Xcudafe=-E");
+  const CapturedOutput output(false);
+  Outcome outcome = nvrtc->compile(job);
+  outcome.data = output.text();
+  return outcome;
+}
+
+// What is in the environment is part of no key, so none of it may reach a compile. nvcc needs what finds its tools.
+void reset_environment(bool is_for_nvcc) {
+  std::map<std::string, std::string> kept{
+      {"TZ", "UTC0"}, {"CUDA_VISIBLE_DEVICES", ""}, {"TMPDIR", "."}, {"SOURCE_DATE_EPOCH", "0"}};
+  for (const char* name : {"PATH", "LD_LIBRARY_PATH", "NVCC_CCBIN"}) {
+    if (const char* value = is_for_nvcc ? std::getenv(name) : nullptr) kept[name] = value;
+  }
+  ::clearenv();
+  for (const auto& [name, value] : kept) ::setenv(name.c_str(), value.c_str(), 1);
+}
+
+void serve(const std::string& library, const std::string& builtins, rlim_t memory) {
+  // A descriptor that the caller leaked to us could be a pipe whose reader waits for its end.
+  ::closefrom(kChildSocket + 1);
+  ::fcntl(kChildSocket, F_SETFD, FD_CLOEXEC);
+  reset_environment(builtins.empty());
+  limit(RLIMIT_CORE, 0);
+  // A compile cannot be interrupted from inside, so a second thread watches for the caller's end.
+  std::thread([] {
+    await(POLLRDHUP, std::chrono::milliseconds(-1));
+    ::kill(0, SIGKILL);
+  }).detach();
+  std::optional<Nvrtc> nvrtc;
+  try {
+    if (!builtins.empty()) nvrtc.emplace(library, builtins);
+    limit(RLIMIT_AS, memory);
+    send(Greeting{{}, nvrtc ? nvrtc->supported_archs() : std::vector<std::uint32_t>()});
+  } catch (const ToolchainError& error) {
+    return send(Greeting{error.what(), {}});
+  }
   while (await(POLLIN, kWorkerIdleLife)) {
     const auto job = receive<Job>();
-    const FileView view(job, [&](const std::string& path) {
-      send(Report{job.id, path, {}});
-      return receive<FileReply>();
-    });
-    send(Report{job.id, {}, nvrtc.compile(job)});
+    send(Report{job.id, {}, perform(job, nvrtc)});
   }
 }
 
@@ -58,27 +102,11 @@ void serve(const Nvrtc& nvrtc) {
 }  // namespace cukiln
 
 int main(int argc, char** argv) {
-  using namespace cukiln;  // NOLINT(google-build-using-namespace)
   if (argc != 4) return 2;
-  // A descriptor that the caller leaked to us could be a pipe whose reader waits for its end.
-  ::closefrom(kChildSocket + 1);
-  // Nothing in the environment is part of a key, so nothing in it may reach a compile.
-  ::clearenv();
-  ::setenv("TZ", "UTC0", 1);
-  ::setenv("CUDA_VISIBLE_DEVICES", "", 1);
-  limit(RLIMIT_CORE, 0);
-  // A compile cannot be interrupted from inside, so a second thread watches for the caller's end.
-  std::thread([] {
-    await(POLLRDHUP, std::chrono::milliseconds(-1));
-    ::kill(0, SIGKILL);
-  }).detach();
   try {
-    const Nvrtc nvrtc(argv[1], argv[2]);
-    limit(RLIMIT_AS, std::strtoull(argv[3], nullptr, 10));
-    send(Greeting{{}, nvrtc.supported_archs()});
-    serve(nvrtc);
-  } catch (const ToolchainError& error) {
-    send(Greeting{error.what(), {}});
+    cukiln::serve(argv[1], argv[2], std::strtoull(argv[3], nullptr, 10));
+  } catch (const std::exception&) {
+    std::_Exit(1);
   }
   std::_Exit(0);
 }

@@ -1,0 +1,21 @@
+// What the frontends on NVRTC share.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "compiler/workbench.hpp"
+
+namespace cukiln {
+
+/// Included ahead of the source. It lies in the source's folder, so that the user's own pre-includes are found from it
+/// as the source's includes are.
+inline constexpr std::string_view kPreludePath = "/<source>/__cukiln_prelude.cuh";
+
+/// A job for `unit` with its flags, that searches `roots` and then the toolchain. It has no source or expressions yet.
+Job nvrtc_job(const Workbench& bench, const Unit& unit, std::vector<std::string> roots);
+
+/// The lines that include `first`, and then the unit's pre-includes.
+std::string prelude_text(const Unit& unit, std::string_view first);
+
+}  // namespace cukiln

@@ -1,0 +1,143 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "compiler/frontend.hpp"
+#include "compiler/nvrtc_job.hpp"
+#include "compiler/preprocessor.hpp"
+#include "compiler/probe.hpp"
+#include "model/virtual_path.hpp"
+#include "source/options.hpp"
+#include "util/text.hpp"
+
+namespace cukiln {
+namespace {
+
+using Place = Diagnostic::Place;
+
+// Each round deals with up to 100 errors, and with those that the round before has uncovered.
+constexpr int kMostRounds = 16;
+
+// The members of torch's structs, which are no part of the user's code.
+constexpr std::string_view kStandInMembers =
+    "struct { int data_, sizes_, strides_, seed_, offset_, offset_intragraph_, captured_, val, ptr, data, sizes, "
+    "strides, dims, real_, imag_; };";
+
+std::vector<std::string> asked_in(const Contents& contents) {
+  std::vector<std::string> asked = contents.kernels;
+  asked.insert(asked.end(), contents.constants.begin(), contents.constants.end());
+  return asked;
+}
+
+class ViewFrontend final : public Frontend {
+ public:
+  ViewFrontend(Workbench& bench, const Unit& unit, const Contents& contents, std::vector<std::string> more_flags)
+      : bench_(bench), unit_(unit), asked_(asked_in(contents)) {
+    more_flags.emplace_back("--device-int128");
+    source_ = Preprocessor(bench, unit, asked_, std::move(more_flags)).run();
+  }
+
+  [[nodiscard]] Hints hints() const override {
+    if (!source_.view) return Hints(unit_.snapshot.named_files());
+    return Hints(std::array{make_source(source_.view->user_code().append(kStandInMembers), unit_.key.name)});
+  }
+
+  Pass run(Questions questions) override {
+    if (!source_.view) return {std::move(questions), {.error = "the preprocessor failed", .log = source_.log}};
+    for (int round = 1;; ++round) {
+      Pass pass(questions, compile(questions));
+      const bool goes_on = !pass.succeeded() && round < kMostRounds && give_up_on_errors(pass.log);
+      if (goes_on) continue;
+      tidy(pass.log);
+      return pass;
+    }
+  }
+
+ private:
+  Outcome compile(Questions questions) {
+    for (auto* texts : {&questions.kernels, &questions.constants}) {
+      for (std::string& text : *texts) {
+        const auto asked = std::ranges::find(asked_, text);
+        if (asked != asked_.end()) text = source_.unit->expressions()[asked - asked_.begin()];
+      }
+    }
+    Job job = nvrtc_job(bench_, unit_, {});
+    // The macros have done their work.
+    std::erase_if(job.options, [](const std::string& flag) { return !macro_of(flag).empty(); });
+    for (const char* flag : {"--device-int128", "--device-as-default-execution-space"}) {
+      if (!has(job.options, flag)) job.options.emplace_back(flag);
+    }
+    job.source = source_.view->render([&](const std::string& path) {
+      std::string shown = bench_.shown_path(unit_, path);
+      virtual_paths_[shown] = path;
+      return shown;
+    });
+    job.expressions = questions.expressions();
+    return bench_.worker().run(std::move(job), [&](const std::string& path) {
+      return path == kProbePath     ? FileReply{path, probe_text(questions.member_names)}
+             : path == kPreludePath ? FileReply{path, fmt::format("#include \"{}\"\n", kProbePath)}
+                                    : FileReply{};
+    });
+  }
+
+  [[nodiscard]] Position position_of(const std::string& path, std::size_t line) const {
+    const auto found = virtual_paths_.find(path);
+    return {found == virtual_paths_.end() ? path : found->second, line};
+  }
+
+  bool give_up_on_errors(const Log& log) {
+    bool has_changed = false;
+    for (const Diagnostic& error : log.diagnostics) {
+      if (!error.is_error || error.place != Place::source || contains(error.text, "static assertion failed")) continue;
+      // An error in a template is the fault of whatever asked for it.
+      const auto [path, line] = error.origin();
+      const Position position = position_of(path, line);
+      if (auto names = source_.view->give_up({std::string(position.path), position.line})) {
+        for (const std::string_view name : *names) reasons_.try_emplace(name, error);
+        has_changed = true;
+      }
+    }
+    return has_changed;
+  }
+
+  // Puts the user's own lines in place of the expanded ones, and says why a name that is missed was left out.
+  void tidy(Log& log) const {
+    std::vector<Diagnostic> shown = Log(source_.log).diagnostics;
+    std::erase_if(shown, [&](const Diagnostic& note) { return !is_user_path(note.path); });
+    std::set<std::string_view> explained;
+    for (const Diagnostic& diagnostic : log.diagnostics) {
+      const Position position = position_of(diagnostic.path, diagnostic.line);
+      const bool is_noise =
+          diagnostic.line > 0 && (!is_user_path(position.path) || source_.view->is_host_declaration(position) ||
+                                  contains(diagnostic.text, "#177-D: function"));
+      if (!diagnostic.is_error && is_noise) continue;
+      for (const auto& [name, reason] : reasons_) {
+        if (diagnostic.is_error && contains(diagnostic.text, fmt::format("\"{}\"", name)) &&
+            explained.insert(name).second)
+          shown.push_back(reason.without_quote());
+      }
+      shown.push_back(diagnostic.without_quote());
+    }
+    log.diagnostics = std::move(shown);
+  }
+
+  Workbench& bench_;
+  Unit unit_;
+  std::vector<std::string> asked_;
+  Preprocessor::Result source_;
+  /// By the path that the compiler was shown.
+  std::map<std::string, std::string> virtual_paths_;
+  /// For each name that was given up on, the error that it had.
+  std::map<std::string_view, Diagnostic> reasons_;
+};
+
+}  // namespace
+
+std::unique_ptr<Frontend> view_frontend(Workbench& bench, const Unit& unit, const Contents& contents,
+                                        std::vector<std::string> more_flags) {
+  return std::make_unique<ViewFrontend>(bench, unit, contents, std::move(more_flags));
+}
+
+}  // namespace cukiln

@@ -1,0 +1,106 @@
+#include "compiler/worker/tools.hpp"
+
+#include <nvJitLink.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstring>
+
+#include "util/shared_library.hpp"
+
+// Each release exports these under the names of all the releases of its major version.
+#define LINKER(name) find_function<ToolchainError, decltype(name)>(library, ("__" #name + suffix).c_str())
+
+namespace cukiln {
+namespace {
+
+// The cubin, or with `wants_ptx` the PTX. On a failure it sets the outcome's error.
+std::string link_once(const Job& job, bool wants_ptx, Outcome& outcome) {
+  void* library = open_library<ToolchainError>(job.path);
+  const std::string suffix = "_" + job.path.substr(job.path.rfind('.') + 1) + "_0";
+  std::vector<const char*> options;
+  for (const std::string& option : job.options) options.push_back(option.c_str());
+  if (job.output == Output::ltoir) options.push_back("-lto");
+  if (wants_ptx) options.push_back("-ptx");
+
+  nvJitLinkHandle handle = nullptr;
+  nvJitLinkResult status = LINKER(nvJitLinkCreate)(&handle, static_cast<std::uint32_t>(options.size()), options.data());
+  for (const std::string& module : job.modules) {
+    const nvJitLinkInputType type = job.output == Output::ltoir ? NVJITLINK_INPUT_LTOIR : NVJITLINK_INPUT_CUBIN;
+    if (status == NVJITLINK_SUCCESS)
+      status = LINKER(nvJitLinkAddData)(handle, type, module.data(), module.size(), "module");
+  }
+  if (status == NVJITLINK_SUCCESS && !job.source.empty() && !wants_ptx)
+    status = LINKER(nvJitLinkAddFile)(handle, NVJITLINK_INPUT_LIBRARY, job.source.c_str());
+  if (status == NVJITLINK_SUCCESS) status = LINKER(nvJitLinkComplete)(handle);
+
+  std::size_t size = 0;
+  if (status == NVJITLINK_SUCCESS)
+    status = wants_ptx ? LINKER(nvJitLinkGetLinkedPtxSize)(handle, &size)
+                       : LINKER(nvJitLinkGetLinkedCubinSize)(handle, &size);
+  std::string bytes(size, '\0');
+  if (status == NVJITLINK_SUCCESS)
+    status = wants_ptx ? LINKER(nvJitLinkGetLinkedPtx)(handle, bytes.data())
+                       : LINKER(nvJitLinkGetLinkedCubin)(handle, bytes.data());
+  if (handle != nullptr && LINKER(nvJitLinkGetErrorLogSize)(handle, &size) == NVJITLINK_SUCCESS && size > 1) {
+    std::string log(size, '\0');
+    LINKER(nvJitLinkGetErrorLog)(handle, log.data());
+    outcome.log += log.c_str();  // NOLINT(readability-redundant-string-cstr): it stops at the terminator.
+  }
+  // Some releases report an undefined symbol and still succeed.
+  if (status != NVJITLINK_SUCCESS || outcome.log.find("error") != std::string::npos)
+    outcome.error = "nvJitLink error " + std::to_string(status);
+  if (handle != nullptr) LINKER(nvJitLinkDestroy)(&handle);
+  return bytes;
+}
+
+}  // namespace
+
+Outcome link_modules(const Job& job) {
+  Outcome outcome;
+  try {
+    outcome.data = link_once(job, false, outcome);
+    if (job.output == Output::ltoir && outcome.error.empty()) outcome.ptx = link_once(job, true, outcome);
+  } catch (const ToolchainError& error) {
+    outcome.error = error.what();
+  }
+  return outcome;
+}
+
+Outcome run_program(const Job& job) {
+  std::vector<char*> words;
+  for (const std::string& word : job.options) words.push_back(const_cast<char*>(word.c_str()));
+  words.push_back(nullptr);
+  const CapturedOutput output(true);
+  pid_t child = 0;
+  int status = 0;
+  const int error =
+      ::chdir(job.path.c_str()) != 0 ? errno : ::posix_spawn(&child, words[0], nullptr, nullptr, words.data(), environ);
+  if (error != 0) return {.error = std::strerror(error)};
+  ::waitpid(child, &status, 0);
+  return {.error = status == 0 ? "" : job.options[0] + " failed", .log = output.text()};
+}
+
+// Standard input is /dev/null, which the others go back to.
+CapturedOutput::CapturedOutput(bool with_errors) : memory_(::memfd_create("output", MFD_CLOEXEC)) {
+  ::dup2(memory_, STDOUT_FILENO);
+  if (with_errors) ::dup2(memory_, STDERR_FILENO);
+}
+
+CapturedOutput::~CapturedOutput() {
+  ::dup2(STDIN_FILENO, STDOUT_FILENO);
+  ::dup2(STDIN_FILENO, STDERR_FILENO);
+  ::close(memory_);
+}
+
+std::string CapturedOutput::text() const {
+  std::fflush(stdout);
+  std::string bytes(static_cast<std::size_t>(std::max<off_t>(::lseek(memory_, 0, SEEK_END), 0)), '\0');
+  bytes.resize(static_cast<std::size_t>(std::max<ssize_t>(::pread(memory_, bytes.data(), bytes.size(), 0), 0)));
+  return bytes;
+}
+
+}  // namespace cukiln

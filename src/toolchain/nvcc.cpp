@@ -1,0 +1,106 @@
+#include "toolchain/nvcc.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cukiln/error.hpp>
+#include <system_error>
+
+#include "model/limits.hpp"
+#include "toolchain/build_id.hpp"
+#include "util/digest.hpp"
+#include "util/environment.hpp"
+#include "util/text.hpp"
+
+namespace cukiln {
+namespace {
+
+constexpr std::string_view kSystemRoot = "/<cuda-system>";
+constexpr std::string_view kToolRoot = "/<cuda-tool>";
+
+std::string digest_of_file(const fs::path& path) {
+  try {
+    auto bytes = read_file(path, limits::kEntryBytes);
+    return bytes ? digest(clean_text(*bytes).value_or(*bytes)) : "";
+  } catch (const std::system_error&) {
+    return {};
+  }
+}
+
+// A program may be a script.
+std::string identity_of(const fs::path& program) {
+  try {
+    return build_id(program);
+  } catch (const ToolchainError&) {
+    return digest_of_file(program);
+  }
+}
+
+std::optional<fs::path> locate(const std::string& name) {
+  if (!contains(name, "/")) return find_program(name);
+  return ::access(name.c_str(), X_OK) == 0 ? std::optional(fs::absolute(name)) : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Toolchain> find_nvcc() {
+  const std::string chosen = environment("NVCC");
+  std::optional<fs::path> nvcc = chosen.empty() ? std::nullopt : locate(chosen);
+  if (!nvcc && !chosen.empty()) throw ToolchainError(fmt::format("NVCC is {}, which is not a program", chosen));
+  for (const std::string& name :
+       {environment("CUDA_HOME") + "/bin/nvcc", std::string("nvcc"), std::string("/usr/local/cuda/bin/nvcc")}) {
+    if (!nvcc) nvcc = locate(name);
+  }
+  if (!nvcc) return std::nullopt;
+  const std::string host = environment("NVCC_CCBIN");
+  Toolchain toolchain{
+      .kind = "nvcc",
+      .library = *nvcc,
+      .build_id = digest(identity_of(*nvcc) + identity_of(locate(host.empty() ? "gcc" : host).value_or("")))};
+  std::error_code error;
+  toolchain.modified = fs::last_write_time(*nvcc, error);
+  return toolchain;
+}
+
+std::vector<std::string> with_nvcc_variables(const std::vector<std::string>& flags) {
+  std::vector<std::string> words = shell_words(environment("NVCC_PREPEND_FLAGS"));
+  words.insert(words.end(), flags.begin(), flags.end());
+  std::ranges::move(shell_words(environment("NVCC_APPEND_FLAGS")), std::back_inserter(words));
+  return words;
+}
+
+std::string system_file_path(const std::string& path) { return std::string(kSystemRoot) + path; }
+
+std::string tool_path(const std::string& path) { return std::string(kToolRoot) + path; }
+
+std::optional<std::string> digest_of_tool_input(const std::string& path) {
+  if (path.starts_with(kSystemRoot)) return digest_of_file(path.substr(kSystemRoot.size()));
+  if (path.starts_with(kToolRoot)) return identity_of(path.substr(kToolRoot.size()));
+  return std::nullopt;
+}
+
+Linker Linker::of(const Toolchain& toolchain) {
+  const fs::path dir = toolchain.library.parent_path();
+  const fs::path wheels = dir.parent_path().parent_path();
+  Linker linker;
+  std::error_code error;
+  for (const fs::path& place :
+       {dir, dir / "../lib64", dir / "../lib", wheels / "nvjitlink/lib", wheels / "cuda_runtime/lib"}) {
+    for (const std::uint32_t major : {13, 12}) {
+      const fs::path library = place / fmt::format("libnvJitLink.so.{}", major);
+      if (linker.library.empty() && (toolchain.version == 0 || toolchain.version / 1000 == major) &&
+          fs::exists(library, error))
+        linker.library = library;
+    }
+    if (linker.runtime.empty() && fs::exists(place / "libcudadevrt.a", error))
+      linker.runtime = place / "libcudadevrt.a";
+  }
+  if (!linker.library.empty()) return linker;
+  throw ToolchainError(fmt::format("linking needs nvJitLink beside {}; install the package nvidia-nvjitlink{}",
+                                   toolchain.library.native(), toolchain.version / 1000 == 12 ? "-cu12" : ""));
+}
+
+std::string Linker::digest() const { return cukiln::digest(build_id(library) + digest_of_file(runtime)); }
+
+}  // namespace cukiln

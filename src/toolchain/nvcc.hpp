@@ -1,0 +1,41 @@
+// nvcc and the linker, and the inputs of an entry that are theirs.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "toolchain/toolchain.hpp"
+
+namespace cukiln {
+
+/// The nvcc of `NVCC`, of `CUDA_HOME`, on `PATH` or in /usr/local/cuda, identified together with its host compiler. Its
+/// version is not known until it is run. An `NVCC` that is no program is a `ToolchainError`.
+std::optional<Toolchain> find_nvcc();
+
+/// The words of `NVCC_PREPEND_FLAGS`, then `flags`, then the words of `NVCC_APPEND_FLAGS`.
+std::vector<std::string> with_nvcc_variables(const std::vector<std::string>& flags);
+
+/// The paths, among an entry's inputs, of one of the system's headers and of one of the toolkit's programs.
+std::string system_file_path(const std::string& path);
+std::string tool_path(const std::string& path);
+
+/// The digest that such an input has now; nothing if `path` is not of such an input.
+std::optional<std::string> digest_of_tool_input(const std::string& path);
+
+/// nvJitLink and the device runtime, as they lie with a toolchain.
+struct Linker {
+  fs::path library;
+  /// Empty if there is none.
+  fs::path runtime;
+
+  /// One without nvJitLink is a `ToolchainError` that names its package.
+  static Linker of(const Toolchain& toolchain);
+
+  /// What stands for it among an entry's inputs.
+  [[nodiscard]] std::string digest() const;
+};
+
+inline constexpr std::string_view kLinkerPath = "/<cuda-linker>";
+
+}  // namespace cukiln
