@@ -30,7 +30,6 @@ PACKAGES = {
     "torch_scatter-2.1.2": ("csrc", ["-DWITH_CUDA"]),
     "torch_cluster-1.6.3": ("csrc", ["-DWITH_CUDA"]),
     "torch_spline_conv-1.2.2": ("csrc", ["-DWITH_CUDA"]),
-    "auto_gptq-0.7.1": ("autogptq_extension", []),
     "exllamav2-0.0.4": ("exllamav2", []),
     "nerfacc-0.5.3": ("nerfacc", []),
     "basicsr-1.4.2": ("basicsr", []),
@@ -48,6 +47,17 @@ INSTANCES = {
     r"ln_bwd_\d+": f"layer_norm::ln_bwd_kernel<{LAYER_NORM}, true, false, false, true>",
     r"ln_parallel_fwd_\d+": f"layer_norm::ln_parallel_residual_fwd_kernel<{LAYER_NORM}, true, false, true>",
     r"ln_parallel_bwd_\d+": f"layer_norm::ln_parallel_residual_bwd_kernel<{LAYER_NORM}, true, false, true>",
+    r"selective_scan_fwd_\w+": "selective_scan_fwd_kernel<Selective_Scan_fwd_kernel_traits<128, 16, 1, true, true, true, true, at::Half, float>>",
+    r"selective_scan_bwd_\w+_real": "selective_scan_bwd_kernel<Selective_Scan_bwd_kernel_traits<128, 16, true, true, true, true, true, at::BFloat16, float>>",
+    r"selective_scan_bwd_\w+_complex": "selective_scan_bwd_kernel<Selective_Scan_bwd_kernel_traits<128, 8, true, true, true, true, true, float, complex_t>>",
+    "causal_conv1d_fwd": "causal_conv1d_fwd_kernel<Causal_conv1d_fwd_kernel_traits<128, 4, true, at::Half, float>>",
+    "causal_conv1d_bwd": "causal_conv1d_channellast_bwd_kernel<Causal_conv1d_channellast_bwd_kernel_traits<128, 4, 64, true, true, at::Half, float>, false, false, false>",
+    "causal_conv1d_update": "causal_conv1d_update_kernel<Causal_conv1d_update_kernel_traits<64, 4, at::Half, float>, true>",
+    "gated_activation_kernels_cuda": "gated_activation_kernel<__half, ActivationType::GEGLU, 2>",
+    "multi_tensor_adam": "multi_tensor_apply_kernel<TensorListMetadata<4>, AdamFunctor<float, int>, float, float, float, float, float, float, adamMode_t, float>",
+    "multi_tensor_lion": "multi_tensor_apply_kernel<TensorListMetadata<3>, LionFunctor<float>, float, float, float, float>",
+    "normalize_kernels": "static_cast<void (*)(const float*, const float*, const float*, const float*, float*, float*, int, int, bool)>(&LayerNormBackward1<float>)",
+    "scan": "device::inclusive_scan_kernel<float, 16, 32, std::plus<float>, float*, int64_t*>",
 }
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from common import COMMAND, HERE, run
 
-NAMES = ["launch", "start", "stores", "warm", "stylegan"]
+NAMES = ["launch", "start", "stores", "warm", "extension", "stylegan", "norm", "serving"]
 
 
 def table(rows):

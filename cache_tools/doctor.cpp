@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <cukiln/ops.hpp>
 #include <cukiln/settings.hpp>
+#include <map>
 
 #include "bundle/reader.hpp"
 #include "commands.hpp"
@@ -25,6 +27,7 @@ class Examination {
     attempt([&] { examine_cache(); });
     examine_bundles();
     attempt([&] { examine_remote(); });
+    examine_operators();
     json_["problems"] = problems_;
     json_["advice"] = advice_;
     for (const std::string& problem : problems_) rows_.push_back({"problem", problem});
@@ -147,6 +150,20 @@ class Examination {
       RedisStore(*settings_->remote, true, settings_->remote_timeout).get("doctor");
     } catch (const std::runtime_error& error) {
       problems_.push_back(fmt::format("cannot reach {}: {}", settings_->remote->label(), error.what()));
+    }
+  }
+
+  void examine_operators() {
+    const std::string arch = survey_.devices.empty() ? "" : arch_name({survey_.devices.front().sm});
+    std::map<std::string, std::vector<std::string>> by_reason;
+    for (const std::string& name : ops::names()) {
+      const ops::Compatibility verdict = ops::is_compatible(name, arch);
+      json_["operators"][name] = {{"compatible", static_cast<bool>(verdict)}, {"reason", verdict.reason}};
+      by_reason[verdict.reason].push_back(name);
+    }
+    for (const auto& [reason, names] : by_reason) {
+      rows_.push_back({"operators", reason.empty() ? "these can run:" : fmt::format("these cannot run ({}):", reason)});
+      for (const std::string& name : names) rows_.push_back({"", "  " + name});
     }
   }
 

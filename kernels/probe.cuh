@@ -12,8 +12,11 @@ struct _Numbers {};
 template <class... _Ts>
 struct _List {};
 #ifdef __CUDACC_RTC__
+// With a type from an anonymous namespace, having no definition would be an error.
+#pragma nv_diag_suppress 114
 template <class _Subject>
 __global__ void _note();
+#pragma nv_diag_default 114
 #else
 // nvcc must find it defined, and a variable is the easier to take out of the PTX again.
 template <class _Subject>
@@ -161,13 +164,15 @@ __CUKILN_LANE(signed char, _OfSigned)
 __CUKILN_LANE(short, _OfSigned)
 __CUKILN_LANE(int, _OfSigned)
 __CUKILN_LANE(long, _OfSigned)
-__CUKILN_LANE(long long, _OfSigned) __CUKILN_LANE(unsigned char, _OfUnsigned) __CUKILN_LANE(unsigned short, _OfUnsigned)
-    __CUKILN_LANE(unsigned, _OfUnsigned) __CUKILN_LANE(unsigned long, _OfUnsigned)
-        __CUKILN_LANE(unsigned long long, _OfUnsigned)
+__CUKILN_LANE(long long, _OfSigned)
+__CUKILN_LANE(unsigned char, _OfUnsigned)
+__CUKILN_LANE(unsigned short, _OfUnsigned)
+__CUKILN_LANE(unsigned, _OfUnsigned)
+__CUKILN_LANE(unsigned long, _OfUnsigned) __CUKILN_LANE(unsigned long long, _OfUnsigned)
 #undef __CUKILN_LANE
 
-            template <class _Tp>
-            struct _Target : _Lane<_Tp> {
+    template <class _Tp>
+    struct _Target : _Lane<_Tp> {
   static const _U64 _Flags = 0, _PointeeSize = 0, _PointeeAlign = 0;
 };
 template <class _Tp>

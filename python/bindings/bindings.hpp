@@ -78,6 +78,20 @@ decltype(auto) unlocked(const Action& action) {
 /// code that cannot allow it, so the thread is parked instead.
 void take_gil(void (*take)(void*), void* state);
 
+/// Holds the GIL, from any thread, for as long as it lives.
+class Locked {
+ public:
+  Locked() {
+    take_gil([](void* state) { *static_cast<PyGILState_STATE*>(state) = PyGILState_Ensure(); }, &state_);
+  }
+  ~Locked() { PyGILState_Release(state_); }
+  Locked(const Locked&) = delete;
+  Locked& operator=(const Locked&) = delete;
+
+ private:
+  PyGILState_STATE state_ = PyGILState_UNLOCKED;
+};
+
 /// The dtype that a torch or NumPy dtype, a NumPy scalar type or a name stands for; `other` if there is none.
 DType to_dtype(py::handle value);
 

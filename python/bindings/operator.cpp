@@ -1,8 +1,16 @@
 #include "operator.hpp"
 
+#include <iterator>
+#include <sstream>
+
 namespace cukiln::python {
 
-OperatorCall::OperatorCall(const char* name, std::span<const char* const> parameters, std::span<PyObject* const> values)
+std::vector<std::string> split_names(std::string_view names) {
+  std::istringstream words{std::string(names)};
+  return {std::istream_iterator<std::string>(words), {}};
+}
+
+OperatorCall::OperatorCall(const char* name, std::span<const std::string> parameters, std::span<PyObject* const> values)
     : name_(name), parameters_(parameters), values_(values) {
   if (values.size() != parameters.size()) {
     throw ArgumentError(std::string(name) + " takes " + std::to_string(parameters.size()) + " arguments, and got " +
@@ -42,6 +50,18 @@ void OperatorCall::read_next(std::int64_t& number) {
   number = PyLong_AsLongLong(next());
   if (number == -1 && PyErr_Occurred() != nullptr)
     refuse("an integer of up to 64 bits", "of type " + type_of(values_[taken_ - 1]));
+}
+
+void OperatorCall::read_next(std::uint64_t& number) {
+  number = PyLong_AsUnsignedLongLongMask(next());
+  if (PyErr_Occurred() != nullptr) refuse("an integer", "of type " + type_of(values_[taken_ - 1]));
+}
+
+void OperatorCall::read_next(ops::Allocate& allocate) {
+  allocate = [function = py::handle(next())](std::size_t bytes) {
+    const Locked locked;
+    return PyLong_AsVoidPtr(function(bytes).ptr());
+  };
 }
 
 void OperatorCall::read_next(float& number) {

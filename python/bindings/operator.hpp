@@ -13,15 +13,18 @@ namespace cukiln::python {
 /// One call of an operator: its arguments by position, and the names that errors call them by.
 class OperatorCall : public Arrays {
  public:
-  OperatorCall(const char* name, std::span<const char* const> parameters, std::span<PyObject* const> values);
+  OperatorCall(const char* name, std::span<const std::string> parameters, std::span<PyObject* const> values);
 
   void read_next(Tensor& tensor);
   void read_next(ops::Optional& tensor);
   void read_next(bool& flag);
   void read_next(double& number);
   void read_next(std::int64_t& number);
+  void read_next(std::uint64_t& number);
   void read_next(float& number);
   void read_next(int& number);
+  /// From a Python function that returns an address.
+  void read_next(ops::Allocate& allocate);
   /// The stream is always last, and comes from the tensors.
   void read_next(Stream& stream);
   /// A struct of arguments, in the order of its `members`.
@@ -36,7 +39,7 @@ class OperatorCall : public Arrays {
   [[noreturn]] void refuse(const std::string& wanted, const std::string& got) const;
 
   const char* name_;
-  std::span<const char* const> parameters_;
+  std::span<const std::string> parameters_;
   std::span<PyObject* const> values_;
   std::size_t taken_ = 0;
 };
@@ -53,10 +56,13 @@ PyObject* call_operator(Result (*function)(Parameters...), OperatorCall& call) {
   }
 }
 
-/// Adds `kFunction` to `module`. It takes its arguments by position, and skips pybind11's dispatch as a launch does.
+std::vector<std::string> split_names(std::string_view names);
+
+/// Adds `kFunction` to `module`, with spaces between the names of its `parameters`. It takes its arguments by position,
+/// and skips pybind11's dispatch as a launch does.
 template <auto kFunction>
-void add_operator(py::module_& module, const char* name, std::vector<const char*> parameters) {
-  static const auto& names = *new std::vector(std::move(parameters));
+void add_operator(py::module_& module, const char* name, std::string_view parameters) {
+  static const auto& names = *new std::vector(split_names(parameters));
   static PyMethodDef definition{name, nullptr, METH_FASTCALL, nullptr};
   const auto body = +[](PyObject* /*module*/, PyObject* const* values, Py_ssize_t count) {
     return guarded([&] {

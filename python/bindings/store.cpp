@@ -8,19 +8,6 @@
 namespace cukiln::python {
 namespace {
 
-class Locked {
- public:
-  Locked() {
-    take_gil([](void* state) { *static_cast<PyGILState_STATE*>(state) = PyGILState_Ensure(); }, &state_);
-  }
-  ~Locked() { PyGILState_Release(state_); }
-  Locked(const Locked&) = delete;
-  Locked& operator=(const Locked&) = delete;
-
- private:
-  PyGILState_STATE state_ = PyGILState_UNLOCKED;
-};
-
 class PythonStore final : public Store {
  public:
   explicit PythonStore(py::object store) : store_(std::move(store)) {}

@@ -31,6 +31,7 @@ class autotune:
         key: Callable[..., Hashable],
         default: Choice,
     ) -> None:
+        self._choices: list[dict[Any, Any]]
         if hasattr(choices, "values"):
             self._choices = [dict(zip(choices, values, strict=True)) for values in product(*choices.values())]
         else:

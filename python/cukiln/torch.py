@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import torch
+from torch._library.custom_ops import CustomOpDef
 
 from cukiln._core import ArgumentError, Kernel, LaunchError, Parameter, pointer, reserve_philox
 
@@ -48,7 +49,7 @@ def op(
     outputs: Mapping[str, Callable[..., torch.Tensor]] | None = None,
     derived: Mapping[str, Callable[..., Any]] | None = None,
     backward: Callable[..., Any] | None = None,
-) -> torch.library.CustomOpDef:
+) -> CustomOpDef:
     """Makes `kernel` the operator `name`, such as "mylib::saxpy", in place of any that has the name.
 
     The operator's inputs are the kernel's parameters, but for those that `outputs` and `derived` name. Those map a

@@ -71,7 +71,9 @@ std::string NvccTree::write_beside_source(const std::string& name, std::string_v
 
 void NvccTree::note_dependencies(std::string_view rules, fs::file_time_type start) {
   for (const std::string& path : prerequisites(rules)) {
-    if (!path.starts_with("copy")) note_dependency(path, start);
+    // The rules also list the names that `#line` gives, which need not be files.
+    const bool is_file = path.starts_with("real") || fs::exists(dir() / path);
+    if (is_file && !path.starts_with("copy")) note_dependency(path, start);
   }
 }
 

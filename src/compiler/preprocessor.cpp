@@ -15,6 +15,25 @@
 
 namespace cukiln {
 
+namespace {
+
+// CUB and Thrust need Thrust's own headers, where the user's code gets stand-ins. `path` is that of one of theirs.
+std::string with_real_thrust(const std::string& path, const std::string& text) {
+  constexpr std::string_view kInclude = "include <thrust/";
+  std::string result = text;
+  const std::string root = path.substr(0, path.find(">/") + 1);
+  for (std::size_t at = 0; (at = result.find(kInclude, at)) != std::string::npos;) {
+    const std::size_t name = at + kInclude.find('<') + 1;
+    const std::size_t end = std::min(result.find('>', name), result.size());
+    const std::string header = result.substr(name, end - name);
+    if (stand_in(header)) result.replace(name - 1, header.size() + 2, fmt::format("\"{}/{}\"", root, header));
+    at = name;
+  }
+  return result;
+}
+
+}  // namespace
+
 Preprocessor::Preprocessor(Workbench& bench, Unit unit, std::vector<std::string> expressions,
                            std::vector<std::string> more_flags)
     : bench_(bench),
@@ -58,7 +77,10 @@ Preprocessor::Result Preprocessor::run_once(const Trial* trial) {
         fmt::format("cannot leave the host code out of {}: NVRTC's preprocessor stopped early", unit_.key.name),
         result.log);
   }
-  result.view = std::make_unique<DeviceView>(*result.unit, unit_.snapshot.main_path(),
+  // With stand-ins, an error in a header's unused code may be our own lack. With none, it is the user's to see.
+  const bool has_stand_ins =
+      std::ranges::any_of(stand_ins_, [](const auto& item) { return !contains(item.first, "/cukiln/"); });
+  result.view = std::make_unique<DeviceView>(*result.unit, has_stand_ins ? unit_.snapshot.main_path() : "",
                                              has(unit_.key.options, "--device-as-default-execution-space"));
   return result;
 }
@@ -74,7 +96,8 @@ FileReply Preprocessor::fetch(const std::string& path, const Trial* trial) {
   }
   if (!is_user_path(path)) {
     if (trial == nullptr && path.starts_with(kStandInRoot)) stand_ins_[path] = pinned.file;
-    return {pinned.identity, pinned.file->text};
+    return {pinned.identity,
+            path.starts_with(kStandInRoot) ? pinned.file->text : with_real_thrust(path, pinned.file->text)};
   }
   if (trial == nullptr) {
     user_files_[path] = pinned.file;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <deque>
 #include <set>
 
 #include "compiler/frontend.hpp"
@@ -89,12 +90,18 @@ class ViewFrontend final : public Frontend {
 
   bool give_up_on_errors(const Log& log) {
     bool has_changed = false;
+    // A second error on the line of a member that has gone must not take its class too.
+    std::set<Position> seen;
+    std::deque<std::string> paths;
     for (const Diagnostic& error : log.diagnostics) {
       if (!error.is_error || error.place != Place::source || contains(error.text, "static assertion failed")) continue;
       // An error in a template is the fault of whatever asked for it.
       const auto [path, line] = error.origin();
-      const Position position = position_of(path, line);
-      if (auto names = source_.view->give_up({std::string(position.path), position.line})) {
+      const Position position = position_of(paths.emplace_back(path), line);
+      if (!seen.insert(position).second) continue;
+      auto names = source_.view->give_up(position);
+      if (!names && contains(error.text, "incomplete type \"std::")) names = source_.view->give_up_body(position);
+      if (names) {
         for (const std::string_view name : *names) reasons_.try_emplace(name, error);
         has_changed = true;
       }

@@ -1,8 +1,11 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
+#include <bit>
 
 #include "ops/catalogue.hpp"
+#include "ops/column_sums.hpp"
 #include "ops/variants.hpp"
 
 namespace cukiln::ops {
@@ -10,24 +13,23 @@ namespace {
 
 constexpr int kThreads = 256;
 constexpr int kPacks = 2;
+constexpr int kBackwardPacks = 4;
 
 // As in kernels/bias_act.cu.
 enum class Bias : std::uint8_t { none, uniform, contiguous, scattered };
 enum class Gate : std::uint8_t { self, refer, zero_output };
 constexpr std::array kBiasNames{"Bias::none", "Bias::uniform", "Bias::contiguous", "Bias::scattered"};
 
-struct BiasActVariant {
-  DType dtype;
-  int pack;
-  Bias bias;
-  bool is_wide;
+// An index of 32 bits leaves room for the threads past the end.
+Kernel bias_act_kernel(DType dtype, int pack, Bias bias, bool is_wide) {
+  return shipped_program("bias_act.cu")
+      .kernel("bias_act", {dtype, pack, kPacks, kBiasNames.at(static_cast<std::size_t>(bias)),
+                           is_wide ? "unsigned long long" : "unsigned"});
+}
 
-  auto operator<=>(const BiasActVariant&) const = default;
-  [[nodiscard]] Kernel kernel() const {
-    return shipped_program("bias_act.cu")
-        .kernel("bias_act", {dtype, pack, kPacks, kBiasNames.at(static_cast<std::size_t>(bias)), index_type(is_wide)});
-  }
-};
+Kernel gate_kernel(DType dtype, int pack, bool by_planes) {
+  return shipped_program("bias_act_backward.cu").kernel(by_planes ? "gate_planes" : "gate_columns", {dtype, pack});
+}
 
 // The elements that lie between one channel and the next in memory.
 std::int64_t check_bias(Call& call, const Tensor& bias, const Tensor& input) {
@@ -36,7 +38,7 @@ std::int64_t check_bias(Call& call, const Tensor& bias, const Tensor& input) {
   const std::size_t axis = input.shape.size() < 2 ? 0 : 1;
   const std::int64_t channels = input.shape.empty() ? 1 : input.shape[axis];
   const bool is_per_sample = axis == 1 && input.is_contiguous() && bias.numel() == input.shape[0] * channels;
-  if (channels % bias.numel() != 0 && !is_per_sample) {
+  if (bias.numel() == 0 ? channels > 0 : channels % bias.numel() != 0 && !is_per_sample) {
     expect.fail(fmt::format("has {} elements, and the input has {} channels", bias.numel(), channels));
   }
   if (input.is_contiguous()) return axis == 0 ? 1 : Tensor{.shape = input.shape.subspan(2)}.numel();
@@ -67,10 +69,44 @@ void fused_bias_act(const Tensor& output, const Tensor& input, const Optional& b
   const int pack = is_aligned(input) && is_aligned(output) && is_aligned(reference) ? pack_size(input.dtype) : 1;
   Bias layout = inner % pack == 0 ? Bias::uniform : Bias::scattered;
   if (layout == Bias::scattered && inner == 1 && channels % pack == 0 && is_aligned(addend)) layout = Bias::contiguous;
-  kernel_of(BiasActVariant{input.dtype, pack, addend ? layout : Bias::none, needs_wide_index(count)})(
+  kernel_of<bias_act_kernel>(input.dtype, pack, addend ? layout : Bias::none, count > INT32_MAX)(
       {.grid = ceil_div(count, std::int64_t{kThreads} * kPacks * pack), .block = kThreads, .stream = stream},
       strided(output), strided(input), strided(addend), gate == Gate::refer ? strided(reference) : Argument(), count,
       inner, channels, gate, is_leaky ? alpha : 1.0F, scale);
+}
+
+void fused_leaky_relu_backward(const Tensor& grad_input, const Tensor& grad_bias, const Tensor& grad_output,
+                               const Tensor& output, float slope, float scale, const Allocate& allocate,
+                               Stream stream) {
+  Call call("fused_leaky_relu");
+  call.tensor("output", output).dtype(kReals).dense();
+  call.tensor("grad_output", grad_output).like(output);
+  call.tensor("grad_input", grad_input).like(output);
+  const std::int64_t inner = check_bias(call, grad_bias, output);
+  if (output.numel() == 0) return sum_columns({&grad_bias, 1}, nullptr, 0, 1, stream);
+  const std::int64_t width = grad_bias.numel() * inner;
+  const std::int64_t rows = output.numel() / width;
+  const bool by_planes = inner >= std::int64_t{kThreads} * pack_size(output.dtype);
+  const int widest = widest_pack(output.dtype, {by_planes ? inner : width}, {grad_input, grad_output, output});
+  const int pack = widest == pack_size(output.dtype) ? widest : 1;
+  const Kernel& kernel = kernel_of<gate_kernel>(output.dtype, pack, by_planes);
+  const std::int64_t sum_bytes = output.dtype == DType::float64 ? 8 : 4;
+  if (by_planes) {
+    const std::int64_t pieces = ceil_div(inner, std::int64_t{kThreads} * kBackwardPacks * pack);
+    const std::int64_t blocks = rows * grad_bias.numel() * pieces;
+    void* const partials = allocate(blocks * sum_bytes);
+    kernel({.grid = blocks, .block = kThreads, .stream = stream}, strided(grad_input), partials, strided(grad_output),
+           strided(output), inner, pieces, slope, scale);
+    return sum_columns({&grad_bias, 1}, partials, rows, pieces, stream);
+  }
+  const auto across = static_cast<std::int64_t>(std::bit_ceil(std::min<std::uint64_t>(width / pack, 64)));
+  const std::int64_t columns = ceil_div(width / pack, across);
+  const std::int64_t parts = std::min(ceil_div(rows, kThreads / across * kBackwardPacks),
+                                      ceil_div(std::int64_t{4} * device_info(call.device()).multiprocessors, columns));
+  void* const partials = allocate(parts * width * sum_bytes);
+  kernel({.grid = {columns, parts}, .block = {across, kThreads / across}, .stream = stream}, strided(grad_input),
+         partials, strided(grad_output), strided(output), rows, width, slope, scale);
+  sum_columns({&grad_bias, 1}, partials, parts, inner, stream);
 }
 
 std::vector<Kernel> bias_act_kernels(Description& description) {
@@ -78,8 +114,13 @@ std::vector<Kernel> bias_act_kernels(Description& description) {
   const bool is_wide = description.flag("large");
   std::vector<Kernel> kernels;
   for (const Bias bias : {Bias::none, Bias::uniform, Bias::contiguous, Bias::scattered}) {
-    kernels.push_back(kernel_of(BiasActVariant{dtype, pack_size(dtype), bias, is_wide}));
-    if (bias <= Bias::uniform) kernels.push_back(kernel_of(BiasActVariant{dtype, 1, bias, is_wide}));
+    kernels.push_back(bias_act_kernel(dtype, pack_size(dtype), bias, is_wide));
+    if (bias <= Bias::uniform) kernels.push_back(bias_act_kernel(dtype, 1, bias, is_wide));
+  }
+  if (description.name() == "fused_leaky_relu" && description.flag("backward")) {
+    kernels.push_back(column_sums_kernel(dtype));
+    for (const int pack : {pack_size(dtype), 1})
+      kernels.insert(kernels.end(), {gate_kernel(dtype, pack, true), gate_kernel(dtype, pack, false)});
   }
   return kernels;
 }

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cukiln/error.hpp>
 
+#include "ops/variants.hpp"
 #include "util/text.hpp"
 
 namespace cukiln::ops {
@@ -14,10 +16,38 @@ namespace {
 struct Operator {
   std::string_view name;
   std::vector<Kernel> (*kernels)(Description&);
+  std::string_view file;
+  std::uint32_t sm = 70;
 };
 
+std::vector<Kernel> no_kernels(Description& /*description*/) { return {}; }
+
 constexpr auto kOperators = std::to_array<Operator>({
-    {"fused_bias_act", bias_act_kernels},
+    {"fused_bias_act", bias_act_kernels, "bias_act.cu"},
+    {"fused_leaky_relu", bias_act_kernels, "bias_act.cu"},
+    {"upfirdn2d", upfirdn2d_kernels, "upfirdn2d.cu"},
+    {"layer_norm", norm_kernels, "norm_forward.cu"},
+    {"rms_norm", norm_kernels, "norm_forward.cu"},
+    {"dropout_add_layer_norm", norm_kernels, "norm_forward.cu"},
+    {"dropout_add_rms_norm", norm_kernels, "norm_forward.cu"},
+    {"dropout_add_layer_norm_subset", norm_kernels, "norm_forward.cu"},
+    {"dropout_add_rms_norm_subset", norm_kernels, "norm_forward.cu"},
+    {"dropout_add_layer_norm_parallel_residual", norm_kernels, "norm_forward.cu"},
+    {"dropout_add_rms_norm_parallel_residual", norm_kernels, "norm_forward.cu"},
+    {"ragged_embed", embed_kernels, "ragged_rows.cu"},
+    {"gather_for_logits", gather_for_logits_kernels, "ragged_rows.cu"},
+    {"kv_rotary_embeddings", kv_write_kernels, "kv_write.cu"},
+    {"kv_trained_rotary_embeddings", kv_write_kernels, "kv_write.cu"},
+    {"linear_kv_copy", kv_write_kernels, "kv_write.cu"},
+    {"top_k_gating", moe_kernels, "moe.cu"},
+    {"moe_scatter", moe_kernels, "moe.cu"},
+    {"moe_gather", moe_kernels, "moe.cu"},
+    {"build_atoms", no_kernels, ""},
+    {"flash_attn_by_atoms", attention_kernels, "attention.cu", 80},
+    {"gdn_forward", delta_rule_kernels, "delta_rule_steps.cu"},
+    {"gdn_forward_vlk_varlen", delta_rule_kernels, "delta_rule_steps.cu"},
+    {"gdn_decode_mixed_qkv_global_state", delta_rule_kernels, "delta_rule_steps.cu"},
+    {"gdn_decode_mixed_qkv_ddtree_state", delta_rule_kernels, "delta_rule_steps.cu"},
 });
 
 const Operator& find_operator(const std::string& name) {
@@ -47,13 +77,27 @@ DType Description::dtype(const std::string& key, DTypes allowed, std::optional<D
   throw ArgumentError(fmt::format("`{}` is {}, and must be one of {}", key, *text, list_text(choices)));
 }
 
-std::int64_t Description::count(const std::string& key, std::optional<std::int64_t> fallback) {
+int Description::count(const std::string& key, std::optional<int> fallback, int most) {
   const std::string* text = find(key, !fallback);
   if (text == nullptr) return fallback.value_or(0);
   const std::uint64_t value = parse_unsigned(*text).value_or(0);
-  if (value == 0 || value > INT32_MAX)
-    throw ArgumentError(fmt::format("`{}` is {}, and must be a whole number above 0", key, *text));
-  return static_cast<std::int64_t>(value);
+  if (value == 0 || value > static_cast<std::uint64_t>(most))
+    throw ArgumentError(fmt::format("`{}` is {}, and must be a whole number from 1 to {}", key, *text, most));
+  return static_cast<int>(value);
+}
+
+int Description::integer(const std::string& key) {
+  const std::string* text = find(key, false);
+  int value = 0;
+  if (text == nullptr) return value;
+  const auto [end, error] = std::from_chars(text->data(), text->data() + text->size(), value);
+  if (error != std::errc() || *end != '\0')
+    throw ArgumentError(fmt::format("`{}` is {}, and must be a whole number", key, *text));
+  return value;
+}
+
+int Description::pack(DType dtype, const std::string& key) {
+  return widest_pack(dtype, {count(key, pack_size(dtype))});
 }
 
 bool Description::flag(const std::string& key, bool fallback) {
@@ -72,6 +116,11 @@ void Description::check_all_read() const {
   }
 }
 
+Needs needs_of(const std::string& name) {
+  const Operator& found = find_operator(name);
+  return {found.sm, found.file.empty() ? "" : shipped_program(std::string(found.file)).name()};
+}
+
 std::vector<std::string> names() {
   std::vector<std::string> all;
   for (const Operator& item : kOperators) all.emplace_back(item.name);
@@ -81,7 +130,7 @@ std::vector<std::string> names() {
 std::vector<Kernel> kernels(const std::string& name, const std::map<std::string, std::string>& settings) {
   const Operator& found = find_operator(name);
   try {
-    Description description(settings);
+    Description description(found.name, settings);
     std::vector<Kernel> result = found.kernels(description);
     description.check_all_read();
     return result;

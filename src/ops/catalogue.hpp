@@ -16,11 +16,19 @@ namespace cukiln::ops {
 /// An operator's settings in a manifest. A value that is missing or wrong is an `ArgumentError` that names its key.
 class Description {
  public:
-  explicit Description(const std::map<std::string, std::string>& settings) : settings_(settings) {}
+  Description(std::string_view name, const std::map<std::string, std::string>& settings)
+      : name_(name), settings_(settings) {}
+
+  /// The operator's.
+  [[nodiscard]] std::string_view name() const { return name_; }
 
   /// With no `fallback`, the key must be given.
   DType dtype(const std::string& key, DTypes allowed, std::optional<DType> fallback = {});
-  std::int64_t count(const std::string& key, std::optional<std::int64_t> fallback = {});
+  int count(const std::string& key, std::optional<int> fallback = {}, int most = INT32_MAX);
+  /// It may be negative, and is 0 if it is not given.
+  int integer(const std::string& key);
+  /// The pack for rows of `key` elements; if that is not given, for rows that are a multiple of 16 bytes.
+  int pack(DType dtype, const std::string& key);
   bool flag(const std::string& key, bool fallback = false);
 
   /// Refuses the keys that nothing has asked for.
@@ -29,10 +37,28 @@ class Description {
  private:
   const std::string* find(const std::string& key, bool is_required);
 
+  std::string_view name_;
   const std::map<std::string, std::string>& settings_;
   std::set<std::string> read_;
 };
 
+/// What an operator cannot run without.
+struct Needs {
+  std::uint32_t sm;
+  /// The name of its main program; empty if it runs on the CPU.
+  std::string program;
+};
+
+Needs needs_of(const std::string& name);
+
 std::vector<Kernel> bias_act_kernels(Description& description);
+std::vector<Kernel> upfirdn2d_kernels(Description& description);
+std::vector<Kernel> norm_kernels(Description& description);
+std::vector<Kernel> embed_kernels(Description& description);
+std::vector<Kernel> gather_for_logits_kernels(Description& description);
+std::vector<Kernel> kv_write_kernels(Description& description);
+std::vector<Kernel> moe_kernels(Description& description);
+std::vector<Kernel> attention_kernels(Description& description);
+std::vector<Kernel> delta_rule_kernels(Description& description);
 
 }  // namespace cukiln::ops

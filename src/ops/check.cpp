@@ -38,6 +38,26 @@ const Expect& Expect::contiguous() const {
   return *this;
 }
 
+const Expect& Expect::count(std::int64_t wanted) const {
+  if (tensor_ != nullptr && tensor_->numel() != wanted)
+    fail(fmt::format("must have {} elements, and has {}", wanted, tensor_->numel()));
+  return contiguous();
+}
+
+const Expect& Expect::rows(std::int64_t wanted, std::int64_t width) const {
+  if (tensor_ != nullptr &&
+      (tensor_->shape.empty() || tensor_->shape.back() != width || tensor_->numel() != wanted * width)) {
+    fail(fmt::format("must be {} rows of {}, and has the shape {}", wanted, width, shape_text(tensor_->shape)));
+  }
+  return contiguous();
+}
+
+const Expect& Expect::given(bool is_wanted) const {
+  if ((tensor_ != nullptr) != is_wanted)
+    fail(is_wanted ? "must be given with these arguments" : "has no use with these arguments");
+  return *this;
+}
+
 const Expect& Expect::contiguous_rows() const {
   if (tensor_ == nullptr || tensor_->shape.empty() || tensor_->numel() == 0) return *this;
   if (tensor_->shape.back() > 1 && tensor_->stride(tensor_->shape.size() - 1) != 1)
@@ -73,6 +93,12 @@ Expect Call::tensor(std::string_view name, const Tensor& tensor) {
   if (tensor.device != device_ && tensor.device != kAnyDevice) {
     expect.fail(fmt::format("is on cuda:{}, and the tensors before it are on cuda:{}", tensor.device, device_));
   }
+  return expect;
+}
+
+Expect Call::host_tensor(std::string_view name, const Tensor& tensor) const {
+  const Expect expect(op_, name, &tensor);
+  if (tensor.device != kHost) expect.fail("must be on the CPU");
   return expect;
 }
 

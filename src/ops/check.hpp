@@ -29,6 +29,12 @@ class Expect {
   const Expect& shape(Shape wanted) const;
   const Expect& shape(std::initializer_list<std::int64_t> wanted) const { return shape(Shape(wanted)); }
   const Expect& contiguous() const;
+  /// It is contiguous, with this many elements in any shape.
+  const Expect& count(std::int64_t wanted) const;
+  /// It is contiguous, with this many rows of `width` in any leading dimensions.
+  const Expect& rows(std::int64_t wanted, std::int64_t width) const;
+  /// It is present if, and only if, it `is_wanted`.
+  const Expect& given(bool is_wanted) const;
   /// Its last dimension is contiguous, whatever the strides of the others.
   const Expect& contiguous_rows() const;
   /// It has no gaps or overlaps, in some order of its dimensions.
@@ -53,6 +59,9 @@ class Call {
   Expect tensor(std::string_view name, const Optional& tensor) {
     return tensor ? this->tensor(name, *tensor) : Expect(op_, name, nullptr);
   }
+
+  /// For an operator that runs on the CPU.
+  [[nodiscard]] Expect host_tensor(std::string_view name, const Tensor& tensor) const;
 
   /// Throws an `ArgumentError` that the argument `name` `problem`, unless `holds`.
   void require(bool holds, std::string_view name, std::string_view problem) const {

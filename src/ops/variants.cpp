@@ -1,5 +1,8 @@
 #include "ops/variants.hpp"
 
+#include <algorithm>
+#include <variant>
+
 #include "util/embedded.hpp"
 #include "util/text.hpp"
 
@@ -27,6 +30,20 @@ const Program& shipped_program(const std::string& file) {
   ProgramOptions options{.name = "cukiln/" + file};
   add_headers(text, options.headers);
   return programs.emplace(file, Program(text, options)).first->second;
+}
+
+int widest_pack(DType dtype, std::initializer_list<std::int64_t> extents, std::initializer_list<Optional> tensors) {
+  auto bits = static_cast<std::uint64_t>(pack_size(dtype));
+  for (const std::int64_t extent : extents) bits |= static_cast<std::uint64_t>(extent);
+  // A pack of more than 16 bytes moves in pieces of 16.
+  for (const Optional& tensor : tensors) {
+    if (tensor) bits |= reinterpret_cast<std::uintptr_t>(tensor->data) % 16 / dtype_size(tensor->dtype);
+  }
+  return static_cast<int>(bits & -bits);
+}
+
+std::int64_t constant_of(const Kernel& kernel, const std::string& name, int device) {
+  return std::visit([](auto value) { return static_cast<std::int64_t>(value); }, kernel.constants(device).at(name));
 }
 
 }  // namespace cukiln::ops

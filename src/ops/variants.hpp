@@ -3,9 +3,10 @@
 
 #include <cstdint>
 #include <cukiln/cukiln.hpp>
+#include <initializer_list>
 #include <map>
 #include <string>
-#include <string_view>
+#include <tuple>
 
 #include "util/sync.hpp"
 
@@ -14,15 +15,14 @@ namespace cukiln::ops {
 /// The program of a file in `kernels/`, with the headers there that it includes. It lives as long as the process.
 const Program& shipped_program(const std::string& file);
 
-/// The kernel of a variant, remembered so that a call need not spell out its name. A variant is a small ordered value
-/// with a `kernel()` that names it.
-template <class Variant>
-const Kernel& kernel_of(const Variant& variant) {
-  struct Known : std::map<Variant, Kernel> {};
+/// `kMake(keys...)`, remembered so that a call need not spell out its kernel's name.
+template <auto kMake, class... Keys>
+const Kernel& kernel_of(const Keys&... keys) {
+  struct Known : std::map<std::tuple<Keys...>, Kernel> {};
   const auto lock = lock_state();
   auto& known = immortal<Known>();
-  const auto found = known.find(variant);
-  return found != known.end() ? found->second : known.emplace(variant, variant.kernel()).first->second;
+  const auto found = known.find({keys...});
+  return found != known.end() ? found->second : known.emplace(std::tuple(keys...), kMake(keys...)).first->second;
 }
 
 /// The tensor as an argument that the kernel reads with its strides; a null pointer if it is absent.
@@ -37,10 +37,14 @@ inline bool is_aligned(const Optional& tensor, std::size_t bytes = 16) { return 
 /// The elements of `dtype` in 16 bytes.
 inline int pack_size(DType dtype) { return static_cast<int>(16 / dtype_size(dtype)); }
 
-constexpr std::int64_t ceil_div(std::int64_t count, std::int64_t step) { return (count + step - 1) / step; }
+/// The largest power of two, up to `pack_size(dtype)`, that divides all `extents` and whose packs lie aligned in all
+/// `tensors`.
+int widest_pack(DType dtype, std::initializer_list<std::int64_t> extents, std::initializer_list<Optional> tensors = {});
 
-/// The type of an index into `count` elements. 32 bits leave room for the threads past the end.
-inline bool needs_wide_index(std::int64_t count) { return count > INT32_MAX; }
-inline const char* index_type(bool is_wide) { return is_wide ? "unsigned long long" : "unsigned"; }
+constexpr std::int64_t ceil_div(std::int64_t count, std::int64_t step) { return (count + step - 1) / step; }
+constexpr std::int64_t round_up(std::int64_t count, std::int64_t step) { return ceil_div(count, step) * step; }
+
+/// The value of one of a kernel's constants.
+std::int64_t constant_of(const Kernel& kernel, const std::string& name, int device);
 
 }  // namespace cukiln::ops

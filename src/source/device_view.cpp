@@ -33,7 +33,7 @@ bool is_attribute(Tokens tokens, std::size_t i, std::string_view name) {
 
 }  // namespace
 
-DeviceView::DeviceView(const Preprocessed& unit, std::string_view main_path, bool is_all_device)
+DeviceView::DeviceView(const Preprocessed& unit, std::string_view whole_path, bool is_all_device)
     : unit_(unit),
       tokens_(unit.tokens()),
       items_(split_items(tokens_)),
@@ -54,7 +54,7 @@ DeviceView::DeviceView(const Preprocessed& unit, std::string_view main_path, boo
     for (const Token& token : lex(expression)) words_.insert(token.text);
   }
   for (std::size_t i = 0; i < items_.size(); ++i) {
-    if (is_root(i, main_path)) keep(i);
+    if (is_root(i, whole_path)) keep(i);
   }
   // Code mostly uses what stands before it, so going backwards takes few rounds.
   for (bool changed = true; std::exchange(changed, false);) {
@@ -84,16 +84,14 @@ void DeviceView::inherit_sides() {
   }
 }
 
-// All the device code of the source itself is kept, so that its errors are reported. In a header, it is kept if it is
-// used.
-bool DeviceView::is_root(std::size_t index, std::string_view main_path) const {
+bool DeviceView::is_root(std::size_t index, std::string_view whole_path) const {
   const Item& item = items_[index];
   if (item.parent || item.kind == Kind::instantiation) return false;
   if (item.kind == Kind::directive || item.side == Side::kernel ||
       (item.side == Side::device && item.kind != Kind::function))
     return true;
   const auto is_device = [&](std::size_t member) { return items_[member].side >= Side::device; };
-  return unit_.position(item.begin).path == main_path &&
+  return (whole_path.empty() || unit_.position(item.begin).path == whole_path) &&
          (item.side == Side::device || std::ranges::any_of(members_[index], is_device));
 }
 
@@ -285,12 +283,40 @@ std::optional<std::vector<std::string_view>> DeviceView::give_up(const Position&
   return names;
 }
 
+std::optional<std::vector<std::string_view>> DeviceView::give_up_body(const Position& position) {
+  for (const std::size_t index : items_at(position)) {
+    const Item& item = items_[index];
+    if (item.kind != Kind::function || item.body == item.end || fates_[index] != Fate::whole) continue;
+    for (std::size_t i = item.begin; i < item.body; ++i) {
+      if (!is_attribute(tokens_, i, "host")) continue;
+      fates_[index] = Fate::without_body;
+      return item.names;
+    }
+  }
+  return std::nullopt;
+}
+
 bool DeviceView::is_host_declaration(const Position& position) const {
   const std::vector<std::size_t> found = items_at(position);
   return !found.empty() && std::ranges::all_of(found, [&](std::size_t index) {
     return items_[index].side <= Side::neutral && !items_[index].names.empty() &&
            (is_host_function(items_[index]) || items_[index].kind == Kind::variable);
   });
+}
+
+// NVRTC gives some overloads of these functions another result type than nvcc does. Where the user's code has its own
+// of the name, all are renamed together; otherwise only the calls.
+bool DeviceView::is_mistyped_math(std::size_t i) const {
+  if (!has(std::array{"pow", "isnan", "isinf", "isfinite", "signbit"}, tokens_[i].text)) return false;
+  const auto [first, last] = by_name_.equal_range(tokens_[i].text);
+  if (std::any_of(first, last, [&](const auto& named) { return items_[named.second].side == Side::kernel; }))
+    return false;
+  const Token& before = tokens_[i - 1];
+  if (before.is("::") && i >= 4 &&
+      (tokens_[i - 2].is("thrust") || (tokens_[i - 2].is("std") && tokens_[i - 4].is("cuda"))))
+    return false;
+  const bool is_member = before.is(".") || (before.is(">") && i >= 2 && tokens_[i - 2].is("-"));
+  return first != last || (!is_member && (tokens_[i + 1].is("(") || (before.is("::") && tokens_[i + 1].is(";"))));
 }
 
 std::pair<std::map<std::size_t, std::string>, std::vector<bool>> DeviceView::edits() const {
@@ -311,9 +337,6 @@ std::pair<std::map<std::size_t, std::string>, std::vector<bool>> DeviceView::edi
       if (is_attribute(tokens_, j, "host")) drop(j, j + 6);
     }
   }
-  const auto [first, last] = by_name_.equal_range("pow");
-  const bool renames_pow =
-      std::none_of(first, last, [&](const auto& named) { return items_[named.second].side == Side::kernel; });
   for (std::size_t i = 1; i + 1 < tokens_.size(); ++i) {
     const Token& before = tokens_[i - 1];
     if (is_dropped[i]) continue;
@@ -322,13 +345,7 @@ std::pair<std::map<std::size_t, std::string>, std::vector<bool>> DeviceView::edi
         ((before.is("namespace") && tokens_[i + 1].is("{")) || before.is("struct") || before.is("class"))) {
       replacements[i] = "cuda::std";
     }
-    if (!tokens_[i].is("pow") || !renames_pow || (first == last && !tokens_[i + 1].is("(") && !tokens_[i + 1].is(";")))
-      continue;
-    const bool is_of_library = before.is("::") && i >= 4 &&
-                               (tokens_[i - 2].is("thrust") || (tokens_[i - 2].is("std") && tokens_[i - 4].is("cuda")));
-    const bool is_member = before.is(".") || (before.is(">") && i >= 2 && tokens_[i - 2].is("-"));
-    if (!is_of_library && (first != last || (!is_member && (tokens_[i + 1].is("(") || before.is("::")))))
-      replacements[i] = "__cukiln_pow";
+    if (is_mistyped_math(i)) replacements[i] = fmt::format("__cukiln_{}", tokens_[i].text);
   }
   return {std::move(replacements), std::move(is_dropped)};
 }

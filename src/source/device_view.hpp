@@ -20,8 +20,9 @@ namespace cukiln {
 
 class DeviceView {
  public:
-  /// `main_path` is the source's. With `is_all_device`, functions with no attribute are device code.
-  DeviceView(const Preprocessed& unit, std::string_view main_path, bool is_all_device);
+  /// The device code of `whole_path`, or if that is empty of every file, is kept even if nothing uses it, so that its
+  /// errors are reported. With `is_all_device`, functions with no attribute are device code.
+  DeviceView(const Preprocessed& unit, std::string_view whole_path, bool is_all_device);
 
   /// The whole translation unit, with each line marked with `path_of` its file.
   [[nodiscard]] std::string render(const std::function<std::string(const std::string&)>& path_of) const;
@@ -37,6 +38,10 @@ class DeviceView {
   /// declaration went.
   std::optional<std::vector<std::string_view>> give_up(const Position& position);
 
+  /// Takes the body from a `__host__ __device__` function on that line, which uses a type that only the host has. A
+  /// kernel that calls it then fails to link. Returns its names; nothing if there is no such function.
+  std::optional<std::vector<std::string_view>> give_up_body(const Position& position);
+
   /// Whether a line holds the declaration of a host function, about which a warning would be our own doing.
   [[nodiscard]] bool is_host_declaration(const Position& position) const;
 
@@ -46,9 +51,10 @@ class DeviceView {
   [[nodiscard]] bool is_host_function(const Item& item) const {
     return item.kind == Item::Kind::function && item.side == Item::Side::host;
   }
-  [[nodiscard]] bool is_root(std::size_t index, std::string_view main_path) const;
+  [[nodiscard]] bool is_root(std::size_t index, std::string_view whole_path) const;
   [[nodiscard]] bool is_wanted(const Item& item) const;
   [[nodiscard]] bool names_unreached_class(const Item& item) const;
+  [[nodiscard]] bool is_mistyped_math(std::size_t i) const;
   [[nodiscard]] bool is_safe_to_drop(std::size_t index) const;
   [[nodiscard]] std::vector<std::size_t> items_at(const Position& position) const;
   [[nodiscard]] std::pair<std::map<std::size_t, std::string>, std::vector<bool>> edits() const;

@@ -82,6 +82,8 @@ bool matches(std::string_view patterns, std::string_view name) {
 }
 
 const Family* family_of(std::string_view name) {
+  // Only Thrust itself includes these, some through macros.
+  if (name.starts_with("thrust/") && contains(name, "/detail/")) return nullptr;
   const auto* found =
       std::ranges::find_if(kFamilies, [&](const Family& family) { return matches(family.headers, name); });
   return found == kFamilies.end() ? nullptr : found;

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from support import BUILD, ROOT, finish, start
+from support import BUILD, ROOT, finish, start, tool
 
 
 def run_program(name, built_in):
@@ -32,3 +32,13 @@ def test_the_cpp_example_launches():
 def test_the_libtorch_example_launches_on_the_current_stream_and_checks_its_tensors():
     first, second = run_program("libtorch_example", ROOT / "build" / "libtorch").splitlines()
     assert (first, "not contiguous" in second) == ("right", True)
+
+
+def test_the_decoder_runs_again_from_a_bundle_with_no_compiler(tmp_path):
+    command = [sys.executable, ROOT / "examples" / "moe_decoder.py"]
+    first = finish(start(command, env={"CUKILN_RECORD": "used.jsonl"})).stdout.splitlines()
+    tool("bundle", "create", "used.jsonl", "-o", "decoder.kiln")
+    bare = {"CUKILN_BUNDLES": tmp_path / "decoder.kiln", "CUKILN_NVRTC": "none", "CUKILN_CACHE_DIR": tmp_path / "empty"}
+    second = finish(start(command, env=bare)).stdout.splitlines()
+    assert (second[:-1], second[-1]) == (first[:-1], "0 compiles")
+    assert first[-1] != "0 compiles"

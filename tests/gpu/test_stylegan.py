@@ -1,9 +1,12 @@
 """StyleGAN2's operators against float64 references."""
 
+import random
+
 import cukiln
 import pytest
 import torch
 from cukiln import ops
+from gpu.compare import assert_near
 
 DTYPES = [torch.float16, torch.bfloat16, torch.float32, torch.float64]
 
@@ -53,3 +56,119 @@ def test_a_wrong_argument_is_named():
     ]:
         with pytest.raises(cukiln.ArgumentError, match=f"`{name}`"):
             ops.fused_bias_act(input, bias, refer, 3, 1, 0.2, 1)
+
+
+def leaky_reference(x, bias, slope=0.2, scale=2**0.5):
+    slope, scale = torch.tensor([slope, scale]).tolist()
+    return torch.nn.functional.leaky_relu(x + bias.view(-1, *[1] * (x.ndim - 2)), slope) * scale
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_the_gradients_of_fused_leaky_relu(dtype):
+    for shape in [(32, 512), (1000, 3), (7, 5, 3), (2, 3, 64, 96), (3, 2, 67, 69), (2, 24, 9, 9), (0, 4, 2)]:
+        for layout in [torch.contiguous_format] + [torch.channels_last] * (len(shape) == 4):
+            x, bias, dy = (torch.randn(size, device="cuda").to(dtype) for size in (shape, shape[1], shape))
+            ours = [x.to(memory_format=layout).requires_grad_(), bias.requires_grad_()]
+            exact = [tensor.detach().double().requires_grad_() for tensor in ours]
+            y, expected = ops.fused_leaky_relu(*ours), leaky_reference(*exact)
+            assert y.is_contiguous(memory_format=layout)
+            assert_near(
+                [y, *torch.autograd.grad(y, ours, dy)], [expected, *torch.autograd.grad(expected, exact, dy.double())]
+            )
+
+
+@pytest.mark.parametrize("factors", [(0.2, 2**0.5), (-0.5, 1), (0.25, -2)])
+def test_fused_leaky_relu_passes_gradgradcheck(factors):
+    inputs = [torch.randn(size, device="cuda", dtype=torch.float64, requires_grad=True) for size in ((2, 3, 2, 3), 3)]
+    for check in (torch.autograd.gradcheck, torch.autograd.gradgradcheck):
+        assert check(lambda x, bias: ops.fused_leaky_relu(x, bias, *factors), inputs)
+        assert check(lambda x: ops.fused_leaky_relu(x, None, *factors), inputs[:1])
+
+
+def upfirdn_reference(x, kernel, up, down, pad):
+    batch, channels, height, width = x.shape
+    spread = x.new_zeros(batch * channels, 1, height * up[1], width * up[0])
+    spread[:, 0, :: up[1], :: up[0]] = x.flatten(0, 1)
+    y = torch.nn.functional.conv2d(
+        torch.nn.functional.pad(spread, pad), kernel.flip(0, 1)[None, None], stride=down[::-1]
+    )
+    return y.view(batch, channels, *y.shape[2:])
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_upfirdn2d_and_its_gradient(seed):
+    rng = random.Random(seed)
+    usual = [
+        ((2, 2), (1, 1), (2, 1) * 2),
+        ((1, 1), (2, 2), (1, 1) * 2),
+        ((1, 1), (1, 1), (2, 1) * 2),
+        ((1, 1), (1, 1), (2, 2) * 2),
+    ]
+    cases = [((2, 8, 32, 48), (4, 4), *usual[seed % 4])]
+    for _ in range(3):
+        up, down = (tuple(rng.choice([1, 1, 2, 2, 3, 5]) for _ in "xy") for _ in range(2))
+        shape = (2, rng.choice([1, 3, 8]), rng.randint(17, 40), rng.choice([17, 18, 20, 32, 40]))
+        cases.append(
+            (
+                shape,
+                (rng.randint(1, 6), rng.choice([1, 3, 4, 12])),
+                up,
+                down,
+                tuple(rng.randint(-2, 9) for _ in range(4)),
+            )
+        )
+    for shape, taps, *steps in cases:
+        x, kernel = torch.randn(shape, device="cuda").to(rng.choice(DTYPES)), torch.randn(taps, device="cuda")
+        for layout in (torch.contiguous_format, torch.channels_last):
+            ours, exact = (
+                x.to(memory_format=layout, copy=True).requires_grad_(),
+                x.to(torch.float64, copy=True).requires_grad_(),
+            )
+            y, expected = ops.upfirdn2d(ours, kernel, *steps), upfirdn_reference(exact, kernel.double(), *steps)
+            dy = torch.randn_like(y)
+            assert_near(
+                [y, *torch.autograd.grad(y, ours, dy)], [expected, *torch.autograd.grad(expected, exact, dy.double())]
+            )
+
+
+def test_upfirdn2d_passes_gradgradcheck_and_has_a_raw_form():
+    x = torch.randn(1, 2, 4, 5, device="cuda", dtype=torch.float64, requires_grad=True)
+    kernel = torch.randn(4, 3, device="cuda", dtype=torch.float64)
+    for check in (torch.autograd.gradcheck, torch.autograd.gradgradcheck):
+        assert check(lambda x: ops.upfirdn2d(x, kernel, up=(2, 1), down=(1, 2), pad=(2, 1)), [x])
+    raw = ops.upfirdn2d(x.permute(0, 2, 3, 1), kernel, 2, 1, 1, 2, 2, 1, 2, 1).permute(0, 3, 1, 2)
+    assert_near([raw], [upfirdn_reference(x, kernel, (2, 1), (1, 2), (2, 1, 2, 1))])
+    assert ops.upfirdn2d(x[:0], kernel, pad=(1, 1)).shape == (0, 2, 3, 5)
+    for wrong, name in [({"up": 0}, "up"), ({"pad": (1, 2, 3)}, "pad"), ({"pad": (-3, -3)}, "kernel")]:
+        with pytest.raises(cukiln.ArgumentError, match=f"`{name}`"):
+            ops.upfirdn2d(x, kernel, **wrong)
+
+
+def test_they_are_torch_operators():
+    x = torch.randn(2, 8, 8, 8, device="cuda", requires_grad=True)
+    module, kernel = ops.FusedLeakyReLU(8).cuda(), torch.rand(4, 4, device="cuda")
+    torch.library.opcheck(torch.ops.cukiln.fused_bias_act, (x, module.bias, None, 3, 0, 0.2, 1.5))
+    torch.library.opcheck(torch.ops.cukiln.fused_leaky_relu_backward, (x, x.detach() + 1, 8, 0.2, 1.5))
+    torch.library.opcheck(torch.ops.cukiln.upfirdn2d, (x, kernel, 2, 2, 1, 1, 2, 1, 2, 1))
+
+    def step(run):
+        with torch.autocast("cuda"):
+            y = run(x.half())
+        return [y, *torch.autograd.grad(y.sum(), [x, module.bias])]
+
+    def model(x):
+        return module(ops.upfirdn2d(x, kernel, up=2, pad=(2, 1)))
+
+    torch.testing.assert_close(step(torch.compile(model, fullgraph=True)), step(model))
+
+
+@pytest.mark.large
+def test_more_than_2_to_the_31_elements():
+    x = torch.randn(1, 4, 1024, 1024, device="cuda", dtype=torch.float16)
+    bias, kernel = torch.randn_like(x[0, :, 0, 0]).requires_grad_(), torch.rand(4, 4, device="cuda")
+    large = x.repeat(513, 1, 1, 1).requires_grad_()
+    assert torch.equal(ops.upfirdn2d(large.detach(), kernel, pad=(2, 1))[-1:], ops.upfirdn2d(x, kernel, pad=(2, 1)))
+    y = ops.fused_leaky_relu(large, bias)
+    assert torch.equal(y[-1:], ops.fused_leaky_relu(x, bias))
+    dx, _ = torch.autograd.grad(y, [large, bias], large.detach())
+    assert torch.equal(dx[-1], dx[0])

@@ -1,6 +1,7 @@
 #include <array>
 
 #include "source/declarations.hpp"
+#include "source/device_view.hpp"
 #include "source/expression.hpp"
 #include "source/includes.hpp"
 #include "source/options.hpp"
@@ -51,6 +52,47 @@ TEST(Lexer, GivesPiecesOfAnyTextInOrder) {
     ASSERT_LE(end, text.data() + text.size());
     ASSERT_LE(scan_kernels(tokens).size() + scan_variables(tokens).size() + scan_members(tokens).size(),
               2 * tokens.size());
+  }
+}
+
+TEST(DeviceView, OfAnyTextIsItselfOrLess) {
+  constexpr auto kCode = std::to_array<const char*>({"struct ",
+                                                     "S ",
+                                                     "f",
+                                                     "(",
+                                                     ")",
+                                                     "{",
+                                                     "}",
+                                                     ";",
+                                                     "<",
+                                                     ">",
+                                                     ":",
+                                                     "::",
+                                                     "=",
+                                                     ",",
+                                                     "~",
+                                                     "*",
+                                                     "\n",
+                                                     "template ",
+                                                     "operator ",
+                                                     "using ",
+                                                     "namespace ",
+                                                     "enum ",
+                                                     "constexpr ",
+                                                     "__attribute__((global)) ",
+                                                     "__attribute__((host)) ",
+                                                     "std ",
+                                                     "pow",
+                                                     "decltype",
+                                                     "try "});
+  Random random;
+  for (int round = 0; round < 5000; ++round) {
+    const Preprocessed unit("#line 1 \"/<source>/k.cu\"\n" + random.text(kCode, 30));
+    DeviceView view(unit, "/<source>/k.cu", false);
+    view.give_up({"/<source>/k.cu", 1});
+    const std::string rendered = view.render([](const std::string& path) { return path; });
+    ASSERT_TRUE(rendered.starts_with("#line 1"));
+    ASSERT_LE(lex(view.user_code()).size(), unit.tokens().size() + 1) << rendered;
   }
 }
 

@@ -45,11 +45,11 @@ struct if_number<double, Result> : if_number<float, Result> {};
 // clang-format off
 __CUKILN_INTEGER(bool) __CUKILN_INTEGER(char) __CUKILN_INTEGER(signed char) __CUKILN_INTEGER(unsigned char)
 __CUKILN_INTEGER(short) __CUKILN_INTEGER(unsigned short) __CUKILN_INTEGER(int) __CUKILN_INTEGER(unsigned)
-__CUKILN_INTEGER(long) __CUKILN_INTEGER(unsigned long) __CUKILN_INTEGER(long long) __CUKILN_INTEGER(unsigned long long)
-    // clang-format on
+__CUKILN_INTEGER(long) __CUKILN_INTEGER(unsigned long) __CUKILN_INTEGER(long long) __CUKILN_INTEGER(unsigned long long);
+// clang-format on
 
-    template <class A, class B>
-    using for_numbers = typename if_number<A, typename if_number<B, double>::type>::type;
+template <class A, class B>
+using for_numbers = typename if_number<A, typename if_number<B, double>::type>::type;
 
 }  // namespace __cukiln_math
 
@@ -65,6 +65,18 @@ __CUKILN_INTEGER(long) __CUKILN_INTEGER(unsigned long) __CUKILN_INTEGER(long lon
   __CUKILN_UNARY(double, name) \
   namespace std {              \
   using ::name##f;             \
+  }
+// NVRTC's tests give an int, and cannot be taken away, so the user's calls of them come here.
+#define __CUKILN_TEST(name)                                                            \
+  __CUKILN_UNARY(bool, name)                                                           \
+  __device__ inline bool __cukiln_##name(float x) { return name(x); }                  \
+  __device__ inline bool __cukiln_##name(double x) { return name(x); }                 \
+  template <class T>                                                                   \
+  __device__ inline auto __cukiln_##name(const T& x, ...) -> decltype(bool(name(x))) { \
+    return name(x);                                                                    \
+  }                                                                                    \
+  namespace std {                                                                      \
+  using ::__cukiln_##name;                                                             \
   }
 #define __CUKILN_BINARY(name)                                         \
   template <class A, class B>                                         \
@@ -83,15 +95,13 @@ __CUKILN_REAL(tanh) __CUKILN_REAL(asinh) __CUKILN_REAL(acosh) __CUKILN_REAL(atan
 __CUKILN_REAL(lgamma) __CUKILN_REAL(tgamma) __CUKILN_REAL(floor) __CUKILN_REAL(ceil) __CUKILN_REAL(trunc)
 __CUKILN_REAL(round) __CUKILN_REAL(rint) __CUKILN_REAL(nearbyint) __CUKILN_REAL(fabs)
 __CUKILN_UNARY(long, lround) __CUKILN_UNARY(long, lrint) __CUKILN_UNARY(long long, llround) __CUKILN_UNARY(long long, llrint)
-__CUKILN_UNARY(int, ilogb) __CUKILN_UNARY(bool, isnan) __CUKILN_UNARY(bool, isinf) __CUKILN_UNARY(bool, isfinite)
-__CUKILN_UNARY(bool, signbit)
+__CUKILN_UNARY(int, ilogb) __CUKILN_TEST(isnan) __CUKILN_TEST(isinf) __CUKILN_TEST(isfinite) __CUKILN_TEST(signbit)
 __CUKILN_BINARY(atan2) __CUKILN_BINARY(fmod) __CUKILN_BINARY(remainder) __CUKILN_BINARY(fmax) __CUKILN_BINARY(fmin)
-__CUKILN_BINARY(fdim) __CUKILN_BINARY(hypot) __CUKILN_BINARY(copysign) __CUKILN_BINARY(nextafter)
+__CUKILN_BINARY(fdim) __CUKILN_BINARY(hypot) __CUKILN_BINARY(copysign) __CUKILN_BINARY(nextafter);
+// clang-format on
 
 template <class A, class B, class C>
-                                                    // clang-format on
-                                                    __device__
-    inline __cukiln_math::for_numbers<__cukiln_math::for_numbers<A, B>, C> fma(A a, B b, C c) {
+__device__ inline __cukiln_math::for_numbers<__cukiln_math::for_numbers<A, B>, C> fma(A a, B b, C c) {
   return fma(static_cast<double>(a), static_cast<double>(b), static_cast<double>(c));
 }
 template <class T>

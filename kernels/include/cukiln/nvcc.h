@@ -30,6 +30,7 @@
 #define __cukiln__SIZEOF_LONG__ 8
 #define __cukiln__SIZEOF_LONG_LONG__ 8
 #define __cukiln__SIZEOF_INT__ 4
+#define __cukiln__SIZEOF_INT128__ 16
 #define __cukiln__INT_MAX__ 0x7fffffff
 #define __cukiln__LONG_MAX__ 0x7fffffffffffffffL
 #define __cukiln__FLT_MAX__ 3.40282346638528859812e+38F

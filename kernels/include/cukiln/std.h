@@ -50,6 +50,13 @@
 #include <cuda/std/concepts>
 #endif
 #endif
+// Until CUDA 13, CUB takes these from `std`.
+#if defined(__cukiln_uses_cub) && __CUDACC_VER_MAJOR__ < 13
+#include <cuda/std/array>
+#include <cuda/std/limits>
+#include <cuda/std/type_traits>
+#include <cuda/std/utility>
+#endif
 #ifdef __cukiln_std_span
 #include <cuda/std/span>
 #endif

@@ -1,19 +1,183 @@
 """StyleGAN2's operators."""
 
+from collections.abc import Callable, Sequence
+from typing import Any
+
 import torch
 from torch import Tensor
 
+from cukiln._core import ArgumentError
 from cukiln._core import ops as raw
+from cukiln.ops._define import Workspace, contiguous, define
+
+
+def _laid_out_like(model: Tensor, tensor: Any) -> Any:
+    if tensor is None or tensor.stride() == model.stride() or tensor.shape != model.shape:
+        return tensor
+    return torch.empty_like(model, dtype=tensor.dtype, device=tensor.device).copy_(tensor)
+
+
+def _is_given(tensor: Tensor | None) -> bool:
+    return tensor is not None and tensor.numel() > 0
+
+
+def _run_bias_act(input: Tensor, bias: Tensor | None, refer: Tensor | None, *mode: Any) -> Tensor:
+    output = torch.empty_like(input)
+    raw.fused_bias_act(output, _laid_out_like(output, input), contiguous(bias), _laid_out_like(output, refer), *mode)
+    return output
+
+
+def _save_bias_act(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
+    input, bias, refer, act, grad, ctx.slope, ctx.scale = inputs
+    ctx.bias_shape = bias.shape if _is_given(bias) else None
+    is_leaky = act == 3 and grad in (0, 1)
+    if not is_leaky:
+        ctx.slope, ctx.scale = 1.0, 0.0 if grad == 2 and act in (1, 3) else ctx.scale
+    # The result shows which side each element took, unless the slope or the scale has turned its sign.
+    if not is_leaky or (grad == 0 and ctx.slope >= 0 and ctx.scale >= 0):
+        ctx.save_for_backward(output)
+    elif grad == 0:
+        ctx.save_for_backward(_bias_act(input.detach(), bias if bias is None else bias.detach(), None, 1, 0, 1.0, 1.0))
+    else:
+        ctx.save_for_backward(refer if _is_given(refer) else torch.zeros_like(output))
+
+
+def _differentiate_bias_act(ctx: Any, dy: Tensor) -> tuple[Tensor | None, ...]:
+    (gate,) = ctx.saved_tensors
+    if ctx.bias_shape is None or not ctx.needs_input_grad[1]:
+        return _bias_act(dy, None, gate, 3, 1, ctx.slope, ctx.scale), *(None,) * 6
+    dx, dbias = _gate_and_sum(dy, gate, ctx.bias_shape.numel(), ctx.slope, ctx.scale)
+    return dx, dbias.view(ctx.bias_shape), *(None,) * 5
+
+
+_bias_act = define(
+    "fused_bias_act(Tensor input, Tensor? bias, Tensor? refer, int act, int grad, float alpha, float scale) -> Tensor",
+    _run_bias_act,
+    lambda input, *others: torch.empty_like(input),
+    _save_bias_act,
+    _differentiate_bias_act,
+)
+
+
+def _allocate_gate_and_sum(dy: Tensor, gate: Tensor, channels: int, *factors: float) -> tuple[Tensor, Tensor]:
+    return torch.empty_like(gate), gate.new_empty(channels)
+
+
+def _run_gate_and_sum(dy: Tensor, gate: Tensor, channels: int, *factors: float) -> tuple[Tensor, Tensor]:
+    dx, dbias = _allocate_gate_and_sum(dy, gate, channels)
+    raw.fused_leaky_relu_backward(dx, dbias, _laid_out_like(dx, dy), _laid_out_like(dx, gate), *factors, Workspace(dx))
+    return dx, dbias
+
+
+def _save_gate_and_sum(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
+    ctx.save_for_backward(inputs[1])
+    ctx.factors = inputs[3:]
+
+
+_gate_and_sum = define(
+    "fused_leaky_relu_backward(Tensor dy, Tensor output, SymInt channels, float slope, float scale) -> (Tensor, Tensor)",
+    _run_gate_and_sum,
+    _allocate_gate_and_sum,
+    _save_gate_and_sum,
+    lambda ctx, ddx, ddbias: (_bias_act(ddx, ddbias, ctx.saved_tensors[0], 3, 1, *ctx.factors), *(None,) * 4),
+)
 
 
 def fused_bias_act(
     input: Tensor, bias: Tensor | None, refer: Tensor | None, act: int, grad: int, alpha: float, scale: float
 ) -> Tensor:
     """Returns `scale * f(input + bias)`, with `bias` along dimension 1. An empty `bias` or `refer` is absent."""
-    output = torch.empty_like(input)
-    if input.stride() != output.stride():
-        input = torch.empty_like(output).copy_(input)
-    if refer is not None and refer.shape == output.shape and refer.stride() != output.stride():
-        refer = torch.empty_like(output, dtype=refer.dtype, device=refer.device).copy_(refer)
-    raw.fused_bias_act(output, input, bias if bias is None else bias.contiguous(), refer, act, grad, alpha, scale)
+    if bias is not None and bias.dtype != input.dtype and torch.is_autocast_enabled():
+        bias = bias.to(input.dtype)
+    output: Tensor = _bias_act(input, bias, refer, act, grad, alpha, scale)
     return output
+
+
+def fused_leaky_relu(
+    input: Tensor, bias: Tensor | None = None, negative_slope: float = 0.2, scale: float = 2**0.5
+) -> Tensor:
+    """Returns `scale * leaky_relu(input + bias)`, with `bias` along dimension 1."""
+    return fused_bias_act(input, bias, None, 3, 0, negative_slope, scale)
+
+
+class FusedLeakyReLU(torch.nn.Module):
+    """`fused_leaky_relu` with a bias of its own, which starts at zero."""
+
+    def __init__(self, channel: int, bias: bool = True, negative_slope: float = 0.2, scale: float = 2**0.5) -> None:
+        super().__init__()
+        self.bias = torch.nn.Parameter(torch.zeros(channel)) if bias else None
+        self.negative_slope = negative_slope
+        self.scale = scale
+
+    def forward(self, input: Tensor) -> Tensor:
+        return fused_leaky_relu(input, self.bias, self.negative_slope, self.scale)
+
+
+def _allocate_resampled(
+    input: Tensor, kernel: Tensor, up_x: int, up_y: int, down_x: int, down_y: int, *pads: int
+) -> Tensor:
+    major, height, width, minor = input.shape
+    # The operator checks all this; the sizes may be symbolic here.
+    height = (height * up_y + pads[2] + pads[3] - kernel.shape[0]) // max(down_y, 1) + 1
+    width = (width * up_x + pads[0] + pads[1] - kernel.shape[1]) // max(down_x, 1) + 1
+    return input.new_empty(major, height if height > 0 else 0, width if width > 0 else 0, minor)
+
+
+def _run_resample(input: Tensor, kernel: Tensor, *steps: int) -> Tensor:
+    up_x, up_y, down_x, down_y, x0, x1, y0, y1 = steps
+    output = _allocate_resampled(input, kernel, *steps)
+    raw.upfirdn2d(output, input.contiguous(), kernel.contiguous(), up_x, down_x, x0, x1, up_y, down_y, y0, y1)
+    return output
+
+
+def _save_resample(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
+    input, kernel, up_x, up_y, down_x, down_y, x0, _, y0, _ = inputs
+    x1 = input.shape[2] * up_x - output.shape[2] * down_x + x0 - up_x + 1
+    y1 = input.shape[1] * up_y - output.shape[1] * down_y + y0 - up_y + 1
+    ctx.steps = (down_x, down_y, up_x, up_y, kernel.shape[1] - x0 - 1, x1, kernel.shape[0] - y0 - 1, y1)
+    ctx.save_for_backward(kernel)
+
+
+_resample: Callable[..., Tensor] = define(
+    "upfirdn2d(Tensor input, Tensor kernel, int up_x, int up_y, int down_x, int down_y, SymInt pad_x0, SymInt pad_x1,"
+    " SymInt pad_y0, SymInt pad_y1) -> Tensor",
+    _run_resample,
+    _allocate_resampled,
+    _save_resample,
+    lambda ctx, dy: (_resample(dy, ctx.saved_tensors[0].flip(0, 1), *ctx.steps), *(None,) * 9),
+)
+
+
+def _numbers(name: str, value: int | Sequence[int], count: int) -> tuple[int, ...]:
+    numbers = tuple(value) if isinstance(value, Sequence) else (value,)
+    if not numbers or count % len(numbers):
+        raise ArgumentError(
+            f"upfirdn2d: `{name}` has {len(numbers)} numbers, and may have {'1 or 2' if count == 2 else '2 or 4'}"
+        )
+    return numbers * (count // len(numbers))
+
+
+def upfirdn2d(
+    input: Tensor,
+    kernel: Tensor,
+    up: int | Sequence[int] = 1,
+    down: int | Sequence[int] = 1,
+    pad: int | Sequence[int] = (0, 0),
+    *more: int,
+) -> Tensor:
+    """Upsamples each plane of [N, C, H, W] by inserting zeros, pads it, convolves it with `kernel`, and downsamples it.
+
+    With the eight numbers `up_x, up_y, down_x, down_y, x0, x1, y0, y1`, the input is [major, H, W, minor].
+    """
+    for name, tensor, rank in (("input", input, 4), ("kernel", kernel, 2)):
+        if tensor.ndim != rank:
+            raise ArgumentError(f"upfirdn2d: `{name}` must have {rank} dimensions, and has {tensor.ndim}")
+    if more:
+        if len(more) != 5:
+            raise ArgumentError(f"upfirdn2d takes 3 or 8 numbers after `kernel`, and got {3 + len(more)}")
+        return _resample(input, kernel.detach(), up, down, pad, *more)
+    steps = (*_numbers("up", up, 2), *_numbers("down", down, 2), *_numbers("pad", pad, 4))
+    if not input.is_contiguous() and input.is_contiguous(memory_format=torch.channels_last):
+        return _resample(input.permute(0, 2, 3, 1), kernel.detach(), *steps).permute(0, 3, 1, 2)
+    output = _resample(input.flatten(0, 1).unsqueeze(3), kernel.detach(), *steps)
+    return output.view(*input.shape[:2], *output.shape[1:3])

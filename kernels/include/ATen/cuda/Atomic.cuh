@@ -24,19 +24,28 @@ __device__ T update(T* address, Change change) {
   }
 }
 
+// Whether `value` is a NaN, or `low < high`.
+template <class T>
+__device__ bool beats(T value, T low, T high) {
+  using Wide = at::opmath_type<T>;
+  return Wide(value) != Wide(value) || Wide(low) < Wide(high);
+}
+
 }  // namespace __cukiln_atomic
 
 // A maximum or minimum keeps a NaN.
-#define __CUKILN_ATOMICS(T)                                                                                      \
-  __device__ inline T gpuAtomicMul(T* address, T value) {                                                        \
-    return __cukiln_atomic::update(address, [=](T old) { return old * value; });                                 \
-  }                                                                                                              \
-  __device__ inline T gpuAtomicMax(T* address, T value) {                                                        \
-    return __cukiln_atomic::update(address, [=](T old) { return value != value || old < value ? value : old; }); \
-  }                                                                                                              \
-  __device__ inline T gpuAtomicMin(T* address, T value) {                                                        \
-    return __cukiln_atomic::update(address, [=](T old) { return value != value || value < old ? value : old; }); \
-  }                                                                                                              \
+#define __CUKILN_ATOMICS(T)                                                                                         \
+  __device__ inline T gpuAtomicMul(T* address, T value) {                                                           \
+    return __cukiln_atomic::update(address, [=](T old) { return old * value; });                                    \
+  }                                                                                                                 \
+  __device__ inline T gpuAtomicMax(T* address, T value) {                                                           \
+    return __cukiln_atomic::update(address,                                                                         \
+                                   [=](T old) { return __cukiln_atomic::beats(value, old, value) ? value : old; }); \
+  }                                                                                                                 \
+  __device__ inline T gpuAtomicMin(T* address, T value) {                                                           \
+    return __cukiln_atomic::update(address,                                                                         \
+                                   [=](T old) { return __cukiln_atomic::beats(value, value, old) ? value : old; }); \
+  }                                                                                                                 \
   __device__ inline void gpuAtomicAddNoReturn(T* address, T value) { gpuAtomicAdd(address, value); }
 
 // For the types that CUDA has an `atomicAdd` of, and those that it has none of.
@@ -68,8 +77,7 @@ __CUKILN_SWAPPED_ADD(at::BFloat16, at::BFloat16)
 
 #ifdef __cukiln_uses_complex
 template <class T>
-                    // clang-format on
-                    __device__ inline void gpuAtomicAdd(c10::complex<T>* address, c10::complex<T> value) {
+__device__ inline void gpuAtomicAdd(c10::complex<T>* address, c10::complex<T> value) {
   gpuAtomicAdd(&address->real_, value.real_);
   gpuAtomicAdd(&address->imag_, value.imag_);
 }

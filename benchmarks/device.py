@@ -1,0 +1,115 @@
+"""Times operators on the GPU, beside their peers and a device copy of as many bytes.
+
+Each call is captured into a graph, so that no host time counts, and each replay follows a pass over 256 MB that leaves
+none of its data in the L2 cache. Compiling the peers takes far longer than timing them, so the cases get ready in
+processes side by side, and are then timed one at a time.
+"""
+
+import multiprocessing
+import os
+from concurrent.futures import ProcessPoolExecutor
+
+import torch
+from common import interleaved_medians
+
+ROUNDS = 21
+
+
+class Stopwatch:
+    """It must be made before the tensors, since it sets the stream that autograd remembers."""
+
+    def __init__(self):
+        torch.cuda.set_stream(torch.cuda.Stream())
+        self.flush = torch.zeros(1 << 26, device="cuda")
+        self.start, self.end = (torch.cuda.Event(enable_timing=True, external=True) for _ in range(2))
+
+    def measure_of(self, call):
+        """A function that gives the microseconds of one more run."""
+        call()
+        call()
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph, stream=torch.cuda.current_stream()):
+            self.flush.max()
+            self.start.record()
+            call()
+            self.end.record()
+
+        def measure(keep=call):
+            graph.replay()
+            self.end.synchronize()
+            return self.start.elapsed_time(self.end) * 1e3
+
+        measure()
+        return measure
+
+
+def randn(*shape, dtype=torch.bfloat16):
+    return torch.randn(shape, device="cuda", dtype=dtype)
+
+
+def copy_of(bytes_moved):
+    """A device copy that reads and writes this many bytes in all."""
+    source = randn(max(bytes_moved // 8, 1), dtype=torch.float32)
+    target = torch.empty_like(source)
+    return lambda: target.copy_(source)
+
+
+def beside_torch(ours, formula, inputs, backward=False):
+    """The calls of an operator, of its formula, and of that compiled; or the calls of their backward passes."""
+    torch.compiler.reset()
+
+    def call_of(function):
+        if not backward:
+            return lambda: function(*inputs)
+        results = function(*(tensor.requires_grad_() for tensor in inputs))
+        results = results if isinstance(results, tuple) else (results,)
+        cotangents = [torch.randn_like(result) for result in results]
+        return lambda: torch.autograd.grad(results, inputs, cotangents, retain_graph=True)
+
+    return {
+        "cukiln": call_of(ours),
+        "eager": call_of(formula),
+        "compiled": call_of(torch.compile(formula, dynamic=False)),
+    }
+
+
+def time_cases(cases, everyone, turn):
+    torch._functorch.config.donated_buffer = False
+    try:
+        stopwatch, ready = Stopwatch(), []
+        for case in cases:
+            label, moved, calls = case()
+            ready.append(
+                (
+                    label,
+                    moved,
+                    {name: stopwatch.measure_of(call) for name, call in {**calls, "copy": copy_of(moved)}.items()},
+                )
+            )
+    finally:
+        everyone.wait()
+    with turn:
+        return [row(label, moved, interleaved_medians(measures, ROUNDS)) for label, moved, measures in ready]
+
+
+def row(label, moved, times):
+    ours, copy = times.pop("cukiln"), times.pop("copy")
+    return {
+        "case": label,
+        "MB": moved / 1e6,
+        "µs": ours,
+        "% of copy": 100 * copy / ours,
+        "of best peer": ours / min(times.values()),
+        "peers, µs": ", ".join(f"{name} {time:,.1f}" for name, time in times.items()),
+    }
+
+
+def measure_cases(cases):
+    """A case is a function that returns its label, the bytes that it must move, and its calls by name."""
+    count = min(len(cases), max(len(os.sched_getaffinity(0)) - 2, 1))
+    os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
+    context = multiprocessing.get_context("spawn")
+    with context.Manager() as manager, ProcessPoolExecutor(count, context) as pool:
+        everyone, turn = manager.Barrier(count, timeout=600), manager.Lock()
+        shares = [pool.submit(time_cases, cases[i::count], everyone, turn) for i in range(count)]
+        return [shares[i % count].result()[i // count] for i in range(len(cases))]

@@ -1,0 +1,93 @@
+// Rotates q in place, and writes the rotated k and the plain v of each token to its row of the paged cache, which is
+// [blocks][block size][2][kv heads][head size].
+//
+// The grid's x is the token. A thread that rotates has one pack of pairs in up to 4 heads, which share its sines and
+// cosines; they are computed while its loads are in flight. The other threads copy up to 4 packs each.
+#include "ragged.cuh"
+
+constexpr int kEach = 4;
+
+/// Half of the rotated channels. It holds the frequencies unless they are trained, since the host can round them
+/// exactly.
+template <int kHalf>
+struct Frequencies {
+  float at[kHalf > 0 ? kHalf : 1];
+};
+
+/// The row strides of q, k and v, in elements.
+struct Strides {
+  long long q, k, v;
+};
+
+template <class T, int N, int kQueryHeads, int kKvHeads, int kHeadSize, int kHalf>
+__global__ void __launch_bounds__(128)
+    kv_write(T* cache, T* q, const T* k, const T* v, Strides strides, Batch batch, int blocks, int block_size,
+             const float* trained, const __grid_constant__ Frequencies<kHalf> frequencies) {
+  constexpr int kPairPacks = kHalf / N, kGroups = ceil_div(kQueryHeads + kKvHeads, kEach),
+                kRotators = kPairPacks * kGroups;
+  constexpr int kPlainPacks = (kHeadSize - 2 * kHalf) / N, kKeyCopies = kKvHeads * kPlainPacks,
+                kCopies = kKeyCopies + kKvHeads * kHeadSize / N;
+  constexpr int kCopiers = ceil_div(kCopies, kEach);
+  const int token = blockIdx.x, thread = blockIdx.y * blockDim.x + threadIdx.x;
+  if (thread >= kRotators + kCopiers) return;
+  q += token * strides.q;
+  k += token * strides.k;
+  v += token * strides.v;
+
+  // Each item is a pack, and for a rotator also its partner half a rotation further on.
+  const bool rotates = thread < kRotators;
+  const int channel = thread % (kPairPacks > 0 ? kPairPacks : 1) * N;
+  Pack<T, N> lows[kEach], highs[kEach];
+  int places[kEach];
+  bool is_query[kEach];
+#pragma unroll
+  for (int i = 0; i < kEach; ++i) {
+    const int head = thread / (kPairPacks > 0 ? kPairPacks : 1) + i * kGroups, copy = thread - kRotators + i * kCopiers;
+    const int key_place = copy / (kPlainPacks > 0 ? kPlainPacks : 1) * kHeadSize + 2 * kHalf +
+                          copy % (kPlainPacks > 0 ? kPlainPacks : 1) * N;
+    is_query[i] = rotates && head < kQueryHeads;
+    places[i] = rotates             ? (is_query[i] ? head : head - kQueryHeads) * kHeadSize + channel
+                : copy < kKeyCopies ? key_place
+                                    : kKvHeads * kHeadSize + (copy - kKeyCopies) * N;
+    if (rotates ? head >= kQueryHeads + kKvHeads : copy >= kCopies) places[i] = -1;
+    if (places[i] < 0) continue;
+    const T* from = (is_query[i] ? q : rotates || copy < kKeyCopies ? k : v - kKvHeads * kHeadSize) + places[i];
+    lows[i] = load_pack<N>(from);
+    if (rotates) highs[i] = load_pack<N>(from + kHalf);
+  }
+
+  const int sequence = batch.sequence_of(token);
+  if (sequence < 0) return;
+  const int position = batch.position_of(token, sequence);
+  const int block =
+      position < 0 ? -1 : reinterpret_cast<const int*>(batch.block_lists[sequence])[position / block_size];
+  cache += (static_cast<long long>(block) * block_size + position % block_size) * (2 * kKvHeads * kHeadSize);
+  float sines[N], cosines[N];
+#pragma unroll
+  for (int j = 0; j < N; ++j) {
+    if (!rotates) continue;
+    // The angle is rounded to float as the formula has it, and brought into one turn in double, where that is exact
+    // enough.
+    const double turns =
+        static_cast<double>(position * (trained != nullptr ? trained[channel + j] : frequencies.at[channel + j])) *
+        0.15915494309189535;
+    sincospif(2 * static_cast<float>(turns - rint(turns)), &sines[j], &cosines[j]);
+  }
+#pragma unroll
+  for (int i = 0; i < kEach; ++i) {
+    if (places[i] < 0 || (!is_query[i] && (block < 0 || block >= blocks))) continue;
+    T* to = (is_query[i] ? q : cache) + places[i];
+    if (rotates) {
+      const Pack<float, N> low = convert<float>(lows[i]), high = convert<float>(highs[i]);
+      Pack<float, N> new_low, new_high;
+#pragma unroll
+      for (int j = 0; j < N; ++j) {
+        new_low.at[j] = low.at[j] * cosines[j] - high.at[j] * sines[j];
+        new_high.at[j] = high.at[j] * cosines[j] + low.at[j] * sines[j];
+      }
+      lows[i] = convert<T>(new_low);
+      store_pack(to + kHalf, convert<T>(new_high));
+    }
+    store_pack(to, lows[i]);
+  }
+}

@@ -1,0 +1,218 @@
+// The gradients of norm_forward.cu. With y the normalised x and w = gamma * dz:
+//
+//   t = rsigma * (w - y * mean(w * y) - mean(w)) + dx        dresidual = t        dx0 = t * dropout and scales
+//
+// The weights' gradients are sums over rows. A block strides over the rows with its share of those sums in registers,
+// and writes them as one row of `partials` for column_sums.cu, so that no result depends on timing. Few blocks fit
+// beside so many registers, so each asks the L2 cache for its next rows while it works on one.
+//
+// A row too wide for a block is cut into tiles along the grid's y, and `norm_row_sums` then finds the two means first.
+#include "norm.cuh"
+
+template <class N>
+struct Backward {
+  const typename N::Input *dz0, *dz1, *x0;
+  const typename N::Residual *x, *dx;
+  const unsigned char *mask0, *mask1;
+  const float *mu, *rsigma;
+  const typename N::Weight *gamma0, *gamma1, *colscale;
+  typename N::Input *dx0, *dx1;
+  typename N::Residual* dresidual;
+  /// [sums][gridDim.x][width]: dgamma0, dbeta0, and then dcolscale, or dgamma1 and dbeta1.
+  float* partials;
+  /// [rows], only for tiles.
+  float2* row_sums;
+  RowMap<typename N::Input> map;
+};
+
+template <class N>
+class BackwardRow {
+ public:
+  using Values = typename N::Values;
+  static constexpr int kSums = N::has(kSecondOutput) ? 4 : N::has(kColumnScale) ? 3 : 2;
+
+  struct Loaded {
+    Pack<typename N::Input, N::kPack> dz0, dz1, x0;
+    Pack<typename N::Residual, N::kPack> x, dx;
+    Pack<unsigned char, N::kPack> mask0, mask1;
+  };
+
+  struct Terms {
+    Values y, w;
+  };
+
+  __device__ BackwardRow(const Backward<N>& call, long long row)
+      : call_(call),
+        start_(row * N::kWidth),
+        row_(Row::of<N>(call.map, row)),
+        mean_(N::has(kRms) ? 0 : call.mu[row]),
+        rsigma_(call.rsigma[row]) {}
+
+  /// What `terms` needs.
+  __device__ __forceinline__ void load_first(Loaded& loaded, int column) const {
+    loaded.x = load_pack<N::kPack>(call_.x + start_ + column);
+    if (!N::has(kSubsets) || row_.z >= 0) loaded.dz0 = load_pack<N::kPack>(call_.dz0 + row_.z + column);
+    if (N::has(kSecondOutput)) loaded.dz1 = load_pack<N::kPack>(call_.dz1 + start_ + column);
+  }
+
+  /// What `finish` needs.
+  __device__ __forceinline__ void load_rest(Loaded& loaded, int column) const {
+    if (N::has(kPrenorm)) loaded.dx = load_pack<N::kPack>(call_.dx + start_ + column);
+    if (N::has(kColumnScale) && has_x0()) loaded.x0 = load_pack<N::kPack>(call_.x0 + row_.x0 + column);
+    if (N::has(kDropout) && has_x0()) loaded.mask0 = load_pack<N::kPack>(call_.mask0 + row_.x0 + column);
+    if (N::has(kDropout) && N::has(kSecondInput)) loaded.mask1 = load_pack<N::kPack>(call_.mask1 + start_ + column);
+  }
+
+  /// For the same columns of the row that lies `distance` elements further on.
+  __device__ __forceinline__ void prefetch_ahead(int column, long long distance) const {
+    const long long at = start_ + distance + column;
+    prefetch(call_.x + at);
+    if (N::has(kPrenorm)) prefetch(call_.dx + at);
+    if (!N::has(kSubsets)) prefetch(call_.dz0 + at);
+    if (!N::has(kSubsets) && N::has(kDropout)) prefetch(call_.mask0 + at);
+    if (!N::has(kSubsets) && N::has(kColumnScale)) prefetch(call_.x0 + at);
+    if (N::has(kSecondOutput)) prefetch(call_.dz1 + at);
+    if (N::has(kSecondInput) && N::has(kDropout)) prefetch(call_.mask1 + at);
+  }
+
+  /// Adds to the sums of w * y and of w over the row, and to those of the weights' gradients over the rows.
+  __device__ __forceinline__ Terms terms(const Loaded& loaded, int column, float2& row_sums,
+                                         Values (&sums)[kSums]) const {
+    Terms terms{convert<float>(loaded.x), {}};
+#pragma unroll
+    for (int i = 0; i < N::kPack; ++i) terms.y.at[i] = (terms.y.at[i] - mean_) * rsigma_;
+#pragma unroll
+    for (int output = 0; output < (N::has(kSecondOutput) ? 2 : 1); ++output) {
+      const Values dz = convert<float>(output == 0 ? loaded.dz0 : loaded.dz1),
+                   gamma = N::load((output == 0 ? call_.gamma0 : call_.gamma1) + column);
+#pragma unroll
+      for (int i = 0; i < N::kPack; ++i) {
+        terms.w.at[i] = output == 0 ? gamma.at[i] * dz.at[i] : terms.w.at[i] + gamma.at[i] * dz.at[i];
+        sums[2 * output].at[i] += dz.at[i] * terms.y.at[i];
+        sums[2 * output + 1].at[i] += dz.at[i];
+      }
+    }
+#pragma unroll
+    for (int i = 0; i < N::kPack; ++i)
+      row_sums = {row_sums.x + terms.w.at[i] * terms.y.at[i], N::has(kRms) ? 0 : row_sums.y + terms.w.at[i]};
+    return terms;
+  }
+
+  __device__ __forceinline__ void finish(const Loaded& loaded, const Terms& terms, int column, float2 row_sums,
+                                         Values& dcolscale) const {
+    const float slope = row_sums.x * (1.0f / N::kWidth), offset = row_sums.y * (1.0f / N::kWidth);
+    Values t = convert<float>(loaded.dx);
+#pragma unroll
+    for (int i = 0; i < N::kPack; ++i) t.at[i] += rsigma_ * (terms.w.at[i] - (terms.y.at[i] * slope + offset));
+    if (N::has(kResidual)) N::store(call_.dresidual + start_ + column, t);
+    if (N::has(kSecondInput)) N::store(call_.dx1 + start_ + column, dropped(t, loaded.mask1));
+    if (!has_x0()) return;
+    t = dropped(t, loaded.mask0);
+    if (N::has(kColumnScale)) {
+      const Values x0 = convert<float>(loaded.x0), scales = N::load(call_.colscale + column);
+#pragma unroll
+      for (int i = 0; i < N::kPack; ++i) {
+        dcolscale.at[i] += t.at[i] * x0.at[i];
+        t.at[i] *= scales.at[i];
+      }
+    }
+    N::store(call_.dx0 + row_.x0 + column, t);
+  }
+
+ private:
+  __device__ bool has_x0() const { return !N::has(kSubsets) || row_.x0 >= 0; }
+
+  __device__ __forceinline__ Values dropped(Values t, const Pack<unsigned char, N::kPack>& kept) const {
+#pragma unroll
+    for (int i = 0; i < N::kPack; ++i) t.at[i] = !N::has(kDropout) || kept.at[i] ? t.at[i] * row_.scale : 0;
+    return t;
+  }
+
+  const Backward<N>& call_;
+  long long start_;
+  Row row_;
+  float mean_, rsigma_;
+};
+
+/// A block for each row.
+template <class N>
+__global__ void __launch_bounds__(N::kThreads) norm_row_sums(const __grid_constant__ Backward<N> call) {
+  const BackwardRow<N> row(call, blockIdx.x);
+  typename N::Values unused[BackwardRow<N>::kSums] = {};
+  float2 row_sums{};
+#pragma unroll 4
+  for (int column = threadIdx.x * N::kPack; column < N::kWidth; column += N::kThreads * N::kPack) {
+    typename BackwardRow<N>::Loaded loaded{};
+    row.load_first(loaded, column);
+    row.terms(loaded, column, row_sums, unused);
+  }
+  row_sums = N::row_sum(row_sums, 0);
+  if (threadIdx.x == 0) call.row_sums[blockIdx.x] = row_sums;
+}
+
+/// A thread has `kCount` packs of each of its rows.
+template <class N, int kCount, int kAhead = 1>
+__global__ void __launch_bounds__(N::kThreads* N::kRows, 512 / (N::kThreads * N::kRows))
+    norm_backward(const __grid_constant__ Backward<N> call) {
+  using Values = typename N::Values;
+  constexpr int kStep = N::kThreads * N::kPack, kSums = BackwardRow<N>::kSums;
+  constexpr bool kIsTiled = kCount * kStep < N::kWidth;
+  const auto column = [](int j) {
+    return (kIsTiled ? static_cast<int>(blockIdx.y) * kCount + j : j) * kStep +
+           static_cast<int>(threadIdx.x) * N::kPack;
+  };
+  const auto is_inside = [&](int j) { return (!kIsTiled && (j + 1) * kStep <= N::kWidth) || column(j) < N::kWidth; };
+  const long long stride = gridDim.x * N::kRows;
+
+  Values sums[kCount][kSums] = {};
+  int turn = 0;
+  for (long long first = blockIdx.x * N::kRows; first < call.map.rows; first += stride, turn ^= 1) {
+    const long long own = first + (N::kRows > 1 ? threadIdx.y : 0);
+    const bool is_live = N::kRows == 1 || own < call.map.rows;
+    const BackwardRow<N> row(call, is_live ? own : first);
+    typename BackwardRow<N>::Loaded loaded[kCount] = {};
+    typename BackwardRow<N>::Terms terms[kCount];
+    float2 row_sums{};
+#pragma unroll
+    for (int j = 0; j < kCount; ++j) {
+      if (is_live && is_inside(j)) row.load_first(loaded[j], column(j));
+    }
+#pragma unroll
+    for (int j = 0; j < kCount; ++j) {
+      if (kAhead > 0 && own + kAhead * stride < call.map.rows && is_inside(j))
+        row.prefetch_ahead(column(j), kAhead * stride * N::kWidth);
+    }
+#pragma unroll
+    for (int j = 0; j < kCount; ++j) {
+      if (is_live && is_inside(j)) terms[j] = row.terms(loaded[j], column(j), row_sums, sums[j]);
+    }
+#pragma unroll
+    for (int j = 0; j < kCount; ++j) {
+      if (is_live && is_inside(j)) row.load_rest(loaded[j], column(j));
+    }
+    row_sums = kIsTiled ? call.row_sums[is_live ? own : first] : N::row_sum(row_sums, turn);
+#pragma unroll
+    for (int j = 0; j < kCount; ++j) {
+      if (is_live && is_inside(j)) row.finish(loaded[j], terms[j], column(j), row_sums, sums[j][kSums - 1]);
+    }
+  }
+
+  __shared__ Values gathered[N::kRows][N::kRows > 1 ? N::kThreads : 1];
+#pragma unroll
+  for (int k = 0; k < kCount * kSums; ++k) {
+    Values total = sums[k / kSums][k % kSums];
+    if constexpr (N::kRows > 1) {
+      __syncthreads();
+      gathered[threadIdx.y][threadIdx.x] = total;
+      __syncthreads();
+      for (int group = 1; group < N::kRows && threadIdx.y == 0; ++group) {
+#pragma unroll
+        for (int i = 0; i < N::kPack; ++i) total.at[i] += gathered[group][threadIdx.x].at[i];
+      }
+    }
+    if (threadIdx.y == 0 && is_inside(k / kSums))
+      store_pack(
+          call.partials + (static_cast<long long>(k % kSums) * gridDim.x + blockIdx.x) * N::kWidth + column(k / kSums),
+          total);
+  }
+}

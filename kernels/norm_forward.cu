@@ -1,0 +1,156 @@
+// x = dropout(x0 * scales) + dropout(x1) + residual, and z = gamma * normalised(x) + beta, for rows that are
+// contiguous.
+//
+// A row stays in its threads' registers, so memory is read and written once, and the variance is taken about the mean
+// in a second pass over them. A row too wide for that is computed again for each pass, from the caches.
+#include "norm.cuh"
+#include "philox.cuh"
+
+template <class N>
+struct Forward {
+  const typename N::Input *x0, *x1;
+  const typename N::Residual* residual;
+  const typename N::Weight *gamma0, *beta0, *gamma1, *beta1, *colscale;
+  typename N::Input *z0, *z1;
+  typename N::Residual* x;
+  unsigned char *mask0, *mask1;
+  float *mu, *rsigma;
+  RowMap<typename N::Input> map;
+  Philox philox;
+  /// p, in units of 2^-32.
+  unsigned threshold;
+  float epsilon;
+};
+
+template <class N>
+class ForwardRow {
+ public:
+  using Values = typename N::Values;
+
+  /// One pack of each input.
+  struct Loaded {
+    Pack<typename N::Input, N::kPack> x0, x1;
+    Pack<typename N::Residual, N::kPack> residual;
+  };
+
+  __device__ ForwardRow(const Forward<N>& call, long long row)
+      : call_(call),
+        start_(row * N::kWidth),
+        row_(Row::of<N>(call.map, row)),
+        philox_(N::has(kDropout) ? call.philox.resolved() : Philox{}) {}
+
+  __device__ __forceinline__ Loaded load(int column) const {
+    Loaded loaded{};
+    if (has_x0()) loaded.x0 = load_pack<N::kPack>(call_.x0 + row_.x0 + column);
+    if (N::has(kSecondInput)) loaded.x1 = load_pack<N::kPack>(call_.x1 + start_ + column);
+    if (N::has(kResidual)) loaded.residual = load_pack<N::kPack>(call_.residual + start_ + column);
+    return loaded;
+  }
+
+  /// With `stores`, x and the masks are written too.
+  __device__ __forceinline__ Values combine(const Loaded& loaded, int column, bool stores) const {
+    if (!N::has(kPrenorm)) return convert<float>(loaded.x0);
+    Values x = convert<float>(loaded.residual);
+    if (has_x0()) add_branch(x, convert<float>(loaded.x0), 0, row_.x0 + column, column, stores);
+    if (N::has(kSecondInput)) add_branch(x, convert<float>(loaded.x1), 1, start_ + column, column, stores);
+    if (stores) N::store(call_.x + start_ + column, x);
+    return x;
+  }
+
+  __device__ __forceinline__ void normalise(Values x, int column, float mean, float rsigma) const {
+    if (N::has(kSubsets) && row_.z < 0) return;
+#pragma unroll
+    for (int i = 0; i < N::kPack; ++i) x.at[i] = (N::has(kRms) ? x.at[i] : x.at[i] - mean) * rsigma;
+    store_affine(call_.z0, x, call_.gamma0, call_.beta0, column);
+    if (N::has(kSecondOutput)) store_affine(call_.z1, x, call_.gamma1, call_.beta1, column);
+  }
+
+ private:
+  __device__ bool has_x0() const { return !N::has(kSubsets) || row_.x0 >= 0; }
+
+  __device__ __forceinline__ void add_branch(Values& x, Values branch, int which, long long at, int column,
+                                             bool stores) const {
+    const Values scales = N::has(kColumnScale) ? N::load(call_.colscale + column) : Values{};
+    Pack<unsigned char, N::kPack> kept;
+    if (N::has(kDropout)) kept = philox_.keep<N::kPack>(at / N::kPack, which, call_.threshold);
+    if (N::has(kDropout) && stores) store_pack((which == 0 ? call_.mask0 : call_.mask1) + at, kept);
+#pragma unroll
+    for (int i = 0; i < N::kPack; ++i) {
+      if (!N::has(kDropout) || kept.at[i])
+        x.at[i] += branch.at[i] * (N::has(kColumnScale) ? row_.scale * scales.at[i] : row_.scale);
+    }
+  }
+
+  __device__ __forceinline__ void store_affine(typename N::Input* z, Values y, const typename N::Weight* gamma,
+                                               const typename N::Weight* beta, int column) const {
+    const Values gammas = N::load(gamma + column);
+    const Values betas =
+        convert<float>(beta != nullptr ? load_pack<N::kPack>(beta + column) : Pack<typename N::Weight, N::kPack>{});
+#pragma unroll
+    for (int i = 0; i < N::kPack; ++i) y.at[i] = y.at[i] * gammas.at[i] + betas.at[i];
+    N::store(z + row_.z + column, y);
+  }
+
+  const Forward<N>& call_;
+  long long start_;
+  Row row_;
+  Philox philox_;
+};
+
+template <class N>
+__global__ void __launch_bounds__(N::kThreads* N::kRows) norm_forward(const __grid_constant__ Forward<N> call) {
+  using Values = typename N::Values;
+  constexpr int kStep = N::kThreads * N::kPack, kCount = ceil_div(N::kWidth, kStep);
+  constexpr bool kIsResident = kCount * N::kPack <= (N::kThreads > 512 ? 16 : 64) && kCount <= 16;
+  // A group past the last row repeats it, with no effect but to keep the barriers whole.
+  const long long own = static_cast<long long>(blockIdx.x) * N::kRows + (N::kRows > 1 ? threadIdx.y : 0);
+  const bool is_live = N::kRows == 1 || own < call.map.rows;
+  const ForwardRow<N> row(call, is_live ? own : call.map.rows - 1);
+  const auto column = [](int j) { return j * kStep + static_cast<int>(threadIdx.x) * N::kPack; };
+  const auto is_inside = [&](int j) { return (j + 1) * kStep <= N::kWidth || column(j) < N::kWidth; };
+
+  Values held[kIsResident ? kCount : 1];
+  if constexpr (kIsResident) {
+    typename ForwardRow<N>::Loaded loaded[kCount];
+#pragma unroll
+    for (int j = 0; j < kCount; ++j) loaded[j] = is_inside(j) ? row.load(column(j)) : typename ForwardRow<N>::Loaded{};
+#pragma unroll
+    for (int j = 0; j < kCount; ++j) held[j] = is_inside(j) ? row.combine(loaded[j], column(j), is_live) : Values{};
+  }
+  const auto each_pack = [&](bool is_first_pass, auto visit) {
+#pragma unroll(kIsResident ? kCount : 2)
+    for (int j = 0; j < kCount; ++j) {
+      if (is_inside(j))
+        visit(kIsResident ? held[kIsResident ? j : 0]
+                          : row.combine(row.load(column(j)), column(j), is_first_pass && is_live),
+              column(j));
+    }
+  };
+
+  float2 sums{};
+  each_pack(true, [&](const Values& x, int) {
+#pragma unroll
+    for (int i = 0; i < N::kPack; ++i) sums = {sums.x + x.at[i], sums.y + x.at[i] * x.at[i]};
+  });
+  sums = N::row_sum({sums.x, N::has(kRms) ? sums.y : 0}, 0);
+  float mean = sums.x / N::kWidth, variance = sums.y / N::kWidth;
+  if (!N::has(kRms)) {
+    // What the differences add up to is the rounding error of the mean, which matters where the mean is large.
+    sums = {};
+    each_pack(false, [&](const Values& x, int) {
+#pragma unroll
+      for (int i = 0; i < N::kPack; ++i)
+        sums = {sums.x + (x.at[i] - mean), sums.y + (x.at[i] - mean) * (x.at[i] - mean)};
+    });
+    sums = N::row_sum(sums, 1);
+    const float error = sums.x / N::kWidth;
+    mean += error;
+    variance = sums.y / N::kWidth - error * error;
+    if (variance < 0) variance = 0;
+  }
+  const float rsigma = rsqrtf(variance + call.epsilon);
+  if (!is_live) return;
+  if (threadIdx.x == 0 && call.mu != nullptr) call.mu[own] = mean;
+  if (threadIdx.x == 0 && call.rsigma != nullptr) call.rsigma[own] = rsigma;
+  each_pack(false, [&](const Values& x, int at) { row.normalise(x, at, mean, rsigma); });
+}

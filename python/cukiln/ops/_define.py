@@ -1,0 +1,117 @@
+"""Makes a function a torch operator, with a short cut past the dispatcher for plain eager calls."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch._C import _any_requires_grad, _are_functorch_transforms_active, _is_tracing, _len_torch_dispatch_stack
+from torch.autograd import forward_ad
+from torch.compiler import is_compiling
+
+_PLAIN = frozenset({Tensor, torch.nn.Parameter, torch.Generator, type(None), bool, int, float})
+
+
+def is_plain(*values: object) -> bool:
+    """Whether the values are real, and nothing watches the calls that are made with them."""
+    return not (
+        is_compiling()
+        or _len_torch_dispatch_stack()
+        or _are_functorch_transforms_active()
+        or _is_tracing()
+        or not _PLAIN.issuperset(map(type, values))
+        or getattr(values[0], "is_meta", False)
+    )
+
+
+def needs_autograd(*values: object) -> bool:
+    return (torch.is_grad_enabled() and _any_requires_grad(*values)) or forward_ad._current_level >= 0
+
+
+def contiguous(tensor: Any) -> Any:
+    """Anything but a tensor is left for the operator to refuse by its name."""
+    return tensor.contiguous() if isinstance(tensor, Tensor) else tensor
+
+
+class Workspace:
+    """Gives an operator its scratch memory, from torch's allocator."""
+
+    __slots__ = ("like", "memory")
+
+    def __init__(self, like: Tensor) -> None:
+        self.like = like
+
+    def __call__(self, size: int) -> int:
+        self.memory = self.like.new_empty(size, dtype=torch.uint8)
+        return self.memory.data_ptr()
+
+
+def define(
+    schema: str,
+    run: Callable[..., Any],
+    allocate: Callable[..., Any],
+    save: Callable[..., None] = lambda ctx, inputs, output: None,
+    backward: Callable[..., Any] | None = None,
+    tags: tuple[torch.Tag, ...] = (),
+) -> Callable[..., Any]:
+    """An operator that returns tensors. `allocate` makes them as `run` does, and is the fake implementation.
+
+    A result that is None comes back as an empty tensor where the call goes through the dispatcher.
+    """
+    name, _, rest = schema.partition("(")
+
+    def refuse(ctx: Any, *gradients: Tensor) -> None:
+        raise RuntimeError(f"cukiln::{name} has no derivative")
+
+    def with_placeholders(function: Callable[..., Any]) -> Callable[..., Any]:
+        def filled(*values: Any) -> Any:
+            results = function(*values)
+            if isinstance(results, Tensor):
+                return results
+            return tuple(values[0].new_empty(0) if result is None else result for result in results)
+
+        return filled
+
+    def forward(ctx: Any, *values: Any) -> Any:
+        results = run(*values)
+        save(ctx, values, results)
+        return results
+
+    qualified = f"cukiln::{name}"
+    torch.library.define(qualified, "(" + rest, tags=(torch.Tag.pt2_compliant_tag, *tags))
+    torch.library.impl(qualified, "default", with_placeholders(run))
+    torch.library.register_fake(qualified, with_placeholders(allocate))
+    torch.library.register_autograd(qualified, backward or refuse, setup_context=save)
+    operator = getattr(torch.ops.cukiln, name).default
+    methods = {"forward": staticmethod(forward), "backward": staticmethod(backward or refuse)}
+    function: Any = type(name, (torch.autograd.Function,), methods)
+
+    def call(*values: Any) -> Any:
+        if not is_plain(*values):
+            return operator(*values)
+        return function.apply(*values) if needs_autograd(*values) else run(*values)
+
+    return call
+
+
+def define_in_place(schema: str, run: Callable[..., None]) -> Callable[..., None]:
+    """An operator for inference, which writes to the tensors that its schema marks."""
+    name, _, rest = schema.partition("(")
+    mutated = [index for index, parameter in enumerate(rest.split(",")) if "!" in parameter]
+
+    def mutate(*values: Any) -> None:
+        run(*values)
+        for index in mutated:
+            if values[index] is not None:
+                torch.autograd.graph.increment_version(values[index])
+
+    qualified = f"cukiln::{name}"
+    torch.library.define(qualified, f"({rest} -> ()", tags=(torch.Tag.pt2_compliant_tag,))
+    torch.library.impl(qualified, "default", mutate)
+    torch.library.register_fake(qualified, lambda *values: None)
+    operator = getattr(torch.ops.cukiln, name).default
+
+    def call(*values: Any) -> None:
+        (mutate if is_plain(*values) else operator)(*values)
+
+    return call

@@ -1,0 +1,201 @@
+"""The gated delta rule, with the names and the argument order of FlashQLA's extension for sm_70."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from cukiln._core import ops as raw
+from cukiln.ops._define import Workspace, contiguous, define, define_in_place
+
+_SIZE = 128
+_DECODE = "Tensor(a!) output, Tensor mixed_qkv, Tensor a, Tensor b, Tensor A_log, Tensor dt_bias, Tensor(b!) state, Tensor state_indices, float scale, bool use_qk_l2norm"
+
+
+def _scale(scale: float | None) -> float:
+    return float(_SIZE**-0.5) if scale is None else scale
+
+
+def _allocate(q: Tensor, k: Tensor, v: Tensor, *others: Any) -> tuple[Tensor, Tensor | None]:
+    *_, cu_seqlens, _, wants_state = others
+    count = v.shape[:1].numel() if cu_seqlens is None else max(cu_seqlens.numel() - 1, 0)
+    state = v.new_empty(count, *v.shape[2:3], _SIZE, _SIZE, dtype=torch.float32) if wants_state else None
+    return v.new_empty(v.shape), state
+
+
+def _run_into(output: Tensor, state: Tensor | None, *values: Any) -> None:
+    *inputs, cu_seqlens, validates, _ = map(contiguous, values)
+    if cu_seqlens is None:
+        raw.gdn_forward(output, state, *inputs, Workspace(output))
+        return
+    # Reading it would end a capture. The kernels keep within the tensors whatever it holds.
+    if validates and output.ndim == 4 and not (output.is_cuda and torch.cuda.is_current_stream_capturing()):
+        raw.validate_cu_seqlens(cu_seqlens.cpu(), output.shape[1])
+    raw.gdn_forward_vlk_varlen(output, state, *inputs, cu_seqlens, Workspace(output))
+
+
+def _run(*values: Any) -> tuple[Tensor, Tensor | None]:
+    results = _allocate(*values)
+    _run_into(*results, *values)
+    return results
+
+
+_PREFILL = (
+    "Tensor q, Tensor k, Tensor v, Tensor g, Tensor beta, Tensor? initial_state, float scale, bool gate_is_exp,"
+    " Tensor? cu_seqlens, bool validate_cu_seqlens, bool output_final_state"
+)
+_prefill = define(f"gdn_forward({_PREFILL}) -> (Tensor, Tensor)", _run, _allocate)
+_prefill_into = define_in_place(f"gdn_forward_into(Tensor(a!) output, Tensor(b!)? final_state, {_PREFILL})", _run_into)
+_decode = define_in_place(f"gdn_decode_mixed_qkv_global_state({_DECODE})", raw.gdn_decode_mixed_qkv_global_state)
+_decode_tree = define_in_place(
+    f"gdn_decode_mixed_qkv_ddtree_state({_DECODE}, Tensor parent_ids, Tensor num_accepted_tokens, Tensor cu_seqlens)",
+    raw.gdn_decode_mixed_qkv_ddtree_state,
+)
+
+
+def gdn_forward(
+    q: Tensor,
+    k: Tensor,
+    v: Tensor,
+    g: Tensor,
+    beta: Tensor,
+    initial_state: Tensor | None,
+    scale: float,
+    output_final_state: bool,
+    gate_is_exp: bool,
+) -> tuple[Tensor, Tensor | None]:
+    """The output and the final state of a batch of sequences of one length. States are [batch, heads, key, value]."""
+    output, state = _prefill(q, k, v, g, beta, initial_state, scale, gate_is_exp, None, False, output_final_state)
+    return output, state if output_final_state else None
+
+
+def gdn_forward_vlk_varlen(
+    q: Tensor,
+    k: Tensor,
+    v: Tensor,
+    g: Tensor,
+    beta: Tensor,
+    initial_state: Tensor | None,
+    cu_seqlens: Tensor,
+    scale: float,
+    output_final_state: bool,
+    validate_cu_seqlens: bool,
+    gate_is_exp: bool,
+    output: Tensor | None = None,
+) -> tuple[Tensor, Tensor | None]:
+    """The same for sequences that lie end to end. States are [sequences, heads, value, key]."""
+    values = (q, k, v, g, beta, initial_state, scale, gate_is_exp, cu_seqlens, validate_cu_seqlens, output_final_state)
+    if output is None:
+        output, state = _prefill(*values)
+    else:
+        state = _allocate(*values)[1]
+        _prefill_into(output, state, *values)
+    return output, state if output_final_state else None
+
+
+def gdn_decode_mixed_qkv_global_state(
+    mixed_qkv: Tensor,
+    a: Tensor,
+    b: Tensor,
+    A_log: Tensor,
+    dt_bias: Tensor,
+    state: Tensor,
+    state_indices: Tensor,
+    output: Tensor,
+    scale: float,
+    use_qk_l2norm: bool,
+) -> None:
+    """One step for each row, in the slot of `state` [slots, heads, value, key] that `state_indices` gives it."""
+    _decode(output, mixed_qkv, a, b, A_log, dt_bias, state, state_indices, scale, use_qk_l2norm)
+
+
+def gdn_decode_mixed_qkv_ddtree_state(
+    mixed_qkv: Tensor,
+    a: Tensor,
+    b: Tensor,
+    A_log: Tensor,
+    dt_bias: Tensor,
+    state: Tensor,
+    state_indices: Tensor,
+    parent_ids: Tensor,
+    num_accepted_tokens: Tensor,
+    cu_seqlens: Tensor,
+    output: Tensor,
+    scale: float,
+    use_qk_l2norm: bool,
+) -> None:
+    """One step for each node of each sequence's tree, from its parent's slot to its own."""
+    tree = (parent_ids, num_accepted_tokens, cu_seqlens)
+    _decode_tree(output, mixed_qkv, a, b, A_log, dt_bias, state, state_indices, scale, use_qk_l2norm, *tree)
+
+
+def chunk_gated_delta_rule_fwd_sm70(
+    q: Tensor,
+    k: Tensor,
+    v: Tensor,
+    g: Tensor,
+    beta: Tensor,
+    scale: float | None = None,
+    initial_state: Tensor | None = None,
+    output_final_state: bool = True,
+    gate_is_exp: bool = False,
+) -> tuple[Tensor, Tensor | None]:
+    """`gdn_forward` with defaults."""
+    return gdn_forward(q, k, v, g, beta, initial_state, _scale(scale), output_final_state, gate_is_exp)
+
+
+def chunk_gated_delta_rule_fwd_sm70_vlk_varlen(
+    q: Tensor,
+    k: Tensor,
+    v: Tensor,
+    g: Tensor,
+    beta: Tensor,
+    cu_seqlens: Tensor,
+    scale: float | None = None,
+    initial_state: Tensor | None = None,
+    output_final_state: bool = True,
+    validate_cu_seqlens: bool = True,
+    gate_is_exp: bool = False,
+    output: Tensor | None = None,
+) -> tuple[Tensor, Tensor | None]:
+    """`gdn_forward_vlk_varlen` with defaults."""
+    options = (output_final_state, validate_cu_seqlens, gate_is_exp, output)
+    return gdn_forward_vlk_varlen(q, k, v, g, beta, initial_state, cu_seqlens, _scale(scale), *options)
+
+
+def gdn_decode_mixed_qkv_global_state_sm70(
+    mixed_qkv: Tensor,
+    a: Tensor,
+    b: Tensor,
+    A_log: Tensor,
+    dt_bias: Tensor,
+    state: Tensor,
+    state_indices: Tensor,
+    output: Tensor,
+    scale: float | None = None,
+    use_qk_l2norm_in_kernel: bool = True,
+) -> Tensor:
+    """`gdn_decode_mixed_qkv_global_state` with defaults. It returns `output`."""
+    _decode(output, mixed_qkv, a, b, A_log, dt_bias, state, state_indices, _scale(scale), use_qk_l2norm_in_kernel)
+    return output
+
+
+def gdn_decode_mixed_qkv_ddtree_state_sm70(
+    mixed_qkv: Tensor,
+    a: Tensor,
+    b: Tensor,
+    A_log: Tensor,
+    dt_bias: Tensor,
+    state: Tensor,
+    state_indices: Tensor,
+    parent_ids: Tensor,
+    num_accepted_tokens: Tensor,
+    cu_seqlens: Tensor,
+    output: Tensor,
+    scale: float | None = None,
+    use_qk_l2norm_in_kernel: bool = True,
+) -> Tensor:
+    """`gdn_decode_mixed_qkv_ddtree_state` with defaults. It returns `output`."""
+    options = (_scale(scale), use_qk_l2norm_in_kernel, parent_ids, num_accepted_tokens, cu_seqlens)
+    _decode_tree(output, mixed_qkv, a, b, A_log, dt_bias, state, state_indices, *options)
+    return output

@@ -1,0 +1,223 @@
+"""LayerNorm and RMSNorm, with the names and the argument order of FlashAttention's `layer_norm`."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from cukiln._core import ops as raw
+from cukiln.ops._define import is_plain, needs_autograd
+from cukiln.ops._norm_raw import dropout_add_ln_fwd, dropout_add_ln_parallel_residual_fwd
+
+
+def _plain(x: Tensor, weight: Tensor, bias: Tensor | None, epsilon: float, is_rms: bool) -> Tensor:
+    z: Tensor
+    # A small call is all host time, so it allocates nothing that only a backward would read.
+    if is_plain(x, weight, bias) and not needs_autograd(x, weight, bias):
+        x = x.contiguous()
+        z = torch.empty_like(x)
+        raw.layer_norm(z, x, weight.contiguous(), bias if bias is None else bias.contiguous(), epsilon, is_rms)
+    else:
+        z = dropout_add_ln_fwd(
+            x, None, weight, bias, None, None, None, None, 0.0, epsilon, 1.0, 0, None, False, is_rms
+        )[0]
+    return z
+
+
+def layer_norm(x: Tensor, weight: Tensor, bias: Tensor | None, epsilon: float) -> Tensor:
+    """LayerNorm over the last dimension."""
+    return _plain(x, weight, bias, epsilon, False)
+
+
+def rms_norm(x: Tensor, weight: Tensor, epsilon: float) -> Tensor:
+    """RMSNorm over the last dimension."""
+    return _plain(x, weight, None, epsilon, True)
+
+
+def _pack(
+    zs: tuple[Any, ...], x0: Tensor, x: Tensor | None, masks: tuple[Any, ...], prenorm: bool, with_masks: bool
+) -> Any:
+    results = (*zs, x0 if x is None else x) if prenorm else zs
+    if with_masks:
+        results += tuple(x0.new_ones(x0.shape, dtype=torch.uint8) if mask is None else mask for mask in masks)
+    return results[0] if len(results) == 1 else results
+
+
+def dropout_add_layer_norm(
+    x0: Tensor,
+    residual: Tensor | None,
+    weight: Tensor,
+    bias: Tensor | None,
+    dropout_p: float,
+    epsilon: float,
+    rowscale: Tensor | None = None,
+    layerscale: Tensor | None = None,
+    prenorm: bool = False,
+    residual_in_fp32: bool = False,
+    return_dropout_mask: bool = False,
+) -> Any:
+    """The LayerNorm z of `x = dropout(x0 * rowscale * layerscale) + residual`; then x and the mask, if asked for."""
+    z, x, mask, _, _ = dropout_add_ln_fwd(
+        x0,
+        residual,
+        weight,
+        bias,
+        rowscale,
+        layerscale,
+        None,
+        None,
+        dropout_p,
+        epsilon,
+        1.0,
+        0,
+        None,
+        residual_in_fp32,
+        False,
+    )
+    return _pack((z,), x0, x, (mask,), prenorm, return_dropout_mask)
+
+
+def dropout_add_layer_norm_subset(
+    x0: Tensor,
+    residual: Tensor | None,
+    weight: Tensor,
+    bias: Tensor | None,
+    dropout_p: float,
+    epsilon: float,
+    layerscale: Tensor | None = None,
+    x0_subset: Tensor | None = None,
+    out_subset: Tensor | None = None,
+    rowscale_const: float = 1.0,
+    out_numrows: int = 0,
+    prenorm: bool = False,
+    residual_in_fp32: bool = False,
+    return_dropout_mask: bool = False,
+) -> Any:
+    """`dropout_add_layer_norm` where x0 and z hold only some rows, as under stochastic depth."""
+    scales = (None, layerscale, x0_subset, out_subset)
+    z, x, mask, _, _ = dropout_add_ln_fwd(
+        x0,
+        residual,
+        weight,
+        bias,
+        *scales,
+        dropout_p,
+        epsilon,
+        rowscale_const,
+        out_numrows,
+        None,
+        residual_in_fp32,
+        False,
+    )
+    return _pack((z,), x0, x, (mask,), prenorm, return_dropout_mask)
+
+
+def dropout_add_layer_norm_parallel_residual(
+    x0: Tensor,
+    x1: Tensor | None,
+    residual: Tensor | None,
+    weight0: Tensor,
+    bias0: Tensor | None,
+    weight1: Tensor | None,
+    bias1: Tensor | None,
+    dropout_p: float,
+    epsilon: float,
+    prenorm: bool = False,
+    residual_in_fp32: bool = False,
+    return_dropout_mask: bool = False,
+) -> Any:
+    """The LayerNorms z0 and z1 of `x = dropout(x0) + dropout(x1) + residual`; then x and the masks, if asked for."""
+    z0, z1, x, mask0, mask1, _, _ = dropout_add_ln_parallel_residual_fwd(
+        x0, x1, residual, weight0, bias0, weight1, bias1, dropout_p, epsilon, None, residual_in_fp32, False
+    )
+    return _pack((z0, z1), x0, x, (mask0, mask1), prenorm, return_dropout_mask)
+
+
+def dropout_add_rms_norm(
+    x0: Tensor,
+    residual: Tensor | None,
+    weight: Tensor,
+    bias: Tensor | None,
+    dropout_p: float,
+    epsilon: float,
+    rowscale: Tensor | None = None,
+    layerscale: Tensor | None = None,
+    prenorm: bool = False,
+    residual_in_fp32: bool = False,
+    return_dropout_mask: bool = False,
+) -> Any:
+    """The RMSNorm z of `x = dropout(x0 * rowscale * layerscale) + residual`; then x and the mask, if asked for."""
+    z, x, mask, _, _ = dropout_add_ln_fwd(
+        x0,
+        residual,
+        weight,
+        bias,
+        rowscale,
+        layerscale,
+        None,
+        None,
+        dropout_p,
+        epsilon,
+        1.0,
+        0,
+        None,
+        residual_in_fp32,
+        True,
+    )
+    return _pack((z,), x0, x, (mask,), prenorm, return_dropout_mask)
+
+
+def dropout_add_rms_norm_subset(
+    x0: Tensor,
+    residual: Tensor | None,
+    weight: Tensor,
+    bias: Tensor | None,
+    dropout_p: float,
+    epsilon: float,
+    layerscale: Tensor | None = None,
+    x0_subset: Tensor | None = None,
+    out_subset: Tensor | None = None,
+    rowscale_const: float = 1.0,
+    out_numrows: int = 0,
+    prenorm: bool = False,
+    residual_in_fp32: bool = False,
+    return_dropout_mask: bool = False,
+) -> Any:
+    """`dropout_add_rms_norm` where x0 and z hold only some rows, as under stochastic depth."""
+    scales = (None, layerscale, x0_subset, out_subset)
+    z, x, mask, _, _ = dropout_add_ln_fwd(
+        x0,
+        residual,
+        weight,
+        bias,
+        *scales,
+        dropout_p,
+        epsilon,
+        rowscale_const,
+        out_numrows,
+        None,
+        residual_in_fp32,
+        True,
+    )
+    return _pack((z,), x0, x, (mask,), prenorm, return_dropout_mask)
+
+
+def dropout_add_rms_norm_parallel_residual(
+    x0: Tensor,
+    x1: Tensor | None,
+    residual: Tensor | None,
+    weight0: Tensor,
+    bias0: Tensor | None,
+    weight1: Tensor | None,
+    bias1: Tensor | None,
+    dropout_p: float,
+    epsilon: float,
+    prenorm: bool = False,
+    residual_in_fp32: bool = False,
+    return_dropout_mask: bool = False,
+) -> Any:
+    """The RMSNorms z0 and z1 of `x = dropout(x0) + dropout(x1) + residual`; then x and the masks, if asked for."""
+    z0, z1, x, mask0, mask1, _, _ = dropout_add_ln_parallel_residual_fwd(
+        x0, x1, residual, weight0, bias0, weight1, bias1, dropout_p, epsilon, None, residual_in_fp32, True
+    )
+    return _pack((z0, z1), x0, x, (mask0, mask1), prenorm, return_dropout_mask)

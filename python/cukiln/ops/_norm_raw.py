@@ -1,0 +1,272 @@
+"""The two operators behind all the norms, and the four functions of FlashAttention's raw module."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from cukiln._core import ops as raw
+from cukiln.ops._define import Workspace, contiguous, define, is_plain, needs_autograd
+from cukiln.torch import _reserve
+
+Results = tuple[Any, ...]
+
+
+def _with_rows(x0: Tensor, rows: int) -> tuple[int, ...]:
+    """The shape of `rows` rows like those of x0: whole samples if they are, with only the first dimension changed."""
+    sample = x0.shape[1:-1].numel()
+    return (rows // sample, *x0.shape[1:]) if sample and rows % sample == 0 else (rows, x0.shape[-1])
+
+
+def stores_x(x0: Tensor, p: float, residual_in_fp32: bool, *terms: Tensor | None) -> bool:
+    """Whether x differs from x0, given x1, the residual, the scales and a subset."""
+    return p > 0 or (residual_in_fp32 and x0.dtype != torch.float32) or any(term is not None for term in terms)
+
+
+def _allocate_forward(*values: Any) -> Results:
+    x0, x1, residual, _, _, gamma1, _, rowscale, colscale, x0_subset, _, p, _, _, z_rows, in_fp32, *_ = values
+    if x0_subset is None:
+        new, x_shape, z_shape, rows = x0.new_empty, x0.shape, x0.shape, x0.shape[:-1].numel()
+    else:
+        rows = x0_subset.numel()
+        new, x_shape, z_shape = x0.new_zeros, _with_rows(x0, rows), _with_rows(x0, z_rows)
+    x = None
+    if stores_x(x0, p, in_fp32, x1, residual, rowscale, colscale, x0_subset):
+        x = x0.new_empty(x_shape, dtype=residual.dtype if residual is not None else torch.float32 if in_fp32 else None)
+    return (
+        new(z_shape),
+        None if gamma1 is None else new(z_shape),
+        x,
+        new(x0.shape, dtype=torch.uint8) if p > 0 else None,
+        new(x0.shape, dtype=torch.uint8) if p > 0 and x1 is not None else None,
+        x0.new_empty(rows, dtype=torch.float32),
+        x0.new_empty(rows, dtype=torch.float32),
+    )
+
+
+def _run_forward(*values: Any) -> Results:
+    x0, x1, residual, gamma0, beta0, gamma1, beta1, *scales = map(contiguous, values[:11])
+    p, epsilon, rowscale_const, _, _, is_rms, generator = values[11:]
+    results = _allocate_forward(*values)
+    philox = (0, 0, 0, 0)
+    if p > 0 and x0.is_cuda:
+        seed, offset, in_graph, is_captured = _reserve(raw.PHILOX_INCREMENT, generator, x0.device.index)
+        philox = (0, in_graph, seed, offset) if is_captured else (seed, offset, 0, 0)
+    raw.norm_forward(
+        *results, x0, x1, residual, beta0, beta1, epsilon, gamma0, gamma1, *scales, rowscale_const, p, is_rms, *philox
+    )
+    return results
+
+
+def _save(ctx: Any, inputs: tuple[Any, ...], output: Results) -> None:
+    x0, x1, residual, gamma0, beta0, gamma1, beta1, rowscale, colscale, x0_subset, z_subset = inputs[:11]
+    p, _, rowscale_const, _, in_fp32, is_rms, _ = inputs[11:]
+    z0, _, x, mask0, mask1, mu, rsigma = output
+    ctx.has_x = stores_x(x0, p, in_fp32, x1, residual, rowscale, colscale, x0_subset)
+    ctx.save_for_backward(
+        x if ctx.has_x else x0,
+        None if colscale is None else x0,
+        mask0 if p > 0 else None,
+        mask1 if p > 0 and x1 is not None else None,
+        *(mu, rsigma, gamma0, gamma1, rowscale, colscale, x0_subset, z_subset),
+    )
+    ctx.numbers = (p, rowscale_const, x0.shape[:-1].numel(), x1 is not None, residual is not None, is_rms)
+    ctx.shapes = [
+        None if value is None else value.shape
+        for value in (x0, x1, residual, gamma0, beta0, gamma1, beta1, None, colscale)
+    ]
+    ctx.z_shape, ctx.dtype = z0.shape, z0.dtype
+    ctx.mark_non_differentiable(mu, rsigma)
+    ctx.set_materialize_grads(False)
+
+
+def _differentiate(ctx: Any, dz0: Tensor | None, dz1: Tensor | None, dx: Tensor | None, *unused: Any) -> Results:
+    saved = ctx.saved_tensors
+
+    def or_zeros(dz: Tensor | None) -> Tensor:
+        return saved[0].new_zeros(ctx.z_shape, dtype=ctx.dtype) if dz is None else dz
+
+    dz1 = None if ctx.shapes[5] is None else or_zeros(dz1)
+    *gradients, dcolscale = _backward(or_zeros(dz0), dz1, dx if ctx.has_x else None, *saved, *ctx.numbers)
+    pairs = zip((*gradients, None, dcolscale), ctx.shapes, strict=True)
+    return *(None if shape is None else gradient.view(shape) for gradient, shape in pairs), *(None,) * 9  # type: ignore[union-attr]
+
+
+forward = define(
+    "norm(Tensor x0, Tensor? x1, Tensor? residual, Tensor gamma0, Tensor? beta0, Tensor? gamma1, Tensor? beta1,"
+    " Tensor? rowscale, Tensor? colscale, Tensor? x0_subset, Tensor? z_subset, float p, float epsilon,"
+    " float rowscale_const, SymInt z_rows, bool residual_in_fp32, bool is_rms, Generator? generator)"
+    " -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)",
+    _run_forward,
+    _allocate_forward,
+    _save,
+    _differentiate,
+    tags=(torch.Tag.nondeterministic_seeded,),
+)
+
+
+def _allocate_backward(*values: Any) -> Results:
+    dz0, _, _, x, *_, gamma0, gamma1, _, colscale, x0_subset, _, _, _, x0_rows, has_x1, has_residual, _ = values
+    shape = gamma0.shape
+    return (
+        dz0.new_empty(x.shape) if x0_subset is None else dz0.new_zeros(_with_rows(x, x0_rows)),
+        dz0.new_empty(x.shape) if has_x1 else None,
+        x.new_empty(x.shape) if has_residual else None,
+        *(None if weight is None else gamma0.new_empty(shape) for weight in (gamma0, gamma0, gamma1, gamma1, colscale)),
+    )
+
+
+def _run_backward(*values: Any) -> Results:
+    """The gradients, and then their partial sums."""
+    dz0, dz1, dx, x, x0, *others = map(contiguous, values[:15])
+    p, rowscale_const, *_, is_rms = values[15:]
+    results, workspace = _allocate_backward(*values), Workspace(x)
+    parts = raw.norm_backward(*results, dz0, dz1, dx, x0, x, *others, rowscale_const, p, is_rms, workspace)
+    return results, workspace.memory, parts
+
+
+_backward = define(
+    "norm_backward(Tensor dz0, Tensor? dz1, Tensor? dx, Tensor x, Tensor? x0, Tensor? mask0, Tensor? mask1, Tensor mu,"
+    " Tensor rsigma, Tensor gamma0, Tensor? gamma1, Tensor? rowscale, Tensor? colscale, Tensor? x0_subset,"
+    " Tensor? z_subset, float p, float rowscale_const, SymInt x0_rows, bool has_x1, bool has_residual, bool is_rms)"
+    " -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)",
+    lambda *values: _run_backward(*values)[0],
+    _allocate_backward,
+)
+
+
+def _backward_with_partials(sums: tuple[int, ...], *values: Any) -> tuple[Results, list[Tensor]]:
+    """`sums` are the places, among the gradients, of those that are sums over rows."""
+    if not is_plain(*values) or needs_autograd(*values):
+        results = _backward(*values)
+        return results, [results[index].to(torch.float32, copy=True)[None] for index in sums]
+    results, memory, parts = _run_backward(*values)
+    width = results[3].numel()
+    return results, list(
+        memory.view(torch.float32).as_strided((len(sums), parts, width), (parts * width, width, 1)).unbind()
+    )
+
+
+def dropout_add_ln_fwd(
+    x0: Tensor,
+    residual: Tensor | None,
+    gamma: Tensor,
+    beta: Tensor | None,
+    rowscale: Tensor | None,
+    colscale: Tensor | None,
+    x0_subset: Tensor | None,
+    z_subset: Tensor | None,
+    p: float,
+    eps: float,
+    rowscale_const: float,
+    z_numrows: int,
+    gen: torch.Generator | None,
+    residual_in_fp32: bool = False,
+    is_rms_norm: bool = False,
+) -> Results:
+    """Returns z, x or None, the mask or None, mu and rsigma."""
+    scales = (rowscale, colscale, x0_subset, z_subset)
+    z, _, x, mask, _, mu, rsigma = forward(
+        x0,
+        None,
+        residual,
+        gamma,
+        beta,
+        None,
+        None,
+        *scales,
+        p,
+        eps,
+        rowscale_const,
+        z_numrows,
+        residual_in_fp32,
+        is_rms_norm,
+        gen,
+    )
+    return z, x if stores_x(x0, p, residual_in_fp32, residual, *scales) else None, mask if p > 0 else None, mu, rsigma
+
+
+def dropout_add_ln_bwd(
+    dz: Tensor,
+    dx: Tensor | None,
+    x: Tensor,
+    x0: Tensor | None,
+    dmask: Tensor | None,
+    mu: Tensor,
+    rsigma: Tensor,
+    gamma: Tensor,
+    rowscale: Tensor | None,
+    colscale: Tensor | None,
+    x0_subset: Tensor | None,
+    z_subset: Tensor | None,
+    p: float,
+    rowscale_const: float,
+    x0_numrows: int,
+    has_residual: bool,
+    is_rms_norm: bool = False,
+) -> Results:
+    """Returns dx0, dresidual or None, dgamma, dbeta and their partial sums; with `colscale`, its gradient and partials."""
+    (dx0, _, dresidual, dgamma, dbeta, _, _, dcolscale), partials = _backward_with_partials(
+        (3, 4) if colscale is None else (3, 4, 7),
+        *(dz, None, dx, x, x0, dmask, None, mu, rsigma, gamma, None, rowscale, colscale, x0_subset, z_subset),
+        *(p, rowscale_const, x0_numrows, False, has_residual, is_rms_norm),
+    )
+    results = (dx0, dresidual if has_residual else None, dgamma, dbeta, *partials[:2])
+    return results if colscale is None else (*results, dcolscale, partials[2])
+
+
+def dropout_add_ln_parallel_residual_fwd(
+    x0: Tensor,
+    x1: Tensor | None,
+    residual: Tensor | None,
+    gamma0: Tensor,
+    beta0: Tensor | None,
+    gamma1: Tensor | None,
+    beta1: Tensor | None,
+    p: float,
+    eps: float,
+    gen: torch.Generator | None,
+    residual_in_fp32: bool = False,
+    is_rms_norm: bool = False,
+) -> Results:
+    """Returns z0, z1, x, the two masks, mu and rsigma, with None for each that there is none of."""
+    z0, z1, x, mask0, mask1, mu, rsigma = forward(
+        x0, x1, residual, gamma0, beta0, gamma1, beta1, *(None,) * 4, p, eps, 1.0, 0, residual_in_fp32, is_rms_norm, gen
+    )
+    x = x if stores_x(x0, p, residual_in_fp32, x1, residual) else None
+    masks = (mask0 if p > 0 else None, mask1 if p > 0 and x1 is not None else None)
+    return z0, None if gamma1 is None else z1, x, *masks, mu, rsigma
+
+
+def dropout_add_ln_parallel_residual_bwd(
+    dz0: Tensor,
+    dz1: Tensor | None,
+    dx: Tensor | None,
+    x: Tensor,
+    dmask0: Tensor | None,
+    dmask1: Tensor | None,
+    mu: Tensor,
+    rsigma: Tensor,
+    gamma0: Tensor,
+    gamma1: Tensor | None,
+    p: float,
+    has_x1: bool,
+    has_residual: bool,
+    is_rms_norm: bool = False,
+) -> Results:
+    """Returns dx0, dx1, dresidual, dgamma0, dbeta0, dgamma1, dbeta1 and the partial sums of the last four, or None."""
+    (dx0, dx1, dresidual, *sums, _), partials = _backward_with_partials(
+        (3, 4) if gamma1 is None else (3, 4, 5, 6),
+        *(dz0, dz1, dx, x, None, dmask0, dmask1, mu, rsigma, gamma0, gamma1, None, None, None, None),
+        *(p, 1.0, 0, has_x1, has_residual, is_rms_norm),
+    )
+    absent = (None,) * (4 - len(partials))
+    return (
+        dx0,
+        dx1 if has_x1 else None,
+        dresidual if has_residual else None,
+        *sums[: len(partials)],
+        *absent,
+        *partials,
+        *absent,
+    )

@@ -1,0 +1,89 @@
+#include "ops/ragged.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "ops/catalogue.hpp"
+
+namespace cukiln::ops {
+namespace {
+
+// As in kernels/ragged_rows.cu.
+constexpr int kPacks = 4;
+constexpr DTypes kIds{DType::int32, DType::int64};
+
+Kernel embed_kernel(DType dtype, DType ids, int pack, bool has_positions) {
+  return shipped_program("ragged_rows.cu").kernel("embed", {dtype, ids, pack, has_positions});
+}
+
+Kernel gather_last_kernel(DType dtype, int pack) {
+  return shipped_program("ragged_rows.cu").kernel("gather_last", {dtype, pack});
+}
+
+}  // namespace
+
+void check_counts(Call& call, const Tensor& batch_metadata) {
+  call.tensor("batch_metadata", batch_metadata).dtype(DType::int32).count(2);
+}
+
+std::array<Argument, 5> checked_batch(Call& call, const Batch& batch, std::int64_t rows) {
+  check_counts(call, batch.batch_metadata);
+  call.tensor("seq_metadata", batch.seq_metadata).dtype(DType::int32).shape({kAny, 4}).contiguous();
+  call.tensor("kv_ptrs", batch.kv_ptrs).dtype(DType::int64).contiguous();
+  const Expect sequences = call.tensor("tokens_to_seq", batch.tokens_to_seq).dtype(DType::int32).contiguous();
+  if (batch.tokens_to_seq.numel() < rows)
+    sequences.fail(fmt::format("has {} elements, and there are {} rows", batch.tokens_to_seq.numel(), rows));
+  return {batch.batch_metadata, batch.seq_metadata, batch.tokens_to_seq, batch.kv_ptrs,
+          std::min(batch.seq_metadata.shape[0], batch.kv_ptrs.numel())};
+}
+
+Launch row_launch(std::int64_t rows, std::int64_t packs, int packs_each, Stream stream) {
+  const std::int64_t threads = std::max<std::int64_t>(ceil_div(packs, packs_each), 1);
+  const std::int64_t pieces = ceil_div(threads, 256);
+  return {.grid = {rows, pieces}, .block = round_up(ceil_div(threads, pieces), 32), .stream = stream};
+}
+
+void ragged_embed(const Tensor& out, const Tensor& ids, const Tensor& weight, const Optional& pos_weight,
+                  int pos_offset, const Batch& batch, Stream stream) {
+  Call call("ragged_embed");
+  call.tensor("weight", weight).dtype(kSingles).shape({kAny, kAny}).contiguous();
+  call.tensor("ids", ids).dtype(kIds).contiguous();
+  const std::int64_t width = weight.shape[1];
+  call.tensor("out", out).dtype(weight.dtype).shape({ids.numel(), width}).contiguous();
+  call.tensor("pos_weight", pos_weight).dtype(weight.dtype).shape({kAny, width}).contiguous();
+  call.require(!pos_weight || pos_weight->shape[0] > 0, "pos_weight", "must have a row");
+  const auto fields = checked_batch(call, batch, ids.numel());
+  const int pack = widest_pack(weight.dtype, {width}, {out, weight, pos_weight});
+  kernel_of<embed_kernel>(weight.dtype, ids.dtype, pack, pos_weight.has_value())(
+      row_launch(ids.numel(), width / pack, kPacks, stream), out, ids, weight, pos_weight, elements(fields), width,
+      weight.shape[0], pos_weight ? pos_weight->shape[0] : 0, pos_offset);
+}
+
+void gather_for_logits(const Tensor& out, const Tensor& acts, const Tensor& batch_metadata, const Tensor& seq_metadata,
+                       Stream stream) {
+  Call call("gather_for_logits");
+  call.tensor("acts", acts).dtype(kSingles).shape({kAny, kAny}).contiguous();
+  const std::int64_t width = acts.shape[1];
+  call.tensor("out", out).dtype(acts.dtype).shape({kAny, width}).contiguous();
+  check_counts(call, batch_metadata);
+  call.tensor("seq_metadata", seq_metadata).dtype(DType::int32).shape({kAny, 4}).contiguous();
+  const int pack = widest_pack(acts.dtype, {width}, {out, acts});
+  kernel_of<gather_last_kernel>(acts.dtype, pack)(
+      row_launch(std::min(out.shape[0], seq_metadata.shape[0]), width / pack, kPacks, stream), out, acts,
+      batch_metadata, seq_metadata, width, acts.shape[0]);
+}
+
+std::vector<Kernel> embed_kernels(Description& description) {
+  const DType dtype = description.dtype("dtype", kSingles);
+  const int pack = description.pack(dtype, "channels");
+  return {
+      embed_kernel(dtype, description.dtype("ids_dtype", kIds, DType::int32), pack, description.flag("pos_weight"))};
+}
+
+std::vector<Kernel> gather_for_logits_kernels(Description& description) {
+  const DType dtype = description.dtype("dtype", kSingles);
+  return {gather_last_kernel(dtype, description.pack(dtype, "channels"))};
+}
+
+}  // namespace cukiln::ops

@@ -1,0 +1,193 @@
+"""`cukiln import`."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import tool, tool_json, write
+
+SOURCE = """
+#include <torch/extension.h>
+#include "kernels.cuh"
+__global__ void plain(float* x) { x[0] = TILE; }
+#ifdef USE_ROCM
+__global__ void for_rocm() {}
+#endif
+void launch(torch::Tensor x) {}
+"""
+EXPECTED = """
+[[program]]
+name = "k.cu"
+source = "my src/k.cu"
+archs = [ARCHS]
+include_dirs = ["include"]
+defines = { "TILE" = "4" }
+options = ["--use_fast_math"]
+kernels = [
+  "plain",
+  # "for_rocm",  # it lies under an #if
+  # "ops::scale<T, N>",
+]
+"""
+SECTION = """
+[kernel.main]
+src = ["my src/k.cu", "include/kernels.cuh", "my src/host.cu", "bindings.cpp"]
+include = ["include"]
+depends = ["torch"]
+cuda-capabilities = ["8.0", "9.0a+PTX"]
+cuda-flags = ["-O3", "-DTILE=4", "--expt-relaxed-constexpr", "--use_fast_math", "--threads=4"]
+"""
+BUILDERS = {
+    1: '[general]\nname = "a_b"\n[torch]\nsrc = []\nuniversal = false\n'
+    + SECTION
+    + '[kernel.other]\nlanguage = "metal"\nsrc = ["x.cu"]',
+    2: '[general]\nname = "a_b"\nuniversal = false\ncuda-minver = "12.0"\n'
+    + SECTION
+    + 'backend = "cuda"\n[kernel.other]\nbackend = "rocm"\nsrc = ["x.cu"]',
+    3: '[general]\nname = "a-b"\nbackends = ["cuda"]\n[general.cuda]\nminver = "12.0"\n[tvm-ffi]\nsrc = []\n'
+    + SECTION
+    + 'backend = "cuda"\n[kernel.other]\nbackend = "xpu"',
+    4: '[general]\nname = "a-b"\nversion = 1\nlicense = "MIT"\n[torch]\nstable-abi = "2.10"\n'
+    + SECTION
+    + 'backend = "cuda"\n[kernel.other]\nbackend = "cpu"',
+    5: '[general]\nedition = 5\nname = "a-b"\nkernel-depends = []\n[general.hub]\nrepo-id = "a/b"\n'
+    + SECTION
+    + 'backend = "cuda"\n[kernel.other]\nbackend = "metal"',
+}
+NINJA = """ninja_required_version = 1.3
+nvcc = {compiler}
+# a comment, with a $ in it
+cuda_cflags = -isystem /env/site-packages/torch/include -isystem /usr/include/python3.12 '-I{root}/include' $
+    -DTILE=4 --use_fast_math {flags}
+cuda_post_cflags =
+
+rule compile
+  command = c++ -c $in -o $out
+rule cuda_compile
+  depfile = $out.d
+  command = $nvcc --generate-dependencies-with-compile --dependency-output $out.d ${{cuda_cflags}} -c $in -o $out $cuda_post_cflags
+
+build main.o: compile {root}/main.cpp
+build k.cuda.o: cuda_compile {root}/my$ src/k.cu
+default k.cuda.o
+"""
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path):
+    write(tmp_path / "my src" / "k.cu", SOURCE)
+    write(tmp_path / "my src" / "host.cu", "void f() {}")
+    write(
+        tmp_path / "include" / "kernels.cuh",
+        "#ifndef G\n#define G\nnamespace ops { template <typename T, int N = (1 > 2)> __global__ void scale(T* x) {} }\n#endif\n",
+    )
+
+
+def imported(path, archs):
+    """Checks the manifest, and returns the notes."""
+    notes = tool("import", path, "-o", "cukiln.toml").stderr
+    expected = EXPECTED.replace("ARCHS", archs).replace("archs = []\n", "")
+    assert path.with_name("cukiln.toml").read_text().partition("version = 1\n")[2] == expected
+    return notes
+
+
+@pytest.mark.parametrize("edition", BUILDERS)
+def test_each_format_of_kernel_builder(tmp_path, edition):
+    notes = imported(write(tmp_path / "build.toml", BUILDERS[edition]), '"8.0", "9.0a+PTX"')
+    for part in ("[kernel.other]", "host.cu, which has no kernel", "--threads=4", "-O3"):
+        assert part in notes
+
+
+def test_the_build_ninja_of_torchs_builder_gives_a_manifest_that_warms(tmp_path):
+    flags = "--compiler-options '-fPIC' -gencode=arch=compute_80,code=sm_80 -gencode=arch=compute_90,code=compute_90"
+    text = NINJA.format(compiler="ccache /usr/local/cuda/bin/nvcc", root=tmp_path, flags=flags)
+    for saved in (text.encode(), b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode()):
+        assert "torch/include" in imported(write(tmp_path / "build.ninja", saved), '"sm_80", "compute_90"')
+    assert sorted((line["kernel"], line["arch"], line["output"]) for line in tool_json("warm", "cukiln.toml")) == [
+        ("plain", "sm_80", "cubin"),
+        ("plain", "sm_90", "ptx"),
+    ]
+
+
+def test_another_vendors_clang_gives_its_sources_and_portable_flags(tmp_path):
+    flags = "-x ivcore --cuda-gpu-arch=ivcore10 --cuda-path=/opt/corex -mllvm --bonus-inst-threshold=0 -D__ILUVATAR__ -fcuda-flush-denormals-to-zero"
+    notes = imported(
+        write(tmp_path / "build.ninja", NINJA.format(compiler="/opt/corex/bin/clang++", root=tmp_path, flags=flags)), ""
+    )
+    for part in (
+        "ivcore10 is another vendor's: it and its macros (-D__ILUVATAR__=1) were not carried over",
+        "-mllvm --bonus",
+        "may matter: --cuda-path",
+    ):
+        assert part in notes
+
+
+def test_compile_commands_in_both_forms_and_with_an_options_file(tmp_path):
+    write(tmp_path / "out" / "includes.rsp", '-I"../include"\n')
+    words = [
+        "nvcc",
+        "-DTILE=4",
+        "--options-file",
+        "includes.rsp",
+        "--generate-code=arch=compute_86,code=[sm_86]",
+        "--use_fast_math",
+        "-x",
+        "cu",
+        "-c",
+        "../my src/k.cu",
+    ]
+    for form in ({"arguments": words}, {"command": " ".join(f'"{word}"' for word in words)}):
+        commands = [
+            {"directory": str(tmp_path / "out"), "file": "../my src/k.cu", **form},
+            {"directory": "/", "file": "main.cpp", "command": "c++ -c main.cpp"},
+        ]
+        imported(write(tmp_path / "compile_commands.json", json.dumps(commands)), '"sm_86"')
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("build.toml", '[general]\nname = "a"\nuniversal = true', "no CUDA source with a kernel"),
+        ("build.toml", "[project]", "no build.toml"),
+        ("build.toml", BUILDERS[1].replace('"8.0"', '"eight"'), "build.toml:11: `cuda-capabilities`"),
+        ("build.ninja", "a = 1\nnonsense", "build.ninja:2"),
+        ("build.ninja", "a = xxxxxxxxxx\n" + "a = $a$a$a$a$a$a$a$a$a$a\n" * 20, "limit"),
+        ("compile_commands.json", "{}", "no list"),
+        ("Makefile", "", "not named"),
+    ],
+)
+def test_what_cannot_be_imported_is_named_and_nothing_is_written(tmp_path, name, text, cause):
+    assert cause in tool("import", write(tmp_path / name, text), "-o", "cukiln.toml", status=1).stderr
+    assert not (tmp_path / "cukiln.toml").exists()
+
+
+@given(
+    st.lists(
+        st.sampled_from(
+            [
+                "build ",
+                "rule ",
+                "r",
+                "\n",
+                "  ",
+                "command",
+                "=",
+                "$",
+                "${",
+                "}",
+                ":",
+                " ",
+                "$in",
+                "k.cu",
+                "-I",
+                "-x",
+                "'",
+                "#",
+            ]
+        ),
+        max_size=25,
+    )
+)
+def test_any_text_as_a_build_ninja_is_imported_or_refused(tmp_path, pieces):
+    assert tool("import", write(tmp_path / "build.ninja", "".join(pieces)), status=None).returncode in (0, 1)
