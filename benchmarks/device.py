@@ -7,6 +7,7 @@ processes side by side, and are then timed one at a time.
 
 import multiprocessing
 import os
+import sys
 from concurrent.futures import ProcessPoolExecutor
 
 import torch
@@ -47,11 +48,11 @@ def randn(*shape, dtype=torch.bfloat16):
     return torch.randn(shape, device="cuda", dtype=dtype)
 
 
-def copy_of(bytes_moved):
-    """A device copy that reads and writes this many bytes in all."""
+def copies_of(bytes_moved):
+    """Two device copies that read and write this many bytes in all. The faster counts: large ones differ by half."""
     source = randn(max(bytes_moved // 8, 1), dtype=torch.float32)
     target = torch.empty_like(source)
-    return lambda: target.copy_(source)
+    return {"memcpy": lambda: target.copy_(source), "kernel": lambda: torch.neg(source, out=target)}
 
 
 def beside_torch(ours, formula, inputs, backward=False):
@@ -83,17 +84,19 @@ def time_cases(cases, everyone, turn):
                 (
                     label,
                     moved,
-                    {name: stopwatch.measure_of(call) for name, call in {**calls, "copy": copy_of(moved)}.items()},
+                    {name: stopwatch.measure_of(call) for name, call in {**calls, **copies_of(moved)}.items()},
                 )
             )
     finally:
         everyone.wait()
     with turn:
-        return [row(label, moved, interleaved_medians(measures, ROUNDS)) for label, moved, measures in ready]
+        rows = [row(label, moved, interleaved_medians(measures, ROUNDS)) for label, moved, measures in ready]
+        print(*rows, sep="\n", file=sys.stderr)
+    return rows
 
 
 def row(label, moved, times):
-    ours, copy = times.pop("cukiln"), times.pop("copy")
+    ours, copy = times.pop("cukiln"), min(times.pop("memcpy"), times.pop("kernel"))
     return {
         "case": label,
         "MB": moved / 1e6,

@@ -112,7 +112,7 @@ __global__ void __launch_bounds__(Long<H>::kThreads, Long<H>::kResident)
       H::template copy_tiles<64, L::kThreads>(call, atom.block_list(), kv_head, first, end, keys(first), values(first));
     };
     __syncthreads();
-#pragma unroll 4
+#pragma unroll 1
     for (int i = threadIdx.x; i < L::kRows * 8 * H::kPanels; i += L::kThreads) {
       const int row = i / (8 * H::kPanels), chunk = i % (8 * H::kPanels);
       copy_async(queries.chunk(row, chunk),

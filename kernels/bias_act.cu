@@ -45,13 +45,12 @@ __global__ void __launch_bounds__(256)
   using A = arithmetic_t<T>;
   const Index first = (static_cast<Index>(blockIdx.x) * kPacks * blockDim.x + threadIdx.x) * N;
   Pack<T, N> inputs[kPacks];
-  Pack<T, N> references[kPacks] = {};
+  Pack<T, N> references[kPacks];
 #pragma unroll
   for (int p = 0; p < kPacks; ++p) {
     const Index i = first + p * blockDim.x * N;
-    if (i + N > count) continue;
-    inputs[p] = load_pack<N>(input + i);
-    if (refer != nullptr) references[p] = load_pack<N>(refer + i);
+    inputs[p] = load_pack<N>(input + i, i + N <= count);
+    references[p] = load_pack<N>(refer + i, i + N <= count && refer != nullptr);
   }
 #pragma unroll
   for (int p = 0; p < kPacks; ++p) {

@@ -38,6 +38,7 @@ __global__ void __launch_bounds__(kThreads) gate_planes(T* dx, arithmetic_t<T>* 
   __shared__ arithmetic_t<T> warp_sums[kThreads / 32];
   const long long plane = blockIdx.x / pieces * inner;
   Pack<arithmetic_t<T>, N> sums{};
+  admit_next_kernel();
   gate_packs(dx, dy, y, plane + (static_cast<long long>(blockIdx.x % pieces) * kPacks * kThreads + threadIdx.x) * N,
              kThreads * N, plane + inner, slope, scale, sums);
 #pragma unroll
@@ -56,6 +57,7 @@ __global__ void __launch_bounds__(kThreads) gate_columns(T* dx, arithmetic_t<T>*
   __shared__ Pack<arithmetic_t<T>, N> all_sums[kThreads];
   const long long column = (static_cast<long long>(blockIdx.x) * blockDim.x + threadIdx.x) * N;
   Pack<arithmetic_t<T>, N> sums{};
+  admit_next_kernel();
   for (long long row = blockIdx.y * kPacks * blockDim.y + threadIdx.y; row < rows && column < width;
        row += gridDim.y * kPacks * blockDim.y) {
     gate_packs(dx, dy, y, row * width + column, blockDim.y * width, rows * width, slope, scale, sums);

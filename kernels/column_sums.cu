@@ -10,8 +10,8 @@ struct Outputs {
 };
 
 template <class T>
-__global__ void __launch_bounds__(1024) column_sums(Outputs<T> outputs, const arithmetic_t<T>* __restrict__ partials,
-                                                    long long rows, int columns, int inner) {
+__global__ void __launch_bounds__(1024)
+    column_sums(Outputs<T> outputs, const arithmetic_t<T>* partials, long long rows, int columns, int inner) {
   __shared__ arithmetic_t<T> sums[32][33];
   const int lane = threadIdx.x % 32, warp = threadIdx.x / 32;
   // With an inner extent, the lanes run along it and the warps take the columns.
@@ -19,6 +19,7 @@ __global__ void __launch_bounds__(1024) column_sums(Outputs<T> outputs, const ar
   const long long column = blockIdx.x * 32LL + own;
   const arithmetic_t<T>* first = partials + (blockIdx.y * rows * columns + column) * inner;
   arithmetic_t<T> sum = 0;
+  await_previous_kernel();
   if (column < columns && inner == 1) {
 #pragma unroll 8
     for (long long row = slice; row < rows; row += 32) sum += first[row * columns];

@@ -52,10 +52,13 @@ __device__ __forceinline__ To bits_as(const From& from) {
   return to;
 }
 
+/// Zeros unless `is_there`.
 template <int N, class T>
-__device__ __forceinline__ Pack<T, N> load_pack(const T* from) {
+__device__ __forceinline__ Pack<T, N> load_pack(const T* from, bool is_there = true) {
   using Moved = typename Words<sizeof(T) * N>::type;
-  return bits_as<Pack<T, N>>(Moved(*reinterpret_cast<const Moved*>(from)));
+  Moved words{};
+  if (is_there) words = *reinterpret_cast<const Moved*>(from);
+  return bits_as<Pack<T, N>>(words);
 }
 
 template <int N, class T>
@@ -117,4 +120,18 @@ __device__ __forceinline__ T lane_max(T value) {
 /// Starts to bring the line at `address` into the L2 cache.
 __device__ __forceinline__ void prefetch(const void* address) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
+/// For a kernel that is launched with `pdl`: waits until all that the kernel ahead of it wrote can be read.
+__device__ __forceinline__ void await_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+/// Lets a kernel that is launched with `pdl` after this one take its place on the device as soon as there is room.
+__device__ __forceinline__ void admit_next_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
 }

@@ -35,23 +35,23 @@ class BackwardRow {
     Pack<typename N::Input, N::kPack> dz0, dz1, x0;
     Pack<typename N::Residual, N::kPack> x, dx;
     Pack<unsigned char, N::kPack> mask0, mask1;
+    float mean, rsigma;
   };
 
   struct Terms {
     Values y, w;
+    float rsigma;
   };
 
   __device__ BackwardRow(const Backward<N>& call, long long row)
-      : call_(call),
-        start_(row * N::kWidth),
-        row_(Row::of<N>(call.map, row)),
-        mean_(N::has(kRms) ? 0 : call.mu[row]),
-        rsigma_(call.rsigma[row]) {}
+      : call_(call), index_(row), start_(row * N::kWidth), row_(Row::of<N>(call.map, row)) {}
 
   /// What `terms` needs.
   __device__ __forceinline__ void load_first(Loaded& loaded, int column) const {
+    loaded.mean = N::has(kRms) ? 0 : call_.mu[index_];
+    loaded.rsigma = call_.rsigma[index_];
     loaded.x = load_pack<N::kPack>(call_.x + start_ + column);
-    if (!N::has(kSubsets) || row_.z >= 0) loaded.dz0 = load_pack<N::kPack>(call_.dz0 + row_.z + column);
+    loaded.dz0 = load_pack<N::kPack>(call_.dz0 + row_.z + column, !N::has(kSubsets) || row_.z >= 0);
     if (N::has(kSecondOutput)) loaded.dz1 = load_pack<N::kPack>(call_.dz1 + start_ + column);
   }
 
@@ -78,9 +78,9 @@ class BackwardRow {
   /// Adds to the sums of w * y and of w over the row, and to those of the weights' gradients over the rows.
   __device__ __forceinline__ Terms terms(const Loaded& loaded, int column, float2& row_sums,
                                          Values (&sums)[kSums]) const {
-    Terms terms{convert<float>(loaded.x), {}};
+    Terms terms{convert<float>(loaded.x), {}, loaded.rsigma};
 #pragma unroll
-    for (int i = 0; i < N::kPack; ++i) terms.y.at[i] = (terms.y.at[i] - mean_) * rsigma_;
+    for (int i = 0; i < N::kPack; ++i) terms.y.at[i] = (terms.y.at[i] - loaded.mean) * loaded.rsigma;
 #pragma unroll
     for (int output = 0; output < (N::has(kSecondOutput) ? 2 : 1); ++output) {
       const Values dz = convert<float>(output == 0 ? loaded.dz0 : loaded.dz1),
@@ -103,7 +103,7 @@ class BackwardRow {
     const float slope = row_sums.x * (1.0f / N::kWidth), offset = row_sums.y * (1.0f / N::kWidth);
     Values t = convert<float>(loaded.dx);
 #pragma unroll
-    for (int i = 0; i < N::kPack; ++i) t.at[i] += rsigma_ * (terms.w.at[i] - (terms.y.at[i] * slope + offset));
+    for (int i = 0; i < N::kPack; ++i) t.at[i] += terms.rsigma * (terms.w.at[i] - (terms.y.at[i] * slope + offset));
     if (N::has(kResidual)) N::store(call_.dresidual + start_ + column, t);
     if (N::has(kSecondInput)) N::store(call_.dx1 + start_ + column, dropped(t, loaded.mask1));
     if (!has_x0()) return;
@@ -129,9 +129,8 @@ class BackwardRow {
   }
 
   const Backward<N>& call_;
-  long long start_;
+  long long index_, start_;
   Row row_;
-  float mean_, rsigma_;
 };
 
 /// A block for each row.
@@ -150,8 +149,8 @@ __global__ void __launch_bounds__(N::kThreads) norm_row_sums(const __grid_consta
   if (threadIdx.x == 0) call.row_sums[blockIdx.x] = row_sums;
 }
 
-/// A thread has `kCount` packs of each of its rows.
-template <class N, int kCount, int kAhead = 1>
+/// A thread has `kCount` packs of each of its rows. With `kIsEarly`, it loads the next row while it finishes one.
+template <class N, int kCount, bool kIsEarly, int kAhead>
 __global__ void __launch_bounds__(N::kThreads* N::kRows, 512 / (N::kThreads * N::kRows))
     norm_backward(const __grid_constant__ Backward<N> call) {
   using Values = typename N::Values;
@@ -164,33 +163,41 @@ __global__ void __launch_bounds__(N::kThreads* N::kRows, 512 / (N::kThreads * N:
   const auto is_inside = [&](int j) { return (!kIsTiled && (j + 1) * kStep <= N::kWidth) || column(j) < N::kWidth; };
   const long long stride = gridDim.x * N::kRows;
 
-  Values sums[kCount][kSums] = {};
-  int turn = 0;
-  for (long long first = blockIdx.x * N::kRows; first < call.map.rows; first += stride, turn ^= 1) {
-    const long long own = first + (N::kRows > 1 ? threadIdx.y : 0);
-    const bool is_live = N::kRows == 1 || own < call.map.rows;
-    const BackwardRow<N> row(call, is_live ? own : first);
-    typename BackwardRow<N>::Loaded loaded[kCount] = {};
-    typename BackwardRow<N>::Terms terms[kCount];
-    float2 row_sums{};
+  const auto own_row = [](long long first) { return first + (N::kRows > 1 ? threadIdx.y : 0); };
+  // A group past the last row names that one, and does nothing but keep the barriers whole.
+  const auto row_at = [&](long long first) { return BackwardRow<N>(call, min(own_row(first), call.map.rows - 1)); };
+  typename BackwardRow<N>::Loaded loaded[kCount] = {};
+  const auto load_first = [&](long long first) {
+    const BackwardRow<N> row = row_at(first);
 #pragma unroll
     for (int j = 0; j < kCount; ++j) {
-      if (is_live && is_inside(j)) row.load_first(loaded[j], column(j));
-    }
-#pragma unroll
-    for (int j = 0; j < kCount; ++j) {
-      if (kAhead > 0 && own + kAhead * stride < call.map.rows && is_inside(j))
+      if (!kIsEarly) loaded[j] = {};
+      if (is_inside(j)) row.load_first(loaded[j], column(j));
+      if (kAhead > 0 && own_row(first) + kAhead * stride < call.map.rows && is_inside(j))
         row.prefetch_ahead(column(j), kAhead * stride * N::kWidth);
     }
+  };
+
+  Values sums[kCount][kSums] = {};
+  int turn = 0;
+  admit_next_kernel();
+  if (kIsEarly && call.map.rows > 0) load_first(blockIdx.x * N::kRows);
+  for (long long first = blockIdx.x * N::kRows; first < call.map.rows; first += stride, turn ^= 1) {
+    const bool is_live = N::kRows == 1 || own_row(first) < call.map.rows;
+    const BackwardRow<N> row = row_at(first);
+    typename BackwardRow<N>::Terms terms[kCount];
+    float2 row_sums{};
+    if (!kIsEarly) load_first(first);
 #pragma unroll
     for (int j = 0; j < kCount; ++j) {
       if (is_live && is_inside(j)) terms[j] = row.terms(loaded[j], column(j), row_sums, sums[j]);
     }
 #pragma unroll
     for (int j = 0; j < kCount; ++j) {
-      if (is_live && is_inside(j)) row.load_rest(loaded[j], column(j));
+      if (is_inside(j)) row.load_rest(loaded[j], column(j));
     }
-    row_sums = kIsTiled ? call.row_sums[is_live ? own : first] : N::row_sum(row_sums, turn);
+    if (kIsEarly) load_first(first + stride);
+    row_sums = kIsTiled ? call.row_sums[is_live ? own_row(first) : first] : N::row_sum(row_sums, turn);
 #pragma unroll
     for (int j = 0; j < kCount; ++j) {
       if (is_live && is_inside(j)) row.finish(loaded[j], terms[j], column(j), row_sums, sums[j][kSums - 1]);

@@ -84,8 +84,7 @@ class ForwardRow {
   __device__ __forceinline__ void store_affine(typename N::Input* z, Values y, const typename N::Weight* gamma,
                                                const typename N::Weight* beta, int column) const {
     const Values gammas = N::load(gamma + column);
-    const Values betas =
-        convert<float>(beta != nullptr ? load_pack<N::kPack>(beta + column) : Pack<typename N::Weight, N::kPack>{});
+    const Values betas = convert<float>(load_pack<N::kPack>(beta + column, beta != nullptr));
 #pragma unroll
     for (int i = 0; i < N::kPack; ++i) y.at[i] = y.at[i] * gammas.at[i] + betas.at[i];
     N::store(z + row_.z + column, y);
@@ -117,32 +116,30 @@ __global__ void __launch_bounds__(N::kThreads* N::kRows) norm_forward(const __gr
 #pragma unroll
     for (int j = 0; j < kCount; ++j) held[j] = is_inside(j) ? row.combine(loaded[j], column(j), is_live) : Values{};
   }
-  const auto each_pack = [&](bool is_first_pass, auto visit) {
-#pragma unroll(kIsResident ? kCount : 2)
+  constexpr int kUnrolled = kIsResident ? kCount : 2;
+  const auto pack = [&](int j, bool is_first_pass) {
+    return kIsResident ? held[kIsResident ? j : 0]
+                       : row.combine(row.load(column(j)), column(j), is_first_pass && is_live);
+  };
+  const auto moments_about = [&](float centre, bool is_first_pass) {
+    float2 sums{};
+#pragma unroll kUnrolled
     for (int j = 0; j < kCount; ++j) {
-      if (is_inside(j))
-        visit(kIsResident ? held[kIsResident ? j : 0]
-                          : row.combine(row.load(column(j)), column(j), is_first_pass && is_live),
-              column(j));
+      if (!is_inside(j)) continue;
+      const Values x = pack(j, is_first_pass);
+#pragma unroll
+      for (int i = 0; i < N::kPack; ++i)
+        sums = {sums.x + (x.at[i] - centre), sums.y + (x.at[i] - centre) * (x.at[i] - centre)};
     }
+    return sums;
   };
 
-  float2 sums{};
-  each_pack(true, [&](const Values& x, int) {
-#pragma unroll
-    for (int i = 0; i < N::kPack; ++i) sums = {sums.x + x.at[i], sums.y + x.at[i] * x.at[i]};
-  });
+  float2 sums = moments_about(0, true);
   sums = N::row_sum({sums.x, N::has(kRms) ? sums.y : 0}, 0);
   float mean = sums.x / N::kWidth, variance = sums.y / N::kWidth;
   if (!N::has(kRms)) {
     // What the differences add up to is the rounding error of the mean, which matters where the mean is large.
-    sums = {};
-    each_pack(false, [&](const Values& x, int) {
-#pragma unroll
-      for (int i = 0; i < N::kPack; ++i)
-        sums = {sums.x + (x.at[i] - mean), sums.y + (x.at[i] - mean) * (x.at[i] - mean)};
-    });
-    sums = N::row_sum(sums, 1);
+    sums = N::row_sum(moments_about(mean, false), 1);
     const float error = sums.x / N::kWidth;
     mean += error;
     variance = sums.y / N::kWidth - error * error;
@@ -152,5 +149,8 @@ __global__ void __launch_bounds__(N::kThreads* N::kRows) norm_forward(const __gr
   if (!is_live) return;
   if (threadIdx.x == 0 && call.mu != nullptr) call.mu[own] = mean;
   if (threadIdx.x == 0 && call.rsigma != nullptr) call.rsigma[own] = rsigma;
-  each_pack(false, [&](const Values& x, int at) { row.normalise(x, at, mean, rsigma); });
+#pragma unroll kUnrolled
+  for (int j = 0; j < kCount; ++j) {
+    if (is_inside(j)) row.normalise(pack(j, false), column(j), mean, rsigma);
+  }
 }

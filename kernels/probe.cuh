@@ -168,11 +168,12 @@ __CUKILN_LANE(long long, _OfSigned)
 __CUKILN_LANE(unsigned char, _OfUnsigned)
 __CUKILN_LANE(unsigned short, _OfUnsigned)
 __CUKILN_LANE(unsigned, _OfUnsigned)
-__CUKILN_LANE(unsigned long, _OfUnsigned) __CUKILN_LANE(unsigned long long, _OfUnsigned)
+__CUKILN_LANE(unsigned long, _OfUnsigned)
+__CUKILN_LANE(unsigned long long, _OfUnsigned)
 #undef __CUKILN_LANE
 
-    template <class _Tp>
-    struct _Target : _Lane<_Tp> {
+template <class _Tp>
+struct _Target : _Lane<_Tp> {
   static const _U64 _Flags = 0, _PointeeSize = 0, _PointeeAlign = 0;
 };
 template <class _Tp>

@@ -32,10 +32,8 @@ __device__ __forceinline__ void load_row(A (&values)[X::kLast - X::kFirst + 1][k
     constexpr int kLeft = X::kLast - kFrom + 1;
     constexpr int kAligned = (kFrom | kPack) & -(kFrom | kPack), kUseful = kLeft > 4 ? 8 : kLeft > 2 ? 4 : kLeft;
     constexpr int kCount = kAligned < kUseful ? kAligned : kUseful;
-    Pack<T, kCount * kChannels> pack{};
-    if (is_inside && static_cast<unsigned>(x + kFrom) < extents.width)
-      pack = load_pack<kCount * kChannels>(row + kFrom * (kPack > 1 ? 1 : extents.minor));
-    const auto wide = convert<A>(pack);
+    const auto wide = convert<A>(load_pack<kCount * kChannels>(
+        row + kFrom * (kPack > 1 ? 1 : extents.minor), is_inside && static_cast<unsigned>(x + kFrom) < extents.width));
 #pragma unroll
     for (int i = 0; i < (kCount < kLeft ? kCount : kLeft) * kChannels; ++i)
       values[kFrom - X::kFirst + i / kChannels][i % kChannels] = wide.at[i];

@@ -35,7 +35,7 @@ inline Tensor view(const at::Tensor& tensor) {
   if (tensor.is_neg() || tensor.is_conj())
     throw ArgumentError("a tensor is a negative or conjugate view; call resolve_neg() or resolve_conj() on it");
   const Tensor result{tensor.is_cuda() ? tensor.data_ptr() : nullptr,
-                      dtype(tensor.scalar_type()),
+                      torch::dtype(tensor.scalar_type()),
                       tensor.is_cuda() ? tensor.get_device() : kHost,
                       {tensor.sizes().data(), tensor.sizes().size()},
                       {tensor.strides().data(), tensor.strides().size()}};

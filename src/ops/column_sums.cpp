@@ -15,7 +15,7 @@ void sum_columns(std::span<const Tensor> outputs, void* partials, std::int64_t r
   std::ranges::copy(outputs, addresses.begin());
   const std::int64_t columns = outputs.front().numel();
   kernel_of<column_sums_kernel>(outputs.front().dtype)(
-      {.grid = {ceil_div(columns, 32), std::ssize(outputs)}, .block = 1024, .stream = stream},
+      {.grid = {ceil_div(columns, 32), std::ssize(outputs)}, .block = 1024, .stream = stream, .pdl = true},
       by_field({{"at", elements(addresses)}}), partials, rows, columns, inner);
 }
 

@@ -163,7 +163,8 @@ std::int64_t norm_backward(const NormGradients& gradients, const NormCotangents&
   variant.set(kPrenorm, cotangents.dx.has_value());
 
   const NormShape shape = backward_shape(variant);
-  const std::int64_t resident = std::max<std::int64_t>(device_info(call.device()).multiprocessors / shape.tiles, 1);
+  const std::int64_t resident = std::max<std::int64_t>(
+      device_info(call.device()).multiprocessors * (512 / (shape.threads * shape.rows)) / shape.tiles, 1);
   const std::int64_t parts = std::clamp<std::int64_t>(ceil_div(call.rows, shape.rows), 1, resident);
   const std::int64_t floats = round_up(variant.sums() * parts * call.width, 4);
   auto* const partials =

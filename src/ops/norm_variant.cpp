@@ -40,7 +40,8 @@ NormShape backward_shape(const NormVariant& variant) {
   const int most_packs = std::min((variant.sums() > 2 ? 8 : 16) / variant.pack, variant.sums() > 2 ? 4 : 8);
   const int threads = std::min(row_threads(variant, most_packs), 512);
   const auto all_packs = static_cast<int>(ceil_div(variant.width / variant.pack, threads));
-  return {threads, 512 / threads, std::min(all_packs, most_packs), static_cast<int>(ceil_div(all_packs, most_packs))};
+  return {threads, std::max(256 / threads, 1), std::min(all_packs, most_packs),
+          static_cast<int>(ceil_div(all_packs, most_packs))};
 }
 
 Kernel norm_forward_kernel(const NormVariant& variant) {
@@ -49,7 +50,10 @@ Kernel norm_forward_kernel(const NormVariant& variant) {
 
 Kernel norm_backward_kernel(const NormVariant& variant) {
   const NormShape shape = backward_shape(variant);
-  return shipped_program("norm_backward.cu").kernel("norm_backward", {type_of(variant, shape), shape.packs});
+  const bool is_light = variant.sums() == 2 && variant.residual != DType::float32 && variant.pack == 8 &&
+                        !variant.has(NormVariant::kDropout);
+  return shipped_program("norm_backward.cu")
+      .kernel("norm_backward", {type_of(variant, shape), shape.packs, is_light, is_light ? 1 : 0});
 }
 
 Kernel norm_row_sums_kernel(const NormVariant& variant) {
