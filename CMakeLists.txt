@@ -26,7 +26,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${CUKILN_WERROR}>:-Werror>
-                    -fno-semantic-interposition -ffunction-sections)
+                    -fno-semantic-interposition -fno-plt -ffunction-sections)
 add_link_options(-Wl,--gc-sections,--as-needed)
 
 # The library finds its helpers at ../libexec/cukiln, so the build tree has the layout of an install.

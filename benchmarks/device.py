@@ -12,6 +12,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 import torch
 from common import interleaved_medians
+from torch._functorch import config as functorch_config
 
 ROUNDS = 21
 
@@ -75,7 +76,7 @@ def beside_torch(ours, formula, inputs, backward=False):
 
 
 def time_cases(cases, everyone, turn):
-    torch._functorch.config.donated_buffer = False
+    functorch_config.donated_buffer = False
     try:
         stopwatch, ready = Stopwatch(), []
         for case in cases:

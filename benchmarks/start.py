@@ -18,7 +18,7 @@ from common import COMMAND, PROGRAMS, interleaved_medians, run, run_python
 SOURCE = """
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
-extern "C" __global__ void widen(const __half* x, float* y) { y[threadIdx.x] = __nv_bfloat16(float(x[threadIdx.x])); }
+extern "C" __global__ void widen(const __half* x, float* y) { y[threadIdx.x] = __bfloat162float(__float2bfloat16(__half2float(x[threadIdx.x]))); }
 """
 TORCH = "import torch; x = torch.ones(32, device='cuda').half(); y = x.float() * 0; wait = torch.cuda.synchronize"
 CUPY = "import cupy, numpy; x, y = (cupy.asarray(numpy.ones(32, t)) for t in 'ef'); wait = cupy.cuda.runtime.deviceSynchronize"

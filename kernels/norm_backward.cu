@@ -4,7 +4,7 @@
 //
 // The weights' gradients are sums over rows. A block strides over the rows with its share of those sums in registers,
 // and writes them as one row of `partials` for column_sums.cu, so that no result depends on timing. Few blocks fit
-// beside so many registers, so each asks the L2 cache for its next rows while it works on one.
+// beside so many registers, so each loads its next row while it finishes one, if there is room.
 //
 // A row too wide for a block is cut into tiles along the grid's y, and `norm_row_sums` then finds the two means first.
 #include "norm.cuh"
@@ -61,18 +61,6 @@ class BackwardRow {
     if (N::has(kColumnScale) && has_x0()) loaded.x0 = load_pack<N::kPack>(call_.x0 + row_.x0 + column);
     if (N::has(kDropout) && has_x0()) loaded.mask0 = load_pack<N::kPack>(call_.mask0 + row_.x0 + column);
     if (N::has(kDropout) && N::has(kSecondInput)) loaded.mask1 = load_pack<N::kPack>(call_.mask1 + start_ + column);
-  }
-
-  /// For the same columns of the row that lies `distance` elements further on.
-  __device__ __forceinline__ void prefetch_ahead(int column, long long distance) const {
-    const long long at = start_ + distance + column;
-    prefetch(call_.x + at);
-    if (N::has(kPrenorm)) prefetch(call_.dx + at);
-    if (!N::has(kSubsets)) prefetch(call_.dz0 + at);
-    if (!N::has(kSubsets) && N::has(kDropout)) prefetch(call_.mask0 + at);
-    if (!N::has(kSubsets) && N::has(kColumnScale)) prefetch(call_.x0 + at);
-    if (N::has(kSecondOutput)) prefetch(call_.dz1 + at);
-    if (N::has(kSecondInput) && N::has(kDropout)) prefetch(call_.mask1 + at);
   }
 
   /// Adds to the sums of w * y and of w over the row, and to those of the weights' gradients over the rows.
@@ -150,7 +138,7 @@ __global__ void __launch_bounds__(N::kThreads) norm_row_sums(const __grid_consta
 }
 
 /// A thread has `kCount` packs of each of its rows. With `kIsEarly`, it loads the next row while it finishes one.
-template <class N, int kCount, bool kIsEarly, int kAhead>
+template <class N, int kCount, bool kIsEarly>
 __global__ void __launch_bounds__(N::kThreads* N::kRows, 512 / (N::kThreads * N::kRows))
     norm_backward(const __grid_constant__ Backward<N> call) {
   using Values = typename N::Values;
@@ -173,8 +161,6 @@ __global__ void __launch_bounds__(N::kThreads* N::kRows, 512 / (N::kThreads * N:
     for (int j = 0; j < kCount; ++j) {
       if (!kIsEarly) loaded[j] = {};
       if (is_inside(j)) row.load_first(loaded[j], column(j));
-      if (kAhead > 0 && own_row(first) + kAhead * stride < call.map.rows && is_inside(j))
-        row.prefetch_ahead(column(j), kAhead * stride * N::kWidth);
     }
   };
 

@@ -170,7 +170,8 @@ const char* Arrays::read(PyObject* value, const Route& route, Tensor& view) {
 
 const char* Arrays::read_exchange(PyObject* value, const Route& route, Tensor& view) {
   DLTensor source;
-  if (route.exchange->dltensor_from_py_object_no_sync(value, &source) != 0) [[unlikely]] {
+  if (!describe_directly(value, source) && route.exchange->dltensor_from_py_object_no_sync(value, &source) != 0)
+      [[unlikely]] {
     // A dtype that DLPack lacks can still be passed as bytes.
     PyErr_Clear();
     return read_torch(value, view);

@@ -23,7 +23,7 @@ struct KernelObject {
 
 PyTypeObject* kernel_type = nullptr;
 
-PyObject* launch(PyObject* self, PyObject* const* values, std::size_t flags, PyObject* names) {
+[[gnu::hot]] PyObject* launch(PyObject* self, PyObject* const* values, std::size_t flags, PyObject* names) {
   return guarded([&] {
     const Kernel& kernel = *reinterpret_cast<KernelObject*>(self)->kernel();
     const auto count = static_cast<std::size_t>(PyVectorcall_NARGS(flags));

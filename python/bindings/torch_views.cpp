@@ -1,8 +1,12 @@
 // Asking a tensor `is_neg()` takes 130 ns, which for three tensors is a tenth of a launch. The answer is one bit of
 // torch's C++ object, whose layout differs between releases. So the bit is found, once, by setting it on a tensor of
 // our own and seeing what changes; unless exactly one bit does, the method is called after all.
+//
+// torch's exchange table likewise spends most of its time on taking a reference to the tensor, so the function that it
+// then calls is called directly, where this torch has one of that name and signature.
 #include "torch_views.hpp"
 
+#include <dlfcn.h>
 #include <malloc.h>
 
 #include <algorithm>
@@ -23,6 +27,16 @@ struct Flag {
 };
 
 std::optional<Flag> negative_flag;
+
+// `at::toDLPackNonOwning(const at::Tensor&, DLTensor*)`. An `at::Tensor` is the pointer to the C++ object.
+using Describe = void (*)(const void* tensor, DLTensor* description);
+Describe describe = nullptr;
+
+Describe find_describe() {
+  void* library = ::dlopen("libtorch_cpu.so", RTLD_LAZY | RTLD_NOLOAD);
+  return reinterpret_cast<Describe>(
+      library == nullptr ? nullptr : ::dlsym(library, "_ZN2at17toDLPackNonOwningERKNS_6TensorEP8DLTensor"));
+}
 
 std::optional<Flag> find_negative_flag() {
   using py::literals::operator""_a;
@@ -53,9 +67,21 @@ std::optional<Flag> find_negative_flag() {
 void prepare_torch_views() {
   static bool is_prepared = false;
   try {
-    if (!std::exchange(is_prepared, true)) negative_flag = find_negative_flag();
+    if (std::exchange(is_prepared, true)) return;
+    negative_flag = find_negative_flag();
+    if (negative_flag) describe = find_describe();
   } catch (const py::error_already_set& error) {
     if (!error.matches(PyExc_Exception)) throw;
+  }
+}
+
+bool describe_directly(PyObject* tensor, DLTensor& description) {
+  if (describe == nullptr || !negative_flag) return false;
+  try {
+    describe(reinterpret_cast<void* const*>(tensor) + negative_flag->pointer, &description);
+    return true;
+  } catch (const std::exception&) {
+    return false;
   }
 }
 

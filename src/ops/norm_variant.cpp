@@ -29,7 +29,7 @@ std::string type_of(const NormVariant& variant, const NormShape& shape) {
 
 NormShape forward_shape(const NormVariant& variant) {
   int packs = variant.pack < 4 ? 8 : 2;
-  if (row_threads(variant, packs) > 256) packs *= 2;
+  if (row_threads(variant, packs) > (variant.has(NormVariant::kResidual) ? 512 : 256)) packs *= 2;
   // A row that is too wide for the registers of 512 threads is read again from the caches.
   const int threads = row_threads(variant, packs) <= 512 ? row_threads(variant, packs) : 1024;
   return {threads, std::max(128 / threads, 1), packs, 1};
@@ -37,7 +37,8 @@ NormShape forward_shape(const NormVariant& variant) {
 
 NormShape backward_shape(const NormVariant& variant) {
   // A thread has 128 registers for its columns' sums and for one row.
-  const int most_packs = std::min((variant.sums() > 2 ? 8 : 16) / variant.pack, variant.sums() > 2 ? 4 : 8);
+  const bool is_heavy = variant.sums() > 2 || (variant.residual == DType::float32 && variant.width <= 512 * 8);
+  const int most_packs = std::min((is_heavy ? 8 : 16) / variant.pack, variant.sums() > 2 ? 4 : 8);
   const int threads = std::min(row_threads(variant, most_packs), 512);
   const auto all_packs = static_cast<int>(ceil_div(variant.width / variant.pack, threads));
   return {threads, std::max(256 / threads, 1), std::min(all_packs, most_packs),
@@ -50,10 +51,9 @@ Kernel norm_forward_kernel(const NormVariant& variant) {
 
 Kernel norm_backward_kernel(const NormVariant& variant) {
   const NormShape shape = backward_shape(variant);
-  const bool is_light = variant.sums() == 2 && variant.residual != DType::float32 && variant.pack == 8 &&
-                        !variant.has(NormVariant::kDropout);
-  return shipped_program("norm_backward.cu")
-      .kernel("norm_backward", {type_of(variant, shape), shape.packs, is_light, is_light ? 1 : 0});
+  const bool has_room = shape.packs * variant.pack <= 8 || (variant.sums() == 2 && variant.residual != DType::float32 &&
+                                                            variant.pack == 8 && !variant.has(NormVariant::kDropout));
+  return shipped_program("norm_backward.cu").kernel("norm_backward", {type_of(variant, shape), shape.packs, has_room});
 }
 
 Kernel norm_row_sums_kernel(const NormVariant& variant) {

@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -10,7 +11,10 @@ def gpu():
         assert not os.environ.get("CUKILN_REQUIRE_GPU"), "torch finds no GPU"
         pytest.skip("needs a GPU")
     torch.manual_seed(0)
+    # Destroying an earlier test's graph would spoil a capture.
+    gc.disable()
     yield
+    gc.enable()
     torch.cuda.synchronize()
 
 
