@@ -1,8 +1,7 @@
 // StyleGAN2's fused bias and activation: with u = input + bias, output = scale * (gate > 0 ? u : slope * u).
 //
 // The tensors are dense and laid out alike, so each is one flat array, in which the bias index is (i / inner) %
-// channels. The work is one pass over memory. Each thread moves packs of 16 bytes, and issues all its loads before it
-// computes.
+// channels. The work is one pass over memory, in packs of 16 bytes.
 #include "common.cuh"
 
 /// How the bias lies along a pack.
@@ -31,44 +30,33 @@ __device__ __forceinline__ Pack<arithmetic_t<T>, N> bias_at(const T* __restrict_
   return pack;
 }
 
-template <class A>
-__device__ __forceinline__ A activate(A u, A reference, Gate gate, A slope, A scale) {
-  if (gate == Gate::zero_output) return 0;
-  return ((gate == Gate::self ? u : reference) > 0 ? u : u * slope) * scale;
+template <Gate kGate, class A>
+__device__ __forceinline__ A activate(A u, A reference, A slope, A scale) {
+  if (kGate == Gate::zero_output) return 0;
+  return ((kGate == Gate::self ? u : reference) > 0 ? u : u * slope) * scale;
 }
 
-/// A block takes `kPacks` packs of `N` elements for each thread. `refer` may be null, and then counts as 0.
-template <class T, int N, int kPacks, Bias kBias, class Index>
-__global__ void __launch_bounds__(256)
-    bias_act(T* output, const T* input, const T* __restrict__ bias, const T* refer, Index count, Index inner,
-             Index channels, Gate gate, float slope, float scale) {
+/// A thread takes one pack of `N` elements. `refer` may be null, and then counts as 0.
+template <class T, int N, Bias kBias, Gate kGate, class Index>
+__global__ void bias_act(T* output, const T* input, const T* __restrict__ bias, const T* refer, Index count,
+                         Index inner, Index channels, float slope, float scale) {
   using A = arithmetic_t<T>;
-  const Index first = (static_cast<Index>(blockIdx.x) * kPacks * blockDim.x + threadIdx.x) * N;
-  Pack<T, N> inputs[kPacks];
-  Pack<T, N> references[kPacks];
+  const Index i = (static_cast<Index>(blockIdx.x) * blockDim.x + threadIdx.x) * N;
+  const bool has_reference = kGate == Gate::refer && refer != nullptr;
+  if (i + N <= count) {
+    const Pack<T, N> loaded = load_pack<N>(input + i), gates = load_pack<N>(refer + i, has_reference);
+    Pack<A, N> values = bias_at<T, N, kBias>(bias, i, inner, channels);
+    const Pack<A, N> inputs = convert<A>(loaded), references = convert<A>(gates);
 #pragma unroll
-  for (int p = 0; p < kPacks; ++p) {
-    const Index i = first + p * blockDim.x * N;
-    inputs[p] = load_pack<N>(input + i, i + N <= count);
-    references[p] = load_pack<N>(refer + i, i + N <= count && refer != nullptr);
-  }
-#pragma unroll
-  for (int p = 0; p < kPacks; ++p) {
-    const Index i = first + p * blockDim.x * N;
-    if (i + N <= count) {
-      Pack<A, N> values = bias_at<T, N, kBias>(bias, i, inner, channels);
-#pragma unroll
-      for (int j = 0; j < N; ++j) {
-        values.at[j] = activate<A>(static_cast<A>(inputs[p].at[j]) + values.at[j], static_cast<A>(references[p].at[j]),
-                                   gate, slope, scale);
-      }
-      store_pack(output + i, convert<T>(values));
-    } else if constexpr (N > 1 && (kBias == Bias::none || kBias == Bias::scattered)) {
-      // The other layouts of the bias leave no part of a pack over.
-      for (Index j = i; j < count; ++j) {
-        const A u = static_cast<A>(input[j]) + bias_at<T, 1, kBias>(bias, j, inner, channels).at[0];
-        output[j] = static_cast<T>(activate<A>(u, refer != nullptr ? static_cast<A>(refer[j]) : 0, gate, slope, scale));
-      }
+    for (int j = 0; j < N; ++j)
+      values.at[j] = activate<kGate, A>(inputs.at[j] + values.at[j], references.at[j], slope, scale);
+    store_pack(output + i, convert<T>(values));
+  } else if constexpr (N > 1 && (kBias == Bias::none || kBias == Bias::scattered)) {
+    // The other layouts of the bias leave no part of a pack over.
+#pragma unroll 1
+    for (Index j = i; j < count; ++j) {
+      const A u = static_cast<A>(input[j]) + bias_at<T, 1, kBias>(bias, j, inner, channels).at[0];
+      output[j] = static_cast<T>(activate<kGate, A>(u, has_reference ? static_cast<A>(refer[j]) : 0, slope, scale));
     }
   }
 }

@@ -49,13 +49,15 @@ __global__ void __launch_bounds__(kThreads) gate_planes(T* dx, arithmetic_t<T>* 
   if (threadIdx.x == 0) partials[blockIdx.x] = total;
 }
 
-/// For a short one: the tensors are rows of `width` = channels * inner. A block is some packs across by some rows down,
-/// and strides over the rows. `partials` is [gridDim.y][width].
+/// For a short one: the tensors are rows of `width` = channels * inner. A block is up to 64 packs across by some rows
+/// down, and strides over the rows. `partials` is [gridDim.y][width]; if that is one row of channels, it may go to
+/// `dbias` instead.
 template <class T, int N>
-__global__ void __launch_bounds__(kThreads) gate_columns(T* dx, arithmetic_t<T>* partials, const T* dy, const T* y,
-                                                         long long rows, long long width, float slope, float scale) {
+__global__ void __launch_bounds__(kThreads)
+    gate_columns(T* dx, arithmetic_t<T>* partials, T* dbias, const T* dy, const T* y, long long rows, long long width,
+                 float slope, float scale) {
   __shared__ Pack<arithmetic_t<T>, N> all_sums[kThreads];
-  const long long column = (static_cast<long long>(blockIdx.x) * blockDim.x + threadIdx.x) * N;
+  const long long first = static_cast<long long>(blockIdx.x) * blockDim.x * N, column = first + threadIdx.x * N;
   Pack<arithmetic_t<T>, N> sums{};
   admit_next_kernel();
   for (long long row = blockIdx.y * kPacks * blockDim.y + threadIdx.y; row < rows && column < width;
@@ -63,11 +65,16 @@ __global__ void __launch_bounds__(kThreads) gate_columns(T* dx, arithmetic_t<T>*
     gate_packs(dx, dy, y, row * width + column, blockDim.y * width, rows * width, slope, scale, sums);
   }
   const int thread = threadIdx.y * blockDim.x + threadIdx.x;
-  for (int half = blockDim.y / 2; half > 0; half /= 2) {
-    if (threadIdx.y >= half && threadIdx.y < 2 * half) all_sums[thread] = sums;
-    __syncthreads();
-#pragma unroll
-    for (int j = 0; j < N; ++j) sums.at[j] += threadIdx.y < half ? all_sums[thread + half * blockDim.x].at[j] : 0;
+  all_sums[thread] = sums;
+  __syncthreads();
+  for (int i = thread; i < blockDim.x * N && first + i < width; i += kThreads) {
+    arithmetic_t<T> total = 0;
+#pragma unroll 4
+    for (int row = 0; row < blockDim.y; ++row) total += all_sums[row * blockDim.x + i / N].at[i % N];
+    if (dbias != nullptr) {
+      dbias[first + i] = static_cast<T>(total);
+    } else {
+      partials[blockIdx.y * width + first + i] = total;
+    }
   }
-  if (threadIdx.y == 0 && column < width) store_pack(partials + blockIdx.y * width + column, sums);
 }

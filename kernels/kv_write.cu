@@ -1,8 +1,8 @@
 // Rotates q in place, and writes the rotated k and the plain v of each token to its row of the paged cache, which is
 // [blocks][block size][2][kv heads][head size].
 //
-// The grid's x is the token. A thread that rotates has one pack of pairs in up to 4 heads, which share its sines and
-// cosines; they are computed while its loads are in flight. The other threads copy up to 4 packs each.
+// The grid's x is the token. A thread that rotates has one pack of pairs in up to 4 heads. The block computes the sines
+// and cosines while its loads are in flight. The other threads copy up to 4 packs each.
 #include "ragged.cuh"
 
 constexpr int kEach = 4;
@@ -29,7 +29,7 @@ __global__ void __launch_bounds__(128)
                 kCopies = kKeyCopies + kKvHeads * kHeadSize / N;
   constexpr int kCopiers = ceil_div(kCopies, kEach);
   const int token = blockIdx.x, thread = blockIdx.y * blockDim.x + threadIdx.x;
-  if (thread >= kRotators + kCopiers) return;
+  const int sequence = batch.sequence_of(token);
   q += token * strides.q;
   k += token * strides.k;
   v += token * strides.v;
@@ -49,30 +49,30 @@ __global__ void __launch_bounds__(128)
     places[i] = rotates             ? (is_query[i] ? head : head - kQueryHeads) * kHeadSize + channel
                 : copy < kKeyCopies ? key_place
                                     : kKvHeads * kHeadSize + (copy - kKeyCopies) * N;
-    if (rotates ? head >= kQueryHeads + kKvHeads : copy >= kCopies) places[i] = -1;
-    if (places[i] < 0) continue;
+    if (rotates ? head >= kQueryHeads + kKvHeads : thread >= kRotators + kCopiers || copy >= kCopies) places[i] = -1;
     const T* from = (is_query[i] ? q : rotates || copy < kKeyCopies ? k : v - kKvHeads * kHeadSize) + places[i];
-    lows[i] = load_pack<N>(from);
-    if (rotates) highs[i] = load_pack<N>(from + kHalf);
+    lows[i] = load_pack<N>(from, places[i] >= 0);
+    highs[i] = load_pack<N>(from + kHalf, rotates && places[i] >= 0);
   }
 
-  const int sequence = batch.sequence_of(token);
   if (sequence < 0) return;
   const int position = batch.position_of(token, sequence);
   const int block =
       position < 0 ? -1 : reinterpret_cast<const int*>(batch.block_lists[sequence])[position / block_size];
   cache += (static_cast<long long>(block) * block_size + position % block_size) * (2 * kKvHeads * kHeadSize);
-  float sines[N], cosines[N];
-#pragma unroll
-  for (int j = 0; j < N; ++j) {
-    if (!rotates) continue;
-    // The angle is rounded to float as the formula has it, and brought into one turn in double, where that is exact
-    // enough.
-    const double turns =
-        static_cast<double>(position * (trained != nullptr ? trained[channel + j] : frequencies.at[channel + j])) *
-        0.15915494309189535;
-    sincospif(2 * static_cast<float>(turns - rint(turns)), &sines[j], &cosines[j]);
+  __shared__ alignas(16) float all_sines[kHalf + N], all_cosines[kHalf + N];
+  if constexpr (kHalf > 0) {
+    for (int j = threadIdx.x; j < kHalf; j += blockDim.x) {
+      // The angle is rounded to float as the formula has it, and brought into one turn in double, where that is exact
+      // enough.
+      const double turns =
+          static_cast<double>(position * (trained != nullptr ? trained[j] : frequencies.at[j])) * 0.15915494309189535;
+      sincospif(2 * static_cast<float>(turns - rint(turns)), all_sines + j, all_cosines + j);
+    }
+    __syncthreads();
   }
+  const Pack<float, N> sines = load_pack<N>(all_sines + channel, rotates),
+                       cosines = load_pack<N>(all_cosines + channel, rotates);
 #pragma unroll
   for (int i = 0; i < kEach; ++i) {
     if (places[i] < 0 || (!is_query[i] && (block < 0 || block >= blocks))) continue;
@@ -82,8 +82,8 @@ __global__ void __launch_bounds__(128)
       Pack<float, N> new_low, new_high;
 #pragma unroll
       for (int j = 0; j < N; ++j) {
-        new_low.at[j] = low.at[j] * cosines[j] - high.at[j] * sines[j];
-        new_high.at[j] = high.at[j] * cosines[j] + low.at[j] * sines[j];
+        new_low.at[j] = low.at[j] * cosines.at[j] - high.at[j] * sines.at[j];
+        new_high.at[j] = high.at[j] * cosines.at[j] + low.at[j] * sines.at[j];
       }
       lows[i] = convert<T>(new_low);
       store_pack(to + kHalf, convert<T>(new_high));

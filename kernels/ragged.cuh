@@ -18,6 +18,11 @@ struct Batch {
 
   /// Negative for a row of padding.
   __device__ __forceinline__ int sequence_of(int token) const {
+    // What the answer leads to is then a miss of the first cache only.
+    if (blockIdx.x < sequence_capacity && threadIdx.x == 0) {
+      prefetch(sequences + 4 * blockIdx.x);
+      prefetch(block_lists + blockIdx.x);
+    }
     const int sequence = token_sequences[token], live = counts[0];
     return token < live && sequence < sequence_capacity ? sequence : -1;
   }

@@ -12,7 +12,7 @@
 
 namespace cukiln {
 
-class Program;
+struct ProgramOptions;
 struct ProgramState;
 
 /// What builds a program.
@@ -39,40 +39,17 @@ struct TemplateArgument {
   DType dtype = DType::other;
 };
 
-/// All that a program is built from, beside its source.
-struct ProgramOptions {
-  /// What logs and bundles call it. The default is the file's name, or "program.cu" for text.
-  std::string name = {};
-  std::vector<std::filesystem::path> include_dirs = {};
-  /// Macros, by name, with their text.
-  std::map<std::string, std::string> defines = {};
-  /// Compiler flags.
-  std::vector<std::string> options = {};
-  /// Headers in memory, by the name that they are included under. They win over files.
-  std::map<std::string, std::string> headers = {};
-  /// Kernels that are compiled together, and so share the program's `__device__` variables.
-  std::vector<std::string> kernels = {};
-  /// Bundles that are searched after those of `CUKILN_BUNDLES`.
-  std::vector<std::filesystem::path> bundles = {};
-  /// If any are given, the program is built for no others: a device takes the one that suits it best.
-  std::vector<std::string> archs = {};
-  /// nvcc is for what NVRTC cannot do. It needs a CUDA toolkit, and is far slower.
-  Compiler compiler = Compiler::nvrtc;
-  /// Programs whose device functions and variables this one uses. Its modules get copies of them, by nvJitLink.
-  std::vector<Program> link = {};
-  /// A dtype as a template argument is torch's type, such as `c10::Half`, and not CUDA's.
-  bool torch_types = false;
-};
-
 /// CUDA source with its options, as it was when the program was made. Copies are cheap, share their state, and may be
 /// used from any thread.
 class CUKILN_API Program {
  public:
   /// A program from text. Nothing is compiled yet.
-  explicit Program(std::string source, const ProgramOptions& options = {});
+  explicit Program(std::string source);
+  Program(std::string source, const ProgramOptions& options);
 
   /// A program from a file, which is read at once with the headers that it names.
-  static Program from_file(const std::filesystem::path& path, const ProgramOptions& options = {});
+  static Program from_file(const std::filesystem::path& path);
+  static Program from_file(const std::filesystem::path& path, const ProgramOptions& options);
 
   /// The kernel `name<arguments...>`; `name` may also be a whole name expression. `constants` gives names to
   /// compile-time expressions whose values the host needs. Nothing is compiled yet.
@@ -113,5 +90,33 @@ class CUKILN_API Program {
  private:
   std::shared_ptr<ProgramState> state_;
 };
+
+/// All that a program is built from, beside its source.
+struct ProgramOptions {
+  /// What logs and bundles call it. The default is the file's name, or "program.cu" for text.
+  std::string name = {};
+  std::vector<std::filesystem::path> include_dirs = {};
+  /// Macros, by name, with their text.
+  std::map<std::string, std::string> defines = {};
+  /// Compiler flags.
+  std::vector<std::string> options = {};
+  /// Headers in memory, by the name that they are included under. They win over files.
+  std::map<std::string, std::string> headers = {};
+  /// Kernels that are compiled together, and so share the program's `__device__` variables.
+  std::vector<std::string> kernels = {};
+  /// Bundles that are searched after those of `CUKILN_BUNDLES`.
+  std::vector<std::filesystem::path> bundles = {};
+  /// If any are given, the program is built for no others: a device takes the one that suits it best.
+  std::vector<std::string> archs = {};
+  /// nvcc is for what NVRTC cannot do. It needs a CUDA toolkit, and is far slower.
+  Compiler compiler = Compiler::nvrtc;
+  /// Programs whose device functions and variables this one uses. Its modules get copies of them, by nvJitLink.
+  std::vector<Program> link = {};
+  /// A dtype as a template argument is torch's type, such as `c10::Half`, and not CUDA's.
+  bool torch_types = false;
+};
+
+inline Program::Program(std::string source) : Program(std::move(source), {}) {}
+inline Program Program::from_file(const std::filesystem::path& path) { return from_file(path, {}); }
 
 }  // namespace cukiln

@@ -50,7 +50,7 @@ class Arrays {
 
   /// Keeps a value for as long as this lives.
   py::handle keep(py::object value) { return *objects_.emplace_after(objects_.before_begin(), std::move(value)); }
-  const char* keep(std::string text) { return PyBytes_AsString(keep(py::bytes(text)).ptr()); }
+  const char* keep(const std::string& text) { return PyBytes_AsString(keep(py::bytes(text)).ptr()); }
 
  private:
   const char* read_exchange(PyObject* value, const Route& route, Tensor& view);

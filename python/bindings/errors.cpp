@@ -67,14 +67,13 @@ void bind_errors(py::module_& module) {
                         "The compiler is broken, incomplete, or does not fit the device or the driver.", types.error);
   types.format = add("FormatError", "A manifest, recording or bundle is malformed.", types.error);
   py::handle(types.compile).attr("log") = "";
-  py::register_local_exception_translator(
-      [](std::exception_ptr thrown) {  // NOLINT(performance-unnecessary-value-param)
-        try {
-          std::rethrow_exception(thrown);
-        } catch (const Error& error) {
-          raise(error);
-        }
-      });
+  py::register_local_exception_translator([](std::exception_ptr thrown) {
+    try {
+      std::rethrow_exception(std::move(thrown));
+    } catch (const Error& error) {
+      raise(error);
+    }
+  });
 }
 
 }  // namespace cukiln::python

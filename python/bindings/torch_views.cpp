@@ -29,7 +29,7 @@ struct Flag {
 std::optional<Flag> negative_flag;
 
 // `at::toDLPackNonOwning(const at::Tensor&, DLTensor*)`. An `at::Tensor` is the pointer to the C++ object.
-using Describe = void (*)(const void* tensor, DLTensor* description);
+using Describe = void (*)(void* const* tensor, DLTensor* description);
 Describe describe = nullptr;
 
 Describe find_describe() {

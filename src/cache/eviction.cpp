@@ -8,6 +8,7 @@
 #include <numeric>
 #include <random>
 #include <set>
+#include <tuple>
 
 namespace cukiln {
 namespace {
@@ -39,7 +40,12 @@ class Ledger {
   }
 
   void recount_all() {
-    for (unsigned shard = 0; shard < CacheFolder::kShards; ++shard) recount(shard);
+    const std::bitset<CacheFolder::kShards> present = folder_.shards();
+    for (unsigned shard = 0; shard < CacheFolder::kShards; ++shard) {
+      if (present[shard] || of(shard) != Usage{}) recount(shard);
+    }
+    // The rest are zeros. Writing them could undo another writer's first count.
+    std::ignore = ::ftruncate(file_.get(), sizeof shards_);
   }
 
   [[nodiscard]] const Usage& of(unsigned shard) const { return shards_.at(shard); }

@@ -13,6 +13,7 @@
 #include "model/limits.hpp"
 #include "util/digest.hpp"
 #include "util/file_lock.hpp"
+#include "util/text.hpp"
 
 namespace cukiln {
 namespace {
@@ -61,6 +62,13 @@ fs::path CacheFolder::entry_path(std::string_view name) const {
 
 fs::path CacheFolder::index_dir(std::string_view id) const {
   return root_ / fmt::format("index/{:02x}/{}", shard_of(id), id);
+}
+
+std::bitset<CacheFolder::kShards> CacheFolder::shards() const {
+  const std::vector<std::string> names = list_own(root_ / "entries");
+  std::bitset<kShards> present;
+  for (unsigned shard = 0; shard < kShards; ++shard) present[shard] = has(names, fmt::format("{:02x}", shard));
+  return present;
 }
 
 std::vector<std::string> CacheFolder::names_in(unsigned shard) const {

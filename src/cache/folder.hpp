@@ -10,6 +10,7 @@
 // A shard is the first two hex digits of a digest.
 #pragma once
 
+#include <bitset>
 #include <chrono>
 #include <cstdint>
 #include <string>
@@ -42,6 +43,8 @@ class CacheFolder {
   [[nodiscard]] fs::path sources_dir() const { return root_ / "sources"; }
   [[nodiscard]] fs::path usage_path() const { return root_ / "usage"; }
 
+  /// Those that have a folder.
+  [[nodiscard]] std::bitset<kShards> shards() const;
   /// The names of one shard's entries.
   [[nodiscard]] std::vector<std::string> names_in(unsigned shard) const;
   [[nodiscard]] std::vector<StoredEntry> entries_in(unsigned shard) const;

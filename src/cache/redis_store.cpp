@@ -126,7 +126,8 @@ class RedisStore::Connection {
     constexpr std::chrono::milliseconds kTimePerRead{2};
     for (auto deadline = Clock::now() + timeout_;
          ::redisGetReplyFromReader(context_.get(), &raw) == REDIS_OK && raw == nullptr;) {
-      if (Clock::now() > (deadline += kTimePerRead)) throw std::runtime_error("it answers too slowly");
+      deadline += kTimePerRead;
+      if (Clock::now() > deadline) throw std::runtime_error("it answers too slowly");
       if (::redisBufferRead(context_.get()) != REDIS_OK) fail();
     }
     if (raw == nullptr) fail();

@@ -1,6 +1,7 @@
 // The words for an argument that does not fit.
 #pragma once
 
+#include <exception>
 #include <span>
 #include <string>
 
@@ -9,7 +10,7 @@
 namespace cukiln {
 
 /// Thrown while packing, and turned into an `ArgumentError` once the whole path to the value is known.
-struct Mismatch {
+struct Mismatch : std::exception {
   Mismatch(const Slot& slot, const Argument& argument, int device);
   static Mismatch no_field(const Slot& slot, std::string_view name);
   static Mismatch not_array(const Slot& slot, const Argument& argument);

@@ -12,19 +12,19 @@ namespace cukiln::ops {
 namespace {
 
 constexpr int kThreads = 256;
-constexpr int kPacks = 2;
 constexpr int kBackwardPacks = 4;
 
 // As in kernels/bias_act.cu.
 enum class Bias : std::uint8_t { none, uniform, contiguous, scattered };
 enum class Gate : std::uint8_t { self, refer, zero_output };
 constexpr std::array kBiasNames{"Bias::none", "Bias::uniform", "Bias::contiguous", "Bias::scattered"};
+constexpr std::array kGateNames{"Gate::self", "Gate::refer", "Gate::zero_output"};
 
 // An index of 32 bits leaves room for the threads past the end.
-Kernel bias_act_kernel(DType dtype, int pack, Bias bias, bool is_wide) {
+Kernel bias_act_kernel(DType dtype, int pack, Bias bias, Gate gate, bool is_wide) {
   return shipped_program("bias_act.cu")
-      .kernel("bias_act", {dtype, pack, kPacks, kBiasNames.at(static_cast<std::size_t>(bias)),
-                           is_wide ? "unsigned long long" : "unsigned"});
+      .kernel("bias_act", {dtype, pack, kBiasNames.at(static_cast<std::size_t>(bias)),
+                           kGateNames.at(static_cast<std::size_t>(gate)), is_wide ? "unsigned long long" : "unsigned"});
 }
 
 Kernel gate_kernel(DType dtype, int pack, bool by_planes) {
@@ -69,10 +69,10 @@ void fused_bias_act(const Tensor& output, const Tensor& input, const Optional& b
   const int pack = is_aligned(input) && is_aligned(output) && is_aligned(reference) ? pack_size(input.dtype) : 1;
   Bias layout = inner % pack == 0 ? Bias::uniform : Bias::scattered;
   if (layout == Bias::scattered && inner == 1 && channels % pack == 0 && is_aligned(addend)) layout = Bias::contiguous;
-  kernel_of<bias_act_kernel>(input.dtype, pack, addend ? layout : Bias::none, count > INT32_MAX)(
-      {.grid = ceil_div(count, std::int64_t{kThreads} * kPacks * pack), .block = kThreads, .stream = stream},
-      strided(output), strided(input), strided(addend), gate == Gate::refer ? strided(reference) : Argument(), count,
-      inner, channels, gate, is_leaky ? alpha : 1.0F, scale);
+  kernel_of<bias_act_kernel>(input.dtype, pack, addend ? layout : Bias::none, gate, count > INT32_MAX)(
+      {.grid = ceil_div(count, std::int64_t{kThreads} * pack), .block = kThreads, .stream = stream}, strided(output),
+      strided(input), strided(addend), gate == Gate::refer ? strided(reference) : Argument(), count, inner, channels,
+      is_leaky ? alpha : 1.0F, scale);
 }
 
 void fused_leaky_relu_backward(const Tensor& grad_input, const Tensor& grad_bias, const Tensor& grad_output,
@@ -99,28 +99,39 @@ void fused_leaky_relu_backward(const Tensor& grad_input, const Tensor& grad_bias
            strided(output), inner, pieces, slope, scale);
     return sum_columns({&grad_bias, 1}, partials, rows, pieces, stream);
   }
-  const auto across = static_cast<std::int64_t>(std::bit_ceil(std::min<std::uint64_t>(width / pack, 64)));
+  // With few rows, narrow blocks take them all, and no second pass is needed.
+  const bool is_direct = inner == 1 && rows <= 128;
+  const auto across =
+      static_cast<std::int64_t>(std::bit_ceil(std::min<std::uint64_t>(width / pack, is_direct ? 8 : 64)));
   const std::int64_t columns = ceil_div(width / pack, across);
   const std::int64_t parts = std::min(ceil_div(rows, kThreads / across * kBackwardPacks),
                                       ceil_div(std::int64_t{4} * device_info(call.device()).multiprocessors, columns));
-  void* const partials = allocate(parts * width * sum_bytes);
+  void* const partials = is_direct ? nullptr : allocate(parts * width * sum_bytes);
   kernel({.grid = {columns, parts}, .block = {across, kThreads / across}, .stream = stream}, strided(grad_input),
-         partials, strided(grad_output), strided(output), rows, width, slope, scale);
-  sum_columns({&grad_bias, 1}, partials, parts, inner, stream);
+         partials, is_direct ? grad_bias : Argument(), strided(grad_output), strided(output), rows, width, slope,
+         scale);
+  if (!is_direct) sum_columns({&grad_bias, 1}, partials, parts, inner, stream);
 }
 
 std::vector<Kernel> bias_act_kernels(Description& description) {
   const DType dtype = description.dtype("dtype", kReals);
   const bool is_wide = description.flag("large");
+  const bool has_backward = description.flag("backward", description.name() == "fused_bias_act");
   std::vector<Kernel> kernels;
-  for (const Bias bias : {Bias::none, Bias::uniform, Bias::contiguous, Bias::scattered}) {
-    kernels.push_back(bias_act_kernel(dtype, pack_size(dtype), bias, is_wide));
-    if (bias <= Bias::uniform) kernels.push_back(bias_act_kernel(dtype, 1, bias, is_wide));
-  }
-  if (description.name() == "fused_leaky_relu" && description.flag("backward")) {
-    kernels.push_back(column_sums_kernel(dtype));
-    for (const int pack : {pack_size(dtype), 1})
-      kernels.insert(kernels.end(), {gate_kernel(dtype, pack, true), gate_kernel(dtype, pack, false)});
+  const auto add = [&](Gate gate) {
+    for (const Bias bias : {Bias::none, Bias::uniform, Bias::contiguous, Bias::scattered}) {
+      kernels.push_back(bias_act_kernel(dtype, pack_size(dtype), bias, gate, is_wide));
+      if (bias <= Bias::uniform) kernels.push_back(bias_act_kernel(dtype, 1, bias, gate, is_wide));
+    }
+  };
+  add(Gate::self);
+  if (!has_backward) return kernels;
+  add(Gate::refer);
+  if (description.name() == "fused_bias_act") add(Gate::zero_output);
+  for (const bool is_packed : {true, false}) {
+    const int pack = is_packed ? pack_size(dtype) : 1;
+    kernels.insert(kernels.end(), {gate_kernel(dtype, pack, true), gate_kernel(dtype, pack, false),
+                                   column_sums_kernel(dtype, is_packed)});
   }
   return kernels;
 }

@@ -81,7 +81,8 @@ std::optional<Tiling> choose_tiling(DType dtype, int pack, const Direction& x, c
   const int width = whole(has_packs ? pack_size(dtype) : 2, x);
   const int input_pack =
       widest_pack(dtype, {pack, x.extent, std::int64_t{width} * x.resampling.down / x.resampling.up});
-  const int height = has_packs && (dtype_size(dtype) > 2 || y.resampling.up == 1) ? 4 : 8;
+  const bool is_tall = dtype_size(dtype) > 2 ? y.resampling.up == 1 : y.resampling.up > 1;
+  const int height = has_packs && !is_tall ? 4 : 8;
   return Tiling{
       {x, width, input_pack}, {y, whole(height, y), 1}, 1, input_pack, widest_pack(dtype, {pack, x.outputs(), width})};
 }

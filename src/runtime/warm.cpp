@@ -95,7 +95,7 @@ class BatchRun {
     build(resolver, {middle, kernels.end()}, false);
   }
 
-  void settle(Kernels kernels, const Found& found,
+  void settle(const Kernels& kernels, const Found& found,
               const std::exception_ptr& error) {  // NOLINT(performance-unnecessary-value-param): it may be `open_`.
     for (const Contents* kernel : kernels) {
       std::erase(open_, kernel);

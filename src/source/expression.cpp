@@ -74,7 +74,7 @@ std::string normalise_kernel_name(std::string_view text) {
 
 std::string_view base_name(std::string_view expression) {
   // An overload is named by a cast, whose operand comes last.
-  if (expression.starts_with("static_cast<") || expression.starts_with("(")) {
+  if (expression.starts_with("static_cast<") || expression.starts_with('(')) {
     expression.remove_prefix(std::min(expression.find_last_of("&(") + 1, expression.size()));
   }
   expression = expression.substr(0, expression.find_first_of("<)"));

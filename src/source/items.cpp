@@ -241,7 +241,8 @@ class Splitter {
   // The name stands between the key and the bases. An enum's own names are those of its values too.
   void name_type(Reading& reading, std::size_t brace, std::size_t end) const {
     Reading head;
-    std::size_t i = reading.key.value_or(0) + 1;
+    const std::size_t key = reading.key.value_or(0);
+    std::size_t i = key + 1;
     for (; i < brace && !is(i, ":"); ++i) {
       if (takes_operand(tokens_[i].text) || opens_bracket(tokens_[i])) {
         i = close(opens_bracket(tokens_[i]) ? i : i + 1, end);
@@ -258,8 +259,7 @@ class Splitter {
     item.is_virtual = false;
     if (!head.name.empty()) item.names = {head.name};
     reading.name = {};
-    const bool is_open_enum =
-        is(*reading.key, "enum") && !is(*reading.key + 1, "class") && !is(*reading.key + 1, "struct");
+    const bool is_open_enum = is(key, "enum") && !is(key + 1, "class") && !is(key + 1, "struct");
     for (std::size_t j = brace + 1, last = close(brace, end); is_open_enum && j < last; ++j) {
       if (is(j - 1, "{") || is(j - 1, ",")) item.names.push_back(tokens_[j].text);
     }
@@ -288,9 +288,8 @@ class Splitter {
     } else if (item.kind == Kind::variable && reading.has_parameters && !is(first, "typedef") && !is(first, "using")) {
       item.kind = Kind::function;
     } else if (item.kind == Kind::variable && (reading.is_typedef || (reading.key && item.end == *reading.key + 3) ||
-                                               (reading.key && reading.has_template))) {
-      item.kind = Kind::alias;
-    } else if (item.kind == Kind::variable && reading.key && is(*reading.key, "enum") && item.side == Side::host) {
+                                               (reading.key && reading.has_template) ||
+                                               (reading.key && is(*reading.key, "enum") && item.side == Side::host))) {
       item.kind = Kind::alias;
     }
     const bool is_neutral =

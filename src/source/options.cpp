@@ -137,7 +137,10 @@ class Parser {
     if (!word.starts_with('-')) throw ArgumentError(fmt::format("the option `{}` does not start with a dash", word));
     const std::string_view body = word.substr(word.starts_with("--") ? 2 : 1);
     auto [flag, value] = identify(body);
-    if (flag == nullptr && body.starts_with('W')) return options_.dropped.push_back(std::string(word));
+    if (flag == nullptr && body.starts_with('W')) {
+      options_.dropped.emplace_back(word);
+      return;
+    }
     if (flag == nullptr || (value && !flag->takes_value)) refuse_unknown(word, body.substr(0, body.find('=')));
     std::string written(word);
     if (flag->takes_value && !value) {
@@ -180,9 +183,11 @@ class Parser {
         if (!is_identifier(value)) throw ArgumentError(fmt::format("`{}` is not a name for a macro", value));
         return options_.flags.push_back(fmt::format("-U{}", value));
       case Action::include:
-        return options_.include_dirs.push_back(value);
+        options_.include_dirs.emplace_back(value);
+        return;
       case Action::system:
-        return options_.system_dirs.push_back(value);
+        options_.system_dirs.emplace_back(value);
+        return;
       case Action::arch:
         return add_archs(value);
       case Action::host:

@@ -28,6 +28,7 @@ namespace {
 constexpr std::array<std::int64_t, 2> kShape{4, 8};
 
 Tensor on_device(int device, DType dtype = DType::float32) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the stand-in tells devices by address.
   return {reinterpret_cast<void*>((std::uintptr_t{0x70} + device) << 40), dtype, device,
           kShape};  // NOLINT(performance-no-int-to-ptr)
 }

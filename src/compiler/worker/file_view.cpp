@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <stdio_ext.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -33,7 +34,11 @@ const FileReply& FileView::find(const std::string& path) {
 
 std::FILE* FileView::open(const std::string& path) {
   const FileReply& file = find(path);
-  return file.identity.empty() ? nullptr : ::fmemopen(const_cast<char*>(file.text.data()), file.text.size(), "r");
+  if (file.identity.empty()) return nullptr;
+  std::FILE* stream = ::fmemopen(const_cast<char*>(file.text.data()), file.text.size(), "r");
+  // NVRTC reads by the character, and taking a lock for each would add an eighth to a small compile.
+  if (stream != nullptr) ::__fsetlocking(stream, FSETLOCKING_BYCALLER);
+  return stream;
 }
 
 int FileView::describe(const std::string& path, struct stat& status) {

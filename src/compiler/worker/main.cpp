@@ -1,6 +1,7 @@
 // The worker: `worker LIBRARY BUILTINS MEMORY_LIMIT` runs NVRTC for the process at the other end of its socket. With no
 // BUILTINS it loads no NVRTC, and is there to run nvcc.
 #include <fcntl.h>
+#include <malloc.h>
 #include <poll.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -79,6 +80,8 @@ void serve(const std::string& library, const std::string& builtins, rlim_t memor
   ::fcntl(kChildSocket, F_SETFD, FD_CLOEXEC);
   reset_environment(builtins.empty());
   limit(RLIMIT_CORE, 0);
+  // The heap grows in a few large steps, and keeps its pages from one compile to the next.
+  ::mallopt(M_TOP_PAD, 32 << 20);
   // A compile cannot be interrupted from inside, so a second thread watches for the caller's end.
   std::thread([] {
     await(POLLRDHUP, std::chrono::milliseconds(-1));
