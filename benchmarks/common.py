@@ -38,3 +38,16 @@ def interleaved_medians(measures, rounds):
         for name in names[turn % len(names) :] + names[: turn % len(names)]:
             samples[name].append(measures[name]())
     return {name: statistics.median(values) for name, values in samples.items()}
+
+
+def table(rows):
+    """In Markdown."""
+    columns = list(dict.fromkeys(column for row in rows for column in row))
+
+    def cell(value):
+        if not isinstance(value, float):
+            return str(value)
+        return f"{value:,.0f}" if value >= 100 else f"{value:#.3g}"
+
+    lines = [columns, ["---"] * len(columns), *([cell(row.get(column, "")) for column in columns] for row in rows)]
+    return "".join("| " + " | ".join(line) + " |\n" for line in lines)

@@ -2,23 +2,26 @@
 
 A file counts if it is a .cu that defines a kernel, or includes a header of its package that does. For each, all its
 plain kernels are asked for, and an instance of its first template, with arguments guessed from the parameters' names.
+Run by itself, it takes a pattern for the files to try.
 """
 
-import argparse
 import concurrent.futures
 import io
 import itertools
 import json
+import os
 import re
 import statistics
+import sys
 import tarfile
 import time
 import urllib.parse
 import urllib.request
-from pathlib import Path
 
 import cukiln
-from common import COMMAND, run
+from common import COMMAND, HERE, run, table
+
+FOLDER = HERE.parent / "build" / "corpus"
 
 # Each package with the folder of its sources, and what its own build passes to the compiler.
 PACKAGES = {
@@ -163,46 +166,48 @@ def try_file(source, root, flags, texts):
     return {"problem": problem or "no instance could be guessed"}
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--folder", type=Path, default=Path("build/corpus"), help="where the packages are unpacked")
-    parser.add_argument("--only", default="", help="a pattern for the files to try")
-    parser.add_argument("-j", type=int, default=2)
-    arguments = parser.parse_args()
-    arguments.folder.mkdir(parents=True, exist_ok=True)
+def try_package(release, folders, flags, only):
+    """Prints a line for each file, and returns their results."""
+    fetch(release, FOLDER)
+    root = (FOLDER / release).resolve()
+    sources = sorted(path for folder in folders.split() for path in (root / folder).rglob("*.cu"))
+    sources = [
+        path for path in sources if not NEEDS_OTHERS.search(str(path.relative_to(root))) and re.search(only, str(path))
+    ]
+    files = [path for folder in folders.split() for path in (root / folder.split("/")[0]).rglob("*")]
+    texts = [path.read_text(errors="replace") for path in files if path.suffix in (".cu", ".cuh", ".h", ".hpp")]
+    with concurrent.futures.ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        for source, result in zip(
+            sources, pool.map(lambda source: try_file(source, root, flags, texts), sources), strict=True
+        ):
+            if result is None:
+                continue
+            outcome = (
+                f"ok {result['seconds']:5.2f} s  {result['kernel'][:60]}"
+                if "kernel" in result
+                else "FAILED  " + "\n    ".join(result["problem"].splitlines()[:7])
+            )
+            print(f"{source.relative_to(root.parent)}: {outcome}", flush=True)
+            yield result
+
+
+def measure(only=""):
+    FOLDER.mkdir(parents=True, exist_ok=True)
     cukiln.configure(cache="memory")
-    results = []
-    for release, (folders, flags) in PACKAGES.items():
-        fetch(release, arguments.folder)
-        root = (arguments.folder / release).resolve()
-        sources = sorted(path for folder in folders.split() for path in (root / folder).rglob("*.cu"))
-        sources = [
-            path for path in sources if not NEEDS_OTHERS.search(str(path)) and re.search(arguments.only, str(path))
-        ]
-        texts = [
-            path.read_text(errors="replace")
-            for folder in folders.split()
-            for path in (root / folder.split("/")[0]).rglob("*")
-            if path.suffix in (".cu", ".cuh", ".h", ".hpp")
-        ]
-        with concurrent.futures.ThreadPoolExecutor(arguments.j) as pool:
-            for source, result in zip(
-                sources, pool.map(try_file, sources, *map(itertools.repeat, (root, flags, texts))), strict=True
-            ):
-                if result is None:
-                    continue
-                results.append(result)
-                outcome = (
-                    f"ok {result['seconds']:5.2f} s  {result['kernel'][:60]}"
-                    if "kernel" in result
-                    else "FAILED  " + "\n    ".join(result["problem"].splitlines()[:7])
-                )
-                print(f"{source.relative_to(root.parent)}: {outcome}", flush=True)
-    seconds = [result["seconds"] for result in results if "kernel" in result]
-    print(
-        f"{len(seconds)} of {len(results)} files compile ({len(seconds) / len(results):.1%}), in a median of {statistics.median(seconds):.2f} s"
-    )
+    results = {release: list(try_package(release, *details, only)) for release, details in PACKAGES.items()}
+    results["all"] = list(itertools.chain(*results.values()))
+    times = {name: [result["seconds"] for result in files if "kernel" in result] for name, files in results.items()}
+    return [
+        {
+            "package": name,
+            "files": len(results[name]),
+            "compile": len(seconds),
+            "median s": statistics.median(seconds or [0.0]),
+        }
+        for name, seconds in times.items()
+        if results[name]
+    ]
 
 
 if __name__ == "__main__":
-    main()
+    print(table(measure(*sys.argv[1:])))

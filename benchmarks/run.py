@@ -10,22 +10,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from common import COMMAND, HERE, run
+from common import COMMAND, HERE, run, table
 
 NAMES = ["launch", "start", "stores", "warm", "extension", "stylegan", "norm", "serving"]
-
-
-def table(rows):
-    """In Markdown."""
-    columns = list(dict.fromkeys(column for row in rows for column in row))
-
-    def cell(value):
-        if not isinstance(value, float):
-            return str(value)
-        return f"{value:,.0f}" if value >= 100 else f"{value:#.3g}"
-
-    lines = [columns, ["---"] * len(columns), *([cell(row.get(column, "")) for column in columns] for row in rows)]
-    return "".join("| " + " | ".join(line) + " |\n" for line in lines)
 
 
 def machine():
@@ -36,13 +23,18 @@ def machine():
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(NAMES))
+    parser.add_argument(
+        "names",
+        nargs="*",
+        metavar="NAME",
+        help=", ".join(NAMES) + "; or corpus, which needs PyPI and is run only by name",
+    )
     parser.add_argument(
         "-o", type=Path, default=HERE / "results.json", help="the other benchmarks' rows in it are kept"
     )
     parser.add_argument("--here", action="store_true", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
-    if unknown := set(arguments.names) - set(NAMES):
+    if unknown := set(arguments.names) - {*NAMES, "corpus"}:
         parser.error(f"there is no benchmark {', '.join(unknown)}")
     if arguments.here:
         arguments.o.write_text(json.dumps(importlib.import_module(arguments.names[0]).measure()))

@@ -29,6 +29,7 @@ __global__ void __launch_bounds__(128)
                 kCopies = kKeyCopies + kKvHeads * kHeadSize / N;
   constexpr int kCopiers = ceil_div(kCopies, kEach);
   const int token = blockIdx.x, thread = blockIdx.y * blockDim.x + threadIdx.x;
+  batch.prefetch_sequences();
   const int sequence = batch.sequence_of(token);
   q += token * strides.q;
   k += token * strides.k;

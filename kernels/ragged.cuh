@@ -16,13 +16,15 @@ struct Batch {
   const long long* block_lists;
   int sequence_capacity;
 
+  /// Finding a token's place in the cache takes three loads in a row. This makes the second a hit in the L2 cache.
+  __device__ __forceinline__ void prefetch_sequences() const {
+    if (blockIdx.x >= sequence_capacity || threadIdx.x != 0) return;
+    prefetch(sequences + 4 * blockIdx.x);
+    prefetch(block_lists + blockIdx.x);
+  }
+
   /// Negative for a row of padding.
   __device__ __forceinline__ int sequence_of(int token) const {
-    // What the answer leads to is then a miss of the first cache only.
-    if (blockIdx.x < sequence_capacity && threadIdx.x == 0) {
-      prefetch(sequences + 4 * blockIdx.x);
-      prefetch(block_lists + blockIdx.x);
-    }
     const int sequence = token_sequences[token], live = counts[0];
     return token < live && sequence < sequence_capacity ? sequence : -1;
   }

@@ -36,3 +36,7 @@ target_link_libraries(saxpy_example PRIVATE cukiln)
 target_link_libraries(bare_nvrtc PRIVATE cukiln_internal)
 target_link_libraries(launch_loops PRIVATE cukiln cukiln_internal)
 install(TARGETS saxpy_example bare_nvrtc launch_loops DESTINATION . COMPONENT gpu EXCLUDE_FROM_ALL)
+
+# tests/install builds this against an installed tree; here it is only kept compiling.
+add_library(cukiln_user_project OBJECT install/project/main.cpp)
+target_link_libraries(cukiln_user_project PRIVATE cukiln)

@@ -55,22 +55,26 @@ inline std::string type_of(py::handle value) { return Py_TYPE(value.ptr())->tp_n
 /// A module, if something has imported it already; otherwise null.
 py::object loaded_module(const char* name);
 
-/// Lets other threads run Python, and lets Ctrl-C cancel a compile, for as long as it lives.
-class Unlocked {
+/// Lets other threads run Python for as long as it lives.
+class Released {
  public:
-  Unlocked();
-  ~Unlocked();
-  Unlocked(const Unlocked&) = delete;
-  Unlocked& operator=(const Unlocked&) = delete;
+  Released() : state_(PyEval_SaveThread()) {}
+  ~Released();
+  Released(const Released&) = delete;
+  Released& operator=(const Released&) = delete;
+
+  /// Runs the handlers of signals. What one raises stays set, and is what a `CancelledError` turns back into.
+  bool is_interrupted();
 
  private:
   PyThreadState* state_;
-  CancelScope scope_;
 };
 
+/// Runs `action` without the GIL, and lets Ctrl-C cancel a compile in it.
 template <class Action>
 decltype(auto) unlocked(const Action& action) {
-  const Unlocked released;
+  Released released;
+  const CancelScope scope([&released] { return released.is_interrupted(); });
   return action();
 }
 

@@ -16,6 +16,7 @@ struct KernelObject {
   PyObject base;
   vectorcallfunc call;
   PyObject* weak_references;
+  int last_device;
   alignas(Kernel) std::array<std::byte, sizeof(Kernel)> storage;
 
   Kernel* kernel() { return reinterpret_cast<Kernel*>(storage.data()); }
@@ -41,8 +42,15 @@ PyTypeObject* kernel_type = nullptr;
     for (std::size_t i = 0; i < count; ++i)
       new (arguments + i) Argument(converter.convert(values[i], *std::construct_at(views + i)));
     converter.place(config, keywords.stream());
-    // A full queue blocks the launch, and a callback in that queue may need the GIL.
-    unlocked([&] { kernel.launch(config, {arguments, count}); });
+    // A full queue blocks the launch, and a callback in that queue may need the GIL. Only a first launch compiles.
+    int& last_device = reinterpret_cast<KernelObject*>(self)->last_device;
+    if (config.device == last_device && last_device >= 0) [[likely]] {
+      const Released released;
+      kernel.launch(config, {arguments, count});
+    } else {
+      unlocked([&] { kernel.launch(config, {arguments, count}); });
+      last_device = config.device;
+    }
     return py::none().release().ptr();
   });
 }
@@ -97,6 +105,7 @@ py::object wrap_kernel(Kernel kernel) {
   py::object result = own(kernel_type->tp_alloc(kernel_type, 0));
   auto* object = reinterpret_cast<KernelObject*>(result.ptr());
   object->call = launch;
+  object->last_device = kAnyDevice;
   std::construct_at(object->kernel(), std::move(kernel));
   return result;
 }

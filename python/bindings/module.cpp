@@ -23,16 +23,14 @@ void restore_thread(PyThreadState* state) {
   park.is_unwinding = false;
 }
 
-// What a signal's handler raises stays set, and is what the `CancelledError` turns back into.
-Unlocked::Unlocked()
-    : state_(PyEval_SaveThread()), scope_([this] {
-        restore_thread(state_);
-        const bool is_raised = PyErr_Occurred() != nullptr || PyErr_CheckSignals() != 0;
-        state_ = PyEval_SaveThread();
-        return is_raised;
-      }) {}
+bool Released::is_interrupted() {
+  restore_thread(state_);
+  const bool is_raised = PyErr_Occurred() != nullptr || PyErr_CheckSignals() != 0;
+  state_ = PyEval_SaveThread();
+  return is_raised;
+}
 
-Unlocked::~Unlocked() { restore_thread(state_); }
+Released::~Released() { restore_thread(state_); }
 
 py::object loaded_module(const char* name) {
   PyObject* module = PyDict_GetItemString(PyImport_GetModuleDict(), name);

@@ -19,6 +19,7 @@ extern "C" CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUeve
   X(cuDeviceGetName)                             \
   X(cuDeviceGetAttribute)                        \
   X(cuDevicePrimaryCtxRetain)                    \
+  X(cuCtxGetCurrent)                             \
   X(cuCtxGetId)                                  \
   X(cuCtxGetDevice)                              \
   X(cuCtxPushCurrent)                            \

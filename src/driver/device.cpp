@@ -44,10 +44,7 @@ int device_attribute(CUdevice_attribute attribute, int device) {
   return value;
 }
 
-int current_device() {
-  CUdevice device = 0;
-  return driver().cuCtxGetDevice(&device) == CUDA_SUCCESS ? device : 0;
-}
+int current_device() { return std::max(device_of_context(driver()), 0); }
 
 int checked_device(int device) {
   if (device == kAnyDevice) device = current_device();

@@ -36,12 +36,20 @@ int checked_device(int device);
 
 int device_attribute(CUdevice_attribute attribute, int device);
 
+/// The device of this thread's context; -1 if it has none. It makes no call that fails, which compute-sanitizer would
+/// report.
+inline int device_of_context(const Driver& api) {
+  CUcontext context = nullptr;
+  CUdevice device = 0;
+  api.cuCtxGetCurrent(&context);
+  return context != nullptr && api.cuCtxGetDevice(&device) == CUDA_SUCCESS ? device : -1;
+}
+
 /// Makes a context of `device` current for as long as it lives: the caller's if it is one, or else the primary context.
 class ContextGuard {
  public:
   ContextGuard(const Driver& api, int device) : api_(api) {
-    CUdevice current = 0;
-    if (api.cuCtxGetDevice(&current) != CUDA_SUCCESS || current != device) [[unlikely]]
+    if (device_of_context(api) != device) [[unlikely]]
       push_primary(device);
   }
   explicit ContextGuard(int device) : ContextGuard(driver(), device) {}

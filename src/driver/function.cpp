@@ -18,6 +18,9 @@ constexpr std::int64_t kPortableCluster = 8;
 
 std::uint64_t all_bits(const Dim3& extents) { return static_cast<std::uint64_t>(extents.x | extents.y | extents.z); }
 
+// Asking for the id of a thread's context fails if it has none, which compute-sanitizer would report at each launch.
+thread_local bool had_context = false;
+
 // In floating point, since extents that are too large must not wrap.
 double volume(const Dim3& extents) {
   return static_cast<double>(extents.x) * static_cast<double>(extents.y) * static_cast<double>(extents.z);
@@ -73,7 +76,8 @@ void Function::launch(const Launch& config, std::span<const Argument> arguments)
   const bool is_plain =
       !config.cluster && !config.cooperative && !config.pdl && config.after.empty() && config.before.empty() &&
       static_cast<std::uint64_t>(config.shared_bytes) <= shared_allowed_.load(std::memory_order_acquire);
-  if (!is_plain || api_.cuCtxGetId(nullptr, &context) != CUDA_SUCCESS || context != context_id_) [[unlikely]] {
+  if (!is_plain || !had_context || api_.cuCtxGetId(nullptr, &context) != CUDA_SUCCESS || context != context_id_)
+      [[unlikely]] {
     return launch_in_general(config, addresses);
   }
   const CUresult result = api_.cuLaunchKernel(
@@ -84,6 +88,7 @@ void Function::launch(const Launch& config, std::span<const Argument> arguments)
 }
 
 [[gnu::noinline]] void Function::launch_in_general(const Launch& config, void** addresses) const {
+  had_context = device_of_context(api_) >= 0;
   const ContextGuard guard(api_, device_);
   if (static_cast<std::uint64_t>(config.shared_bytes) > shared_allowed_) allow_shared(config.shared_bytes);
   if (const CUresult result = launch_with_attributes(config, addresses); result != CUDA_SUCCESS)

@@ -11,6 +11,7 @@
 namespace cukiln::ops {
 namespace {
 
+constexpr int kForwardThreads = 128;
 constexpr int kThreads = 256;
 constexpr int kBackwardPacks = 4;
 
@@ -70,9 +71,9 @@ void fused_bias_act(const Tensor& output, const Tensor& input, const Optional& b
   Bias layout = inner % pack == 0 ? Bias::uniform : Bias::scattered;
   if (layout == Bias::scattered && inner == 1 && channels % pack == 0 && is_aligned(addend)) layout = Bias::contiguous;
   kernel_of<bias_act_kernel>(input.dtype, pack, addend ? layout : Bias::none, gate, count > INT32_MAX)(
-      {.grid = ceil_div(count, std::int64_t{kThreads} * pack), .block = kThreads, .stream = stream}, strided(output),
-      strided(input), strided(addend), gate == Gate::refer ? strided(reference) : Argument(), count, inner, channels,
-      is_leaky ? alpha : 1.0F, scale);
+      {.grid = ceil_div(count, std::int64_t{kForwardThreads} * pack), .block = kForwardThreads, .stream = stream},
+      strided(output), strided(input), strided(addend), gate == Gate::refer ? strided(reference) : Argument(), count,
+      inner, channels, is_leaky ? alpha : 1.0F, scale);
 }
 
 void fused_leaky_relu_backward(const Tensor& grad_input, const Tensor& grad_bias, const Tensor& grad_output,
@@ -131,7 +132,7 @@ std::vector<Kernel> bias_act_kernels(Description& description) {
   for (const bool is_packed : {true, false}) {
     const int pack = is_packed ? pack_size(dtype) : 1;
     kernels.insert(kernels.end(), {gate_kernel(dtype, pack, true), gate_kernel(dtype, pack, false),
-                                   column_sums_kernel(dtype, is_packed)});
+                                   column_sums_kernel(dtype, is_packed ? 4 : 1)});
   }
   return kernels;
 }

@@ -7,8 +7,12 @@
 
 namespace cukiln::ops {
 
-/// With `is_packed`, the columns are a multiple of 4 and `inner` is 1.
-Kernel column_sums_kernel(DType dtype, bool is_packed);
+/// The columns that a thread takes: 4 where there are so many that the blocks would not all be resident at once.
+inline int column_pack(std::int64_t columns, std::int64_t inner) {
+  return inner == 1 && columns % 4 == 0 && columns > 4096 ? 4 : 1;
+}
+
+Kernel column_sums_kernel(DType dtype, int pack);
 
 /// Adds `partials`, [outputs][rows][columns][inner] in the type of arithmetic, into up to 4 `outputs` of [columns].
 void sum_columns(std::span<const Tensor> outputs, void* partials, std::int64_t rows, std::int64_t inner, Stream stream);

@@ -87,7 +87,7 @@ std::vector<Kernel> norm_kernels(Description& description) {
   forward.set(kPrenorm, stores_x);
   std::vector<Kernel> kernels{norm_forward_kernel(forward)};
   if (!description.flag("backward")) return kernels;
-  kernels.push_back(column_sums_kernel(variant.weight, width % 4 == 0));
+  kernels.push_back(column_sums_kernel(variant.weight, column_pack(width, 1)));
   // Even under prenorm, x may get no gradient.
   for (const bool has_dx : {false, is_prenorm}) {
     variant.set(kPrenorm, has_dx);

@@ -286,12 +286,11 @@ std::optional<std::vector<std::string_view>> DeviceView::give_up(const Position&
 std::optional<std::vector<std::string_view>> DeviceView::give_up_body(const Position& position) {
   for (const std::size_t index : items_at(position)) {
     const Item& item = items_[index];
-    if (item.kind != Kind::function || item.body == item.end || fates_[index] != Fate::whole) continue;
-    for (std::size_t i = item.begin; i < item.body; ++i) {
-      if (!is_attribute(tokens_, i, "host")) continue;
-      fates_[index] = Fate::without_body;
-      return item.names;
-    }
+    if (item.kind != Kind::function || item.side == Side::kernel || item.body == item.end ||
+        fates_[index] != Fate::whole)
+      continue;
+    fates_[index] = Fate::without_body;
+    return item.names;
   }
   return std::nullopt;
 }

@@ -38,7 +38,7 @@ class DeviceView {
   /// declaration went.
   std::optional<std::vector<std::string_view>> give_up(const Position& position);
 
-  /// Takes the body from a `__host__ __device__` function on that line, which uses a type that only the host has. A
+  /// Takes the body from a device function on that line, which uses a type that only the host has. A
   /// kernel that calls it then fails to link. Returns its names; nothing if there is no such function.
   std::optional<std::vector<std::string_view>> give_up_body(const Position& position);
 

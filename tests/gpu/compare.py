@@ -1,5 +1,8 @@
 """Comparison with float64 references."""
 
+import os
+from types import SimpleNamespace
+
 import torch
 
 
@@ -22,6 +25,9 @@ def assert_near(results, references, dtype=None, roundings=1):
 
 def captured(call):
     """A CUDA graph of the call, and what the call returned."""
+    # Under compute-sanitizer there is no caching allocator, and so no capture.
+    if os.environ.get("PYTORCH_NO_CUDA_MEMORY_CACHING"):
+        return SimpleNamespace(replay=call), call()
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         result = call()

@@ -77,6 +77,7 @@ def test_varlen(dtype, lengths):
 @pytest.mark.parametrize(
     ("tokens", "decay", "likeness"), [(32768, 1e-3, 0), (32768 + 70, 1 / 16, 0), (4100, 20, 0), (4100, 1e-3, 0.2)]
 )
+@pytest.mark.unsanitized
 def test_the_chunked_form_is_stable(dtype, tokens, decay, likeness):
     """Over many tokens the reference is the recurrent kernel in float32, which `test_dense` has checked."""
     q, k, v, g, beta = inputs(1, tokens, dtype, (1, 2), decay)
@@ -137,6 +138,7 @@ def test_tree_decode(kind):
     case.check()
 
 
+@pytest.mark.unsanitized
 def test_they_are_torch_operators():
     tensors, case = inputs(1, 100, torch.bfloat16), Decoding(3, *DECODES[0])
     slots, starts = torch.arange(3, device="cuda").int(), torch.tensor([0, 30, 100], device="cuda").int()

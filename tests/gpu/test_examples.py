@@ -8,6 +8,8 @@ import pytest
 import torch
 from support import BUILD, ROOT, finish, start, tool
 
+from docs import pages
+
 
 def run_program(name, built_in):
     path = Path(os.environ.get("CUKILN_GPU_PROGRAMS", built_in)) / name
@@ -42,3 +44,8 @@ def test_the_decoder_runs_again_from_a_bundle_with_no_compiler(tmp_path):
     second = finish(start(command, env=bare)).stdout.splitlines()
     assert (second[:-1], second[-1]) == (first[:-1], "0 compiles")
     assert first[-1] != "0 compiles"
+
+
+@pytest.mark.parametrize("page", list(filter(pages.needs_gpu, pages.PAGES)), ids=lambda page: page.name)
+def test_the_examples_of_the_docs_run(page):
+    assert "Traceback" not in finish(start([sys.executable, pages.__file__, page])).stderr

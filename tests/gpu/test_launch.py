@@ -52,6 +52,7 @@ def test_static_and_dynamic_shared_memory_past_48_kb():
 
 
 @pytest.mark.parametrize("state", ["cold", "disk", "loaded"])
+@pytest.mark.unsanitized
 def test_a_first_call_inside_a_capture_replays_after_the_kernel_is_dropped(salt, state):
     if state == "disk":
         python(f"cukiln.Program({FILL + salt!r}).compile()")
@@ -69,6 +70,7 @@ def test_a_first_call_inside_a_capture_replays_after_the_kernel_is_dropped(salt,
     assert (out == 14).all()
 
 
+@pytest.mark.unsanitized
 def test_a_first_call_while_another_thread_captures(salt):
     out, other, graph, stream = zeros(32), zeros(32), torch.cuda.CUDAGraph(), torch.cuda.Stream()
     thread = threading.Thread(
@@ -124,6 +126,7 @@ def test_a_cooperative_grid_synchronises_and_its_size_is_checked():
         kernel(zeros(1), seen, grid=blocks + 1, block=256, cooperative=True)
 
 
+@pytest.mark.unsanitized
 def test_a_dependent_launch_starts_before_the_kernel_ahead_has_ended(hopper):
     source = """
     __global__ void first(volatile int* flag, int* out) {
@@ -161,6 +164,7 @@ def test_kernels_share_variables_with_each_other_and_with_the_host():
     assert out.item() == 4
 
 
+@pytest.mark.unsanitized
 def test_after_import_and_precompile_a_fork_child_can_use_the_gpu():
     code = f"""
         import torch
@@ -177,6 +181,7 @@ def test_after_import_and_precompile_a_fork_child_can_use_the_gpu():
     assert (result.stdout, result.stderr) == ("128 1\n", "")
 
 
+@pytest.mark.unsanitized
 def test_a_launch_after_the_context_is_made_anew():
     code = """
         import ctypes, struct
@@ -235,6 +240,7 @@ def test_wgmma_runs_on_the_default_target(hopper):
     torch.testing.assert_close(out.double(), a.double() @ b.double().T, atol=1e-4, rtol=1e-4)
 
 
+@pytest.mark.unsanitized
 def test_autotune_picks_the_faster_define_and_puts_back_what_the_trials_wrote(salt):
     source = """__device__ int calls;
     struct Out { int* at; };

@@ -141,6 +141,7 @@ def test_the_raw_functions_give_statistics_and_deterministic_partial_sums():
     assert_near([both[1], both[5], both[9].sum(0)], [2 * first[0], first[2], first[2]])
 
 
+@pytest.mark.unsanitized
 def test_dropout_follows_the_generator_and_is_new_at_each_replay():
     x, gamma = torch.randn(4096, 1024, device="cuda"), torch.ones(1024, device="cuda")
 
@@ -162,6 +163,7 @@ def test_dropout_follows_the_generator_and_is_new_at_each_replay():
         assert torch.equal(replayed, expected)
 
 
+@pytest.mark.unsanitized
 def test_they_are_torch_operators():
     x, residual = (torch.randn(2, 9, 256, device="cuda", requires_grad=True) for _ in range(2))
     first, last = (

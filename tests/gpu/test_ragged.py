@@ -199,6 +199,7 @@ def test_attention(group, kv_heads, size, block, q_block):
     assert_near(tensors[:1], [expected], roundings=2)
 
 
+@pytest.mark.unsanitized
 def test_they_are_torch_operators():
     batch = Batch(random.Random(0))
     (out, q, k, v), _ = attention_case(batch, torch.float16, 2, 2, 64)

@@ -78,6 +78,7 @@ def test_the_gradients_of_fused_leaky_relu(dtype):
 
 
 @pytest.mark.parametrize("factors", [(0.2, 2**0.5), (-0.5, 1), (0.25, -2)])
+@pytest.mark.unsanitized
 def test_fused_leaky_relu_passes_gradgradcheck(factors):
     inputs = [torch.randn(size, device="cuda", dtype=torch.float64, requires_grad=True) for size in ((2, 3, 2, 3), 3)]
     for check in (torch.autograd.gradcheck, torch.autograd.gradgradcheck):
@@ -131,6 +132,7 @@ def test_upfirdn2d_and_its_gradient(seed):
             )
 
 
+@pytest.mark.unsanitized
 def test_upfirdn2d_passes_gradgradcheck_and_has_a_raw_form():
     x = torch.randn(1, 2, 4, 5, device="cuda", dtype=torch.float64, requires_grad=True)
     kernel = torch.randn(4, 3, device="cuda", dtype=torch.float64)
@@ -144,6 +146,7 @@ def test_upfirdn2d_passes_gradgradcheck_and_has_a_raw_form():
             ops.upfirdn2d(x, kernel, **wrong)
 
 
+@pytest.mark.unsanitized
 def test_they_are_torch_operators():
     x = torch.randn(2, 8, 8, 8, device="cuda", requires_grad=True)
     module, kernel = ops.FusedLeakyReLU(8).cuda(), torch.rand(4, 4, device="cuda")

@@ -159,6 +159,12 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
   return give(context, reinterpret_cast<CUcontext>(std::uintptr_t{1} + device));
 }
+CUresult cuCtxGetCurrent(CUcontext* context) {
+  CUdevice device = 0;
+  *context = nullptr;
+  return cuCtxGetDevice(&device) == CUDA_SUCCESS ? cuDevicePrimaryCtxRetain(context, device) : CUDA_SUCCESS;
+}
+
 CUresult cuCtxGetDevice(CUdevice* device) {
   return contexts.empty() ? CUDA_ERROR_INVALID_CONTEXT : give(device, contexts.back());
 }

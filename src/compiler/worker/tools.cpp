@@ -51,7 +51,7 @@ std::string link_once(const Job& job, bool wants_ptx, Outcome& outcome) {
     outcome.log += log.c_str();  // NOLINT(readability-redundant-string-cstr): it stops at the terminator.
   }
   // Some releases report an undefined symbol and still succeed.
-  if (status != NVJITLINK_SUCCESS || outcome.log.find("error") != std::string::npos)
+  if (status != NVJITLINK_SUCCESS || outcome.log.find("error   :") != std::string::npos)
     outcome.error = "nvJitLink error " + std::to_string(status);
   if (handle != nullptr) LINKER(nvJitLinkDestroy)(&handle);
   return bytes;

@@ -1,0 +1,112 @@
+"""Each way to install cukiln, into a fresh place outside the checkout."""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from support import ROOT, finish, start, write
+
+UV = Path(sys.executable).with_name("uv")
+SOURCE = """
+#include <cuda_fp16.h>
+#include <cub/block/block_reduce.cuh>
+__global__ void total(__half* p) {
+  __shared__ cub::BlockReduce<float, 128>::TempStorage storage;
+  *p = cub::BlockReduce<float, 128>(storage).Sum(__half2float(p[threadIdx.x]));
+}
+"""
+PRINT_ORIGIN = (
+    "import cukiln, sys; print(cukiln.Program.from_file(sys.argv[1]).kernel('total').compile('sm_80').origin)"
+)
+
+# The toolkit's folders look empty to the command, and to nothing else on the machine.
+HIDE_TOOLKIT = [
+    "unshare",
+    "--map-root-user",
+    "--mount",
+    "sh",
+    "-ec",
+    'for d in /usr/local/cuda*/; do [ ! -d "$d" ] || mount -t tmpfs none "$d"; done; exec "$@"',
+    "-",
+]
+NO_TOOLKIT = dict.fromkeys(
+    ["CUKILN_PACKAGE_DIRS", "CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX", "LD_LIBRARY_PATH", "PYTHONPATH"]
+)
+
+
+def run(*command, status=0, **env):
+    return finish(start(command, env=env), status, timeout=3000)
+
+
+def check_compile_cache_and_bundle(folder, user, command, **env):
+    source = write(folder / "total.cu", SOURCE)
+    assert [run(*user, source, **env).stdout for _ in range(2)] == ["compiled\n", "disk\n"]
+    manifest = write(folder / "cukiln.toml", 'archs = ["sm_80"]\n[[program]]\nsource = "total.cu"\n')
+    run(*command, "bundle", "create", manifest, "-o", folder / "total.kiln", **env)
+    bare = {"CUKILN_BUNDLES": folder / "total.kiln", "CUKILN_NVRTC": "none", "CUKILN_CACHE_DIR": folder / "empty"}
+    assert run(*user, source, **env, **bare).stdout == "bundle\n"
+
+
+def find_python(version):
+    found = run(UV, "python", "find", "--system", version, status=None)
+    if found.returncode != 0:
+        pytest.skip(f"needs Python {version}")
+    return found.stdout.strip()
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("form", "python", "major"), [("wheel", None, 13), ("wheel", None, 12), ("git", "3.10", 13), ("source", "3.13", 13)]
+)
+def test_pip_installs_it_with_no_toolkit(tmp_path, form, python, major):
+    place = (
+        f"git+{ROOT.as_uri()}"
+        if form == "git"
+        else next((ROOT / "dist").glob("*.whl" if form == "wheel" else "*.tar.gz")).as_uri()
+    )
+    run(find_python(python) if python else sys.executable, "-m", "venv", tmp_path / "env")
+    programs = tmp_path / "env" / "bin"
+    run(*HIDE_TOOLKIT, programs / "pip", "install", f"cukiln[cu{major}] @ {place}", **NO_TOOLKIT)
+    command = [*HIDE_TOOLKIT, programs / "cukiln"]
+    (toolchain,) = json.loads(run(*command, "doctor", "--json", **NO_TOOLKIT).stdout)["toolchains"]
+    assert (toolchain["kind"], toolchain["version"][:2], toolchain["missing"]) == ("pip", str(major), [])
+    check_compile_cache_and_bundle(
+        tmp_path, [*HIDE_TOOLKIT, programs / "python", "-c", PRINT_ORIGIN], command, **NO_TOOLKIT
+    )
+
+
+def configure(build, *options, status=0):
+    return run(
+        "cmake",
+        "-S",
+        ROOT,
+        "-B",
+        build,
+        "-G",
+        "Ninja",
+        f"-DPython_EXECUTABLE={sys.executable}",
+        *options,
+        status=status,
+    )
+
+
+@pytest.mark.full
+def test_cmake_installs_a_tree_that_can_be_moved(tmp_path):
+    configure("build", "-DCUKILN_WERROR=ON", "-DCMAKE_CXX_COMPILER_LAUNCHER=ccache")
+    run("cmake", "--build", "build")
+    run("cmake", "--install", "build", "--prefix", tmp_path / "first")
+    shutil.rmtree("build")
+    prefix = (tmp_path / "first").rename(tmp_path / "moved é")
+    run(
+        "cmake", "-S", Path(__file__).with_name("project"), "-B", "user", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}"
+    )
+    run("cmake", "--build", "user")
+    check_compile_cache_and_bundle(tmp_path, [tmp_path / "user" / "user"], [prefix / "bin" / "cukiln"])
+
+
+def test_a_missing_library_names_its_package():
+    assert (
+        "libfmt-dev" in configure("build", "-DCUKILN_FETCH=OFF", "-DCMAKE_DISABLE_FIND_PACKAGE_fmt=ON", status=1).stderr
+    )
