@@ -123,9 +123,8 @@ def instances(source, templates, package):
         if re.fullmatch(pattern, source.stem):
             yield instance
     for name, parameters in templates[:4]:
-        definition = next(
-            text for text in package if re.search(rf"__global__[^;{{]*\b{name.split('::')[-1]}\s*\(", text)
-        )
+        pattern = rf"__global__[^;{{]*\b{name.split('::')[-1]}\s*\("
+        definition = next((text for text in package if re.search(pattern, text)), "")
         choices = [guesses(parameter, definition) for parameter in parameters.split(", ") if parameter]
         for turn in range(3):
             arguments = [choice[turn % len(choice)] for choice in choices]

@@ -46,7 +46,12 @@ class ViewFrontend final : public Frontend {
   }
 
   Pass run(Questions questions) override {
-    if (!source_.view) return {std::move(questions), {.error = "the preprocessor failed", .log = source_.log}};
+    if (!source_.view) {
+      Pass failed(std::move(questions), {.error = "the preprocessor failed", .log = source_.log});
+      std::erase_if(failed.log.diagnostics,
+                    [](const Diagnostic& note) { return !note.is_error && !is_user_path(note.path); });
+      return failed;
+    }
     for (int round = 1;; ++round) {
       Pass pass(questions, compile(questions));
       const bool goes_on = !pass.succeeded() && round < kMostRounds && give_up_on_errors(pass.log);

@@ -72,7 +72,10 @@ std::vector<std::pair<std::string_view, std::vector<std::string_view>>> scan_def
 std::string with_nvcc_macros(std::string_view text) {
   static const auto& predefined = *new std::set<std::string_view>([] {
     std::set<std::string_view> names;
-    for (const auto& define : scan_defines(embedded_file("include/cukiln/nvcc.h").value_or(""))) {
+    auto defines = scan_defines(embedded_file("include/cukiln/nvcc.h").value_or(""));
+    std::ranges::move(scan_defines(embedded_file("include/cukiln/builtins.h").value_or("")),
+                      std::back_inserter(defines));
+    for (const auto& define : defines) {
       const std::string_view name = define.first.substr(std::min(kRenamed.size(), define.first.size()));
       if (define.first.starts_with(kRenamed) && name.starts_with('_') && !name.starts_with("_cuda")) names.insert(name);
     }

@@ -332,8 +332,12 @@ std::pair<std::map<std::size_t, std::string>, std::vector<bool>> DeviceView::edi
     if (fates_[i] == Fate::without_body) replacements[item.body] = ";";
     if (fates_[i] == Fate::placeholder)
       replacements[item.begin] = fmt::format("{}(__cukiln::_Numbers<{}>);", item.owner, i);
-    for (std::size_t j = item.begin; item.side <= Side::neutral && item.kind == Kind::function && j < item.body; ++j) {
-      if (is_attribute(tokens_, j, "host")) drop(j, j + 6);
+    // nvcc only warns of these on a variable or a type, where they mean nothing.
+    const bool is_bare_type = item.kind == Kind::type && tokens_[item.end - 2].is("}");
+    for (std::size_t j = item.begin; j < item.body; ++j) {
+      if (is_attribute(tokens_, j, "host") && (item.side <= Side::neutral || item.kind != Kind::function))
+        drop(j, j + 6);
+      if (is_attribute(tokens_, j, "device") && is_bare_type) drop(j, j + 6);
     }
   }
   for (std::size_t i = 1; i + 1 < tokens_.size(); ++i) {
@@ -344,6 +348,11 @@ std::pair<std::map<std::size_t, std::string>, std::vector<bool>> DeviceView::edi
         ((before.is("namespace") && tokens_[i + 1].is("{")) || before.is("struct") || before.is("class"))) {
       replacements[i] = "cuda::std";
     }
+    // NVRTC takes no execution space on a lambda, and needs none.
+    for (std::size_t j = i; before.is("]") && i > 1 && !tokens_[i - 2].is("]") &&
+                            (is_attribute(tokens_, j, "device") || is_attribute(tokens_, j, "host"));
+         j += 6)
+      drop(j, j + 6);
     if (is_mistyped_math(i)) replacements[i] = fmt::format("__cukiln_{}", tokens_[i].text);
   }
   return {std::move(replacements), std::move(is_dropped)};

@@ -62,6 +62,26 @@ CONSTRUCTS = {
         std::string Shape::str() const { return ""; }
         __device__ const Shape make() { return 1001; }
         #define VALUE make().get()""",
+    "what only nvcc has built in, or only warns of": """
+        #include <vector>
+        template <class T> __host__ __device__ static constexpr T one = 1;
+        __device__ struct __attribute__((aligned(32))) Flags { int n; };
+        __host__ __device__ inline int count(std::vector<int>& v) { return v.size(); }
+        __device__ inline int count(Flags flags) { return flags.n; }
+        static_assert(__builtin_clz(1) == 31 && __builtin_ctzll(1ULL << 40) == 40 && __builtin_popcount(-1) == 32);
+        static_assert(__builtin_huge_valf() > 3e38f && sizeof(isnan(1.f)) == 1);
+        __device__ inline void wait() { cudaGridDependencySynchronize(); __asm__ __volatile__("nanosleep.u32 1;"); }
+        #define VALUE [] __host__ __device__ (auto n) { return count(Flags{n}); }(1000) + one<int>""",
+    "a check in a constexpr function": """
+        #include <torch/library.h>
+        constexpr int checked(int n) { TORCH_CHECK(n > 0, "n is ", std::to_string(n)); return n; }
+        constexpr int kValue = checked(1001);
+        #define VALUE kValue""",
+    "Thrust beside CUB, and a kernel that takes a hidden type": """
+        #include <thrust/iterator/counting_iterator.h>
+        #include <cub/cub.cuh>
+        namespace { struct Hidden { int n; }; __global__ void takes(Hidden) {} }
+        #define VALUE 1000 + sizeof(cub::NullType)""",
     "one macro for a kernel and its launcher": """
         #define BEGIN namespace ops {
         #define DEFINE(name, n) __device__ int name() { return n; } void name##_host(at::Tensor t) { t.zero_(); }

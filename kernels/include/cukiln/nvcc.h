@@ -49,6 +49,7 @@
 #define CUDART_VERSION __cukiln_cuda_version
 #endif
 
+#include <cukiln/builtins.h>
 #include <cukiln/c_library.h>
 #include <cukiln/c_math.h>
 #include <cukiln/std.h>

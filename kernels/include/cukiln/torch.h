@@ -21,6 +21,10 @@
 #define C10_STRINGIZE(x) C10_STRINGIZE_IMPL(x)
 #define C10_CONCATENATE_IMPL(a, b) a##b
 #define C10_CONCATENATE(a, b) C10_CONCATENATE_IMPL(a, b)
+// Device code meets these in constexpr functions, which a failed check makes no constant.
+#define TORCH_CHECK(condition, ...) ((condition) ? void() : __trap())
+#define STD_TORCH_CHECK TORCH_CHECK
+#define TORCH_INTERNAL_ASSERT TORCH_CHECK
 #define C10_WARP_SIZE 32
 #define C10_API
 #define C10_EXPORT
@@ -58,7 +62,7 @@ enum class ScalarType : int8_t {
   // clang-format off
   Byte, Char, Short, Int, Long, Half, Float, Double, ComplexHalf, ComplexFloat, ComplexDouble, Bool, QInt8, QUInt8, QInt32,
   BFloat16, QUInt4x2, QUInt2x4, Bits1x8, Bits2x4, Bits4x2, Bits8, Bits16, Float8_e5m2, Float8_e4m3fn, Float8_e5m2fnuz,
-  Float8_e4m3fnuz, UInt16, UInt32, UInt64, Float8_e8m0fnu = 44, Float4_e2m1fn_x2,
+  Float8_e4m3fnuz, UInt16, UInt32, UInt64, Float8_e8m0fnu = 44, Float4_e2m1fn_x2, Undefined, NumOptions,
   // clang-format on
 };
 constexpr ScalarType kByte = ScalarType::Byte, kChar = ScalarType::Char, kShort = ScalarType::Short,
