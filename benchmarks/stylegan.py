@@ -21,7 +21,8 @@ def bias_act(shape, backward, dtype=torch.float16):
 
     x = randn(*shape, dtype=dtype)
     calls = beside_torch(ops.fused_leaky_relu, formula, [x, randn(shape[1], dtype=dtype)], backward)
-    return label("bias-act backward" if backward else "bias-act", shape, dtype), (2 + backward) * x.nbytes, calls
+    moved = 2 * x.nbytes + backward * x.numel() // 8
+    return label("bias-act backward" if backward else "bias-act", shape, dtype), moved, calls
 
 
 def upfirdn(shape, name, dtype):

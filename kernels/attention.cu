@@ -12,10 +12,12 @@ struct Long {
   static constexpr int kRows = H::kPanels <= 2 ? 128 : 64, kThreads = 2 * kRows;
   static constexpr int kQueryBytes = H::kPanels * Tile<kRows>::kPanelBytes,
                        kTileBytes = H::kPanels * Tile<64>::kPanelBytes;
-  static constexpr int kRoom = (__CUDA_ARCH__ == 900 || __CUDA_ARCH__ / 100 == 10 ? 227
-                                : __CUDA_ARCH__ == 800                            ? 163
-                                                                                  : 99)
-                               << 10;
+  // Portable code may be run by a later GPU with less shared memory than the one that it was built for.
+#if defined(__CUDA_ARCH_FEAT_SM90_ALL) || defined(__CUDA_ARCH_FEAT_SM100_ALL)
+  static constexpr int kRoom = 227 << 10;
+#else
+  static constexpr int kRoom = 99 << 10;
+#endif
   static constexpr int kStages = kQueryBytes + 4 * kTileBytes + 1024 <= kRoom ? 2 : 1;
   static constexpr int kSharedBytes = kQueryBytes + 2 * kStages * kTileBytes + 1024;
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL

@@ -1,14 +1,15 @@
 // StyleGAN2's fused bias and activation: with u = input + bias, output = scale * (gate > 0 ? u : slope * u).
 //
 // The tensors are dense and laid out alike, so each is one flat array, in which the bias index is (i / inner) %
-// channels. The work is one pass over memory, in packs of 16 bytes.
+// channels. The work is one pass over memory, in packs of 16 bytes. All that a backward needs is which slope each
+// element took, so that is kept as signs: bit i % 8 of byte i / 8.
 #include "common.cuh"
 
 /// How the bias lies along a pack.
 enum class Bias { none, uniform, contiguous, scattered };
 
 /// What decides between the two slopes.
-enum class Gate { self, refer, zero_output };
+enum class Gate { self, refer, signs, zero_output };
 
 template <class T, int N, Bias kBias, class Index>
 __device__ __forceinline__ Pack<arithmetic_t<T>, N> bias_at(const T* __restrict__ bias, Index i, Index inner,
@@ -30,33 +31,44 @@ __device__ __forceinline__ Pack<arithmetic_t<T>, N> bias_at(const T* __restrict_
   return pack;
 }
 
-template <Gate kGate, class A>
-__device__ __forceinline__ A activate(A u, A reference, A slope, A scale) {
-  if (kGate == Gate::zero_output) return 0;
-  return ((kGate == Gate::self ? u : reference) > 0 ? u : u * slope) * scale;
+/// Activates the `N` elements from `i` on, and returns their signs.
+template <class T, int N, Bias kBias, Gate kGate, class Index>
+__device__ __forceinline__ unsigned activate(T* output, const T* input, const T* __restrict__ bias, const void* refer,
+                                             Index i, Index inner, Index channels, float slope, float scale) {
+  using A = arithmetic_t<T>;
+  const Pack<T, N> loaded = load_pack<N>(input + i),
+                   gates = load_pack<N>(static_cast<const T*>(refer) + i, kGate == Gate::refer && refer != nullptr);
+  const unsigned given = kGate == Gate::signs ? static_cast<const unsigned char*>(refer)[i / 8] >> i % 8 : 0;
+  Pack<A, N> values = bias_at<T, N, kBias>(bias, i, inner, channels);
+  const Pack<A, N> inputs = convert<A>(loaded), references = convert<A>(gates);
+  unsigned signs = 0;
+#pragma unroll
+  for (int j = 0; j < N; ++j) {
+    const A u = inputs.at[j] + values.at[j];
+    const bool is_positive = kGate == Gate::signs ? given >> j & 1 : (kGate == Gate::self ? u : references.at[j]) > 0;
+    values.at[j] = kGate == Gate::zero_output ? 0 : (is_positive ? u : u * slope) * scale;
+    if (is_positive) signs |= 1 << j;
+  }
+  store_pack(output + i, convert<T>(values));
+  return signs;
 }
 
-/// A thread takes one pack of `N` elements. `refer` may be null, and then counts as 0.
+/// A thread takes one pack of `N` elements. `refer` may be null, and then counts as 0; so may `signs`.
 template <class T, int N, Bias kBias, Gate kGate, class Index>
-__global__ void bias_act(T* output, const T* input, const T* __restrict__ bias, const T* refer, Index count,
-                         Index inner, Index channels, float slope, float scale) {
-  using A = arithmetic_t<T>;
+__global__ void bias_act(T* output, unsigned char* signs, const T* input, const T* __restrict__ bias, const void* refer,
+                         Index count, Index inner, Index channels, float slope, float scale) {
   const Index i = (static_cast<Index>(blockIdx.x) * blockDim.x + threadIdx.x) * N;
-  const bool has_reference = kGate == Gate::refer && refer != nullptr;
+  unsigned bits = 0;
   if (i + N <= count) {
-    const Pack<T, N> loaded = load_pack<N>(input + i), gates = load_pack<N>(refer + i, has_reference);
-    Pack<A, N> values = bias_at<T, N, kBias>(bias, i, inner, channels);
-    const Pack<A, N> inputs = convert<A>(loaded), references = convert<A>(gates);
-#pragma unroll
-    for (int j = 0; j < N; ++j)
-      values.at[j] = activate<kGate, A>(inputs.at[j] + values.at[j], references.at[j], slope, scale);
-    store_pack(output + i, convert<T>(values));
+    bits = activate<T, N, kBias, kGate>(output, input, bias, refer, i, inner, channels, slope, scale);
   } else if constexpr (N > 1 && (kBias == Bias::none || kBias == Bias::scattered)) {
     // The other layouts of the bias leave no part of a pack over.
 #pragma unroll 1
-    for (Index j = i; j < count; ++j) {
-      const A u = static_cast<A>(input[j]) + bias_at<T, 1, kBias>(bias, j, inner, channels).at[0];
-      output[j] = static_cast<T>(activate<kGate, A>(u, has_reference ? static_cast<A>(refer[j]) : 0, slope, scale));
-    }
+    for (Index j = i; j < count; ++j)
+      bits |= activate<T, 1, kBias, kGate>(output, input, bias, refer, j, inner, channels, slope, scale) << (j - i);
   }
+  if (signs == nullptr) return;
+  bits <<= i % 8;
+  bits = lane_sum<8 / N>(bits);
+  if (i % 8 == 0 && i < count) signs[i / 8] = bits;
 }

@@ -64,9 +64,9 @@ void bind_ops(py::module_& module) {
   const std::string write = "cache q k v";
   const std::string prefill = "q k v g beta initial_state scale gate_is_exp";
   const std::string decode = "mixed_qkv a b A_log dt_bias state state_indices scale use_qk_l2norm";
-  add_operator<ops::fused_bias_act>(raw, "fused_bias_act", "output input bias refer act grad alpha scale");
+  add_operator<ops::fused_bias_act>(raw, "fused_bias_act", "output signs input bias refer act grad alpha scale");
   add_operator<ops::fused_leaky_relu_backward>(raw, "fused_leaky_relu_backward",
-                                               "grad_input grad_bias grad_output output negative_slope scale allocate");
+                                               "grad_input grad_bias grad_output signs negative_slope scale allocate");
   add_operator<ops::upfirdn2d>(raw, "upfirdn2d", "output input kernel up down pad pad up down pad pad");
   add_operator<ops::layer_norm>(raw, "layer_norm", "z x weight bias epsilon is_rms");
   add_operator<ops::norm_forward>(

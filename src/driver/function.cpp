@@ -114,9 +114,9 @@ CUresult Function::launch_with_attributes(const Launch& config, void** addresses
     }
   }
   if (config.cooperative) add(CU_LAUNCH_ATTRIBUTE_COOPERATIVE).cooperative = 1;
-  // Before sm_90, and before the driver that can capture it, a launch waits for the whole of the one ahead, which is
-  // always right.
-  if (config.pdl && device_info(device_).sm >= 90 && device_info(device_).driver_version >= 12030)
+  // Code for an architecture before sm_90 cannot wait for the kernel ahead, on any device, and a driver before 12.3
+  // cannot capture this. The launch then waits for the whole of that kernel, which is always right.
+  if (config.pdl && module_.entry().target.sm >= 90 && device_info(device_).driver_version >= 12030)
     add(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION).programmaticStreamSerializationAllowed = 1;
   const CUlaunchConfig full{narrow(config.grid.x),       narrow(config.grid.y),
                             narrow(config.grid.z),       narrow(config.block.x),

@@ -17,9 +17,9 @@ constexpr int kBackwardPacks = 4;
 
 // As in kernels/bias_act.cu.
 enum class Bias : std::uint8_t { none, uniform, contiguous, scattered };
-enum class Gate : std::uint8_t { self, refer, zero_output };
+enum class Gate : std::uint8_t { self, refer, signs, zero_output };
 constexpr std::array kBiasNames{"Bias::none", "Bias::uniform", "Bias::contiguous", "Bias::scattered"};
-constexpr std::array kGateNames{"Gate::self", "Gate::refer", "Gate::zero_output"};
+constexpr std::array kGateNames{"Gate::self", "Gate::refer", "Gate::signs", "Gate::zero_output"};
 
 // An index of 32 bits leaves room for the threads past the end.
 Kernel bias_act_kernel(DType dtype, int pack, Bias bias, Gate gate, bool is_wide) {
@@ -28,8 +28,13 @@ Kernel bias_act_kernel(DType dtype, int pack, Bias bias, Gate gate, bool is_wide
                            kGateNames.at(static_cast<std::size_t>(gate)), is_wide ? "unsigned long long" : "unsigned"});
 }
 
-Kernel gate_kernel(DType dtype, int pack, bool by_planes) {
-  return shipped_program("bias_act_backward.cu").kernel(by_planes ? "gate_planes" : "gate_columns", {dtype, pack});
+// How a backward is cut up. With few rows, narrow blocks take them all, and no second pass is needed.
+enum class Cut : std::uint8_t { planes, columns, few_rows };
+
+Kernel gate_kernel(DType dtype, int pack, Cut cut) {
+  return shipped_program("bias_act_backward.cu")
+      .kernel(cut == Cut::planes ? "gate_planes" : "gate_columns",
+              {dtype, pack, cut == Cut::few_rows ? 1 : kBackwardPacks});
 }
 
 // The elements that lie between one channel and the next in memory.
@@ -48,8 +53,8 @@ std::int64_t check_bias(Call& call, const Tensor& bias, const Tensor& input) {
 
 }  // namespace
 
-void fused_bias_act(const Tensor& output, const Tensor& input, const Optional& bias, const Optional& refer, int act,
-                    int grad, float alpha, float scale, Stream stream) {
+void fused_bias_act(const Tensor& output, const Optional& signs, const Tensor& input, const Optional& bias,
+                    const Optional& refer, int act, int grad, float alpha, float scale, Stream stream) {
   const auto unless_empty = [](const Optional& tensor) {
     return tensor && tensor->numel() > 0 ? tensor : std::nullopt;
   };
@@ -58,59 +63,62 @@ void fused_bias_act(const Tensor& output, const Tensor& input, const Optional& b
   Call call("fused_bias_act");
   call.tensor("input", input).dtype(kReals).dense();
   call.tensor("output", output).like(input);
-  call.tensor("refer", reference).like(input);
+  const std::int64_t count = input.numel();
+  const bool has_signs = reference && reference->dtype == DType::uint8;
+  const Expect expect = call.tensor("refer", reference);
+  has_signs ? expect.shape({ceil_div(count, 8)}).contiguous() : expect.like(input);
+  call.tensor("signs", signs).dtype(DType::uint8).count(ceil_div(count, 8));
   const std::int64_t inner = addend ? check_bias(call, *addend, input) : 1;
   const std::int64_t channels = addend ? addend->numel() : 1;
-  const std::int64_t count = input.numel();
   if (count == 0) return;
 
   const bool is_leaky = act == 3 && (grad == 0 || grad == 1);
-  Gate gate = is_leaky && grad == 1 ? Gate::refer : Gate::self;
+  Gate gate = Gate::self;
+  if (is_leaky && grad == 1) gate = has_signs ? Gate::signs : Gate::refer;
   if (grad == 2 && (act == 1 || act == 3)) gate = Gate::zero_output;
   const int pack = is_aligned(input) && is_aligned(output) && is_aligned(reference) ? pack_size(input.dtype) : 1;
   Bias layout = inner % pack == 0 ? Bias::uniform : Bias::scattered;
   if (layout == Bias::scattered && inner == 1 && channels % pack == 0 && is_aligned(addend)) layout = Bias::contiguous;
   kernel_of<bias_act_kernel>(input.dtype, pack, addend ? layout : Bias::none, gate, count > INT32_MAX)(
       {.grid = ceil_div(count, std::int64_t{kForwardThreads} * pack), .block = kForwardThreads, .stream = stream},
-      strided(output), strided(input), strided(addend), gate == Gate::refer ? strided(reference) : Argument(), count,
-      inner, channels, is_leaky ? alpha : 1.0F, scale);
+      strided(output), strided(signs), strided(input), strided(addend), strided(reference), count, inner, channels,
+      is_leaky ? alpha : 1.0F, scale);
 }
 
 void fused_leaky_relu_backward(const Tensor& grad_input, const Tensor& grad_bias, const Tensor& grad_output,
-                               const Tensor& output, float slope, float scale, const Allocate& allocate,
-                               Stream stream) {
+                               const Tensor& signs, float slope, float scale, const Allocate& allocate, Stream stream) {
   Call call("fused_leaky_relu");
-  call.tensor("output", output).dtype(kReals).dense();
-  call.tensor("grad_output", grad_output).like(output);
-  call.tensor("grad_input", grad_input).like(output);
-  const std::int64_t inner = check_bias(call, grad_bias, output);
-  if (output.numel() == 0) return sum_columns({&grad_bias, 1}, nullptr, 0, 1, stream);
+  const DType dtype = grad_output.dtype;
+  call.tensor("grad_output", grad_output).dtype(kReals).dense();
+  call.tensor("grad_input", grad_input).like(grad_output);
+  call.tensor("signs", signs).dtype(DType::uint8).count(ceil_div(grad_output.numel(), 8));
+  const std::int64_t inner = check_bias(call, grad_bias, grad_output);
+  if (grad_output.numel() == 0) return sum_columns({&grad_bias, 1}, nullptr, 0, 1, stream);
   const std::int64_t width = grad_bias.numel() * inner;
-  const std::int64_t rows = output.numel() / width;
-  const bool by_planes = inner >= std::int64_t{kThreads} * pack_size(output.dtype);
-  const int widest = widest_pack(output.dtype, {by_planes ? inner : width}, {grad_input, grad_output, output});
-  const int pack = widest == pack_size(output.dtype) ? widest : 1;
-  const Kernel& kernel = kernel_of<gate_kernel>(output.dtype, pack, by_planes);
-  const std::int64_t sum_bytes = output.dtype == DType::float64 ? 8 : 4;
-  if (by_planes) {
+  const std::int64_t rows = grad_output.numel() / width;
+  Cut cut = inner == 1 && rows <= kThreads / 2 ? Cut::few_rows : Cut::columns;
+  if (inner >= std::int64_t{kThreads} * pack_size(dtype)) cut = Cut::planes;
+  const int widest = widest_pack(dtype, {cut == Cut::planes ? inner : width}, {grad_input, grad_output});
+  const int pack = widest == pack_size(dtype) ? widest : 1;
+  const Kernel& kernel = kernel_of<gate_kernel>(dtype, pack, cut);
+  const std::int64_t sum_bytes = dtype == DType::float64 ? 8 : 4;
+  if (cut == Cut::planes) {
     const std::int64_t pieces = ceil_div(inner, std::int64_t{kThreads} * kBackwardPacks * pack);
     const std::int64_t blocks = rows * grad_bias.numel() * pieces;
     void* const partials = allocate(blocks * sum_bytes);
     kernel({.grid = blocks, .block = kThreads, .stream = stream}, strided(grad_input), partials, strided(grad_output),
-           strided(output), inner, pieces, slope, scale);
+           signs, inner, pieces, slope, scale);
     return sum_columns({&grad_bias, 1}, partials, rows, pieces, stream);
   }
-  // With few rows, narrow blocks take them all, and no second pass is needed.
-  const bool is_direct = inner == 1 && rows <= 128;
-  const auto across =
-      static_cast<std::int64_t>(std::bit_ceil(std::min<std::uint64_t>(width / pack, is_direct ? 8 : 64)));
+  const bool is_direct = cut == Cut::few_rows;
+  const auto most_across = is_direct ? std::bit_floor<std::uint64_t>(kThreads / std::max<std::int64_t>(rows, 64)) : 32;
+  const auto across = static_cast<std::int64_t>(std::bit_ceil(std::min<std::uint64_t>(width / pack, most_across)));
   const std::int64_t columns = ceil_div(width / pack, across);
   const std::int64_t parts = std::min(ceil_div(rows, kThreads / across * kBackwardPacks),
                                       ceil_div(std::int64_t{4} * device_info(call.device()).multiprocessors, columns));
   void* const partials = is_direct ? nullptr : allocate(parts * width * sum_bytes);
   kernel({.grid = {columns, parts}, .block = {across, kThreads / across}, .stream = stream}, strided(grad_input),
-         partials, is_direct ? grad_bias : Argument(), strided(grad_output), strided(output), rows, width, slope,
-         scale);
+         partials, is_direct ? grad_bias : Argument(), strided(grad_output), signs, rows, width, slope, scale);
   if (!is_direct) sum_columns({&grad_bias, 1}, partials, parts, inner, stream);
 }
 
@@ -127,12 +135,15 @@ std::vector<Kernel> bias_act_kernels(Description& description) {
   };
   add(Gate::self);
   if (!has_backward) return kernels;
-  add(Gate::refer);
-  if (description.name() == "fused_bias_act") add(Gate::zero_output);
+  add(Gate::signs);
+  if (description.name() == "fused_bias_act") {
+    add(Gate::refer);
+    add(Gate::zero_output);
+  }
   for (const bool is_packed : {true, false}) {
     const int pack = is_packed ? pack_size(dtype) : 1;
-    kernels.insert(kernels.end(), {gate_kernel(dtype, pack, true), gate_kernel(dtype, pack, false),
-                                   column_sums_kernel(dtype, is_packed ? 4 : 1)});
+    for (const Cut cut : {Cut::planes, Cut::columns, Cut::few_rows}) kernels.push_back(gate_kernel(dtype, pack, cut));
+    kernels.push_back(column_sums_kernel(dtype, is_packed ? 4 : 1));
   }
   return kernels;
 }

@@ -25,6 +25,11 @@ def test_the_shape_reaches_the_driver(driver, kernel):
     assert (launch["cluster"], launch["cooperative"], launch["pdl"]) == ([2, 1, 1], True, True)
 
 
+def test_code_that_cannot_wait_for_the_kernel_ahead_is_not_started_early(driver, salt):
+    kernel = cukiln.Program(SOURCE + salt, archs=["compute_80"]).kernel("k")
+    assert "pdl" not in driver.launch(kernel, None, None, pdl=True)
+
+
 @pytest.mark.parametrize("grid", [0, (4, 0), (1, 1, 0)])
 def test_an_empty_grid_launches_nothing_and_still_checks_its_arguments(driver, kernel, grid):
     kernel(None, None, grid=grid, block=256)

@@ -65,7 +65,17 @@ def leaky_reference(x, bias, slope=0.2, scale=2**0.5):
 
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_the_gradients_of_fused_leaky_relu(dtype):
-    for shape in [(32, 512), (1000, 3), (7, 5, 3), (2, 3, 64, 96), (3, 2, 67, 69), (2, 24, 9, 9), (0, 4, 2)]:
+    for shape in [
+        (32, 512),
+        (128, 24),
+        (65, 7),
+        (1000, 3),
+        (7, 5, 3),
+        (2, 3, 64, 96),
+        (3, 2, 67, 69),
+        (2, 24, 9, 9),
+        (0, 4, 2),
+    ]:
         for layout in [torch.contiguous_format] + [torch.channels_last] * (len(shape) == 4):
             x, bias, dy = (torch.randn(size, device="cuda").to(dtype) for size in (shape, shape[1], shape))
             ours = [x.to(memory_format=layout).requires_grad_(), bias.requires_grad_()]
@@ -75,6 +85,16 @@ def test_the_gradients_of_fused_leaky_relu(dtype):
             assert_near(
                 [y, *torch.autograd.grad(y, ours, dy)], [expected, *torch.autograd.grad(expected, exact, dy.double())]
             )
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_the_gradient_follows_the_signs_whatever_the_layouts_and_whatever_becomes_of_the_output(dtype):
+    for shape in [(2, 8, 4, 4), (3, 5, 7, 3)]:
+        x, dy = torch.randn(2, *shape, device="cuda").to(dtype)
+        unaligned = torch.cat([x.flatten()[:1], x.flatten()])[1:].view(shape)
+        for view in (x.clone(), unaligned, x.mT.contiguous().mT, x.to(memory_format=torch.channels_last)):
+            y = ops.fused_leaky_relu(view.requires_grad_(), None, 0.25, 2).neg_()
+            assert torch.equal(torch.autograd.grad(y, view, dy)[0], torch.where(x > 0, -2 * dy, -0.5 * dy))
 
 
 @pytest.mark.parametrize("factors", [(0.2, 2**0.5), (-0.5, 1), (0.25, -2)])
@@ -150,8 +170,10 @@ def test_upfirdn2d_passes_gradgradcheck_and_has_a_raw_form():
 def test_they_are_torch_operators():
     x = torch.randn(2, 8, 8, 8, device="cuda", requires_grad=True)
     module, kernel = ops.FusedLeakyReLU(8).cuda(), torch.rand(4, 4, device="cuda")
-    torch.library.opcheck(torch.ops.cukiln.fused_bias_act, (x, module.bias, None, 3, 0, 0.2, 1.5))
-    torch.library.opcheck(torch.ops.cukiln.fused_leaky_relu_backward, (x, x.detach() + 1, 8, 0.2, 1.5))
+    for keeps_signs in (False, True):
+        torch.library.opcheck(torch.ops.cukiln.fused_bias_act, (x, module.bias, None, 3, 0, 0.2, 1.5, keeps_signs))
+    signs = torch.randint(256, (x.numel() // 8,), device="cuda", dtype=torch.uint8)
+    torch.library.opcheck(torch.ops.cukiln.fused_leaky_relu_backward, (x, None, signs, x.stride(), 8, 0.2, 1.5))
     torch.library.opcheck(torch.ops.cukiln.upfirdn2d, (x, kernel, 2, 2, 1, 1, 2, 1, 2, 1))
 
     def step(run):

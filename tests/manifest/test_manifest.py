@@ -46,9 +46,9 @@ def built(*arguments, **options):
 
 
 def test_the_golden_manifest_builds():
-    assert [
-        (kernel, arch) for kernel, arch, _ in built(GOLDEN / "manifest-v1" / "cukiln.toml") if "bias_act" not in kernel
-    ] == [
+    kernels = [(kernel, arch) for kernel, arch, _ in built(GOLDEN / "manifest-v1" / "cukiln.toml")]
+    assert {arch for kernel, arch in kernels if kernel.startswith("bias_act<float")} == {"sm_80"}
+    assert [(kernel, arch) for kernel, arch in kernels if kernel.startswith(("fill", "scale"))] == [
         ("fill", "sm_80"),
         ("fill", "sm_90a"),
         ("scale<double, 2>", "sm_90a"),

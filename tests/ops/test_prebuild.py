@@ -74,6 +74,16 @@ def test_unusual_variants_compile(arch):
     assert cukiln.precompile(kernels_for(arch, OTHERS), [arch]).compiled > len(OTHERS)
 
 
+@pytest.mark.parametrize("arch", ["sm_80", "compute_90"])
+def test_portable_code_fits_the_shared_memory_of_every_gpu_that_may_run_it(arch):
+    kernels = kernels_for(
+        "sm_80",
+        [("flash_attn_by_atoms", {**HEADS, "q_heads": 8, "head_size": 256, "block_size": 64}), ("gdn_forward", HALF)],
+    )
+    sizes = [constants["shared"] for kernel in kernels if "shared" in (constants := kernel.compile(arch).constants)]
+    assert [size <= 99 << 10 for size in sizes] == [True, True]
+
+
 def test_the_delta_rule_compiles_for_sm_70_with_nvrtc_12(monkeypatch):
     monkeypatch.setenv("CUKILN_NVRTC", str(ROOT / "build/toolchains/12.4/nvidia/cuda_nvrtc/lib"))
     names = [name for name in ops.names() if name.startswith("gdn_decode")]

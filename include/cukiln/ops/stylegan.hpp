@@ -9,12 +9,15 @@ namespace cukiln::ops {
 /// `output = scale * f(input + bias)`, with `bias` along dimension 1.
 /// `act` 3 is leaky ReLU with slope `alpha`, and any other is linear; `grad` 1 takes the slope's side from `refer`, and
 /// `grad` 2 gives zeros. The tensors share one dtype, and `output` and `refer` have the shape and strides of `input`.
-CUKILN_API void fused_bias_act(const Tensor& output, const Tensor& input, const Optional& bias, const Optional& refer,
-                               int act, int grad, float alpha, float scale, Stream stream = nullptr);
+/// `signs` gets the side that each element took: uint8, with a bit for each in the order of memory. `refer` may be such
+/// signs.
+CUKILN_API void fused_bias_act(const Tensor& output, const Optional& signs, const Tensor& input, const Optional& bias,
+                               const Optional& refer, int act, int grad, float alpha, float scale,
+                               Stream stream = nullptr);
 
-/// The gradients of the fused leaky ReLU whose result was `output`, in one pass.
+/// The gradients of the fused leaky ReLU that wrote `signs`, in one pass. `grad_output` has the strides of its output.
 CUKILN_API void fused_leaky_relu_backward(const Tensor& grad_input, const Tensor& grad_bias, const Tensor& grad_output,
-                                          const Tensor& output, float slope, float scale, const Allocate& allocate,
+                                          const Tensor& signs, float slope, float scale, const Allocate& allocate,
                                           Stream stream = nullptr);
 
 /// What `upfirdn2d` does in one direction. A negative pad crops.

@@ -9,7 +9,7 @@ from torch._C import _any_requires_grad, _are_functorch_transforms_active, _is_t
 from torch.autograd import forward_ad
 from torch.compiler import is_compiling
 
-_PLAIN = frozenset({Tensor, torch.nn.Parameter, torch.Generator, type(None), bool, int, float})
+_PLAIN = frozenset({Tensor, torch.nn.Parameter, torch.Generator, type(None), bool, int, float, tuple})
 
 
 def is_plain(*values: object) -> bool:

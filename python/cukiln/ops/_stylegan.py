@@ -21,65 +21,82 @@ def _is_given(tensor: Tensor | None) -> bool:
     return tensor is not None and tensor.numel() > 0
 
 
-def _run_bias_act(input: Tensor, bias: Tensor | None, refer: Tensor | None, *mode: Any) -> Tensor:
-    output = torch.empty_like(input)
-    raw.fused_bias_act(output, _laid_out_like(output, input), contiguous(bias), _laid_out_like(output, refer), *mode)
-    return output
+def _allocate_bias_act(input: Tensor, *others: Any) -> tuple[Tensor, Tensor | None]:
+    keeps_signs = others[-1]
+    return torch.empty_like(input), input.new_empty(
+        (input.numel() + 7) // 8, dtype=torch.uint8
+    ) if keeps_signs else None
 
 
-def _save_bias_act(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
-    input, bias, refer, act, grad, ctx.slope, ctx.scale = inputs
+def _run_bias_act(input: Tensor, bias: Tensor | None, refer: Tensor | None, *mode: Any) -> tuple[Tensor, Tensor | None]:
+    output, signs = _allocate_bias_act(input, *mode)
+    raw.fused_bias_act(
+        output, signs, _laid_out_like(output, input), contiguous(bias), _laid_out_like(output, refer), *mode[:-1]
+    )
+    return output, signs
+
+
+def _save_bias_act(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, Tensor]) -> None:
+    _, bias, _, act, grad, slope, scale, keeps_signs = inputs
+    is_leaky, is_zero = act == 3 and grad in (0, 1), act in (1, 3) and grad == 2
     ctx.bias_shape = bias.shape if _is_given(bias) else None
-    is_leaky = act == 3 and grad in (0, 1)
-    if not is_leaky:
-        ctx.slope, ctx.scale = 1.0, 0.0 if grad == 2 and act in (1, 3) else ctx.scale
-    # The result shows which side each element took, unless the slope or the scale has turned its sign.
-    if not is_leaky or (grad == 0 and ctx.slope >= 0 and ctx.scale >= 0):
-        ctx.save_for_backward(output)
-    elif grad == 0:
-        ctx.save_for_backward(_bias_act(input.detach(), bias if bias is None else bias.detach(), None, 1, 0, 1.0, 1.0))
-    else:
-        ctx.save_for_backward(refer if _is_given(refer) else torch.zeros_like(output))
+    ctx.strides, ctx.factors = output[0].stride(), (slope if is_leaky else 1.0, 0.0 if is_zero else scale)
+    ctx.set_materialize_grads(False)
+    # A graph that was traced for inference may be differentiated after all.
+    ctx.save_for_backward(output[1] if keeps_signs else _bias_act(*inputs[:-1], True)[1])
 
 
-def _differentiate_bias_act(ctx: Any, dy: Tensor) -> tuple[Tensor | None, ...]:
-    (gate,) = ctx.saved_tensors
-    if ctx.bias_shape is None or not ctx.needs_input_grad[1]:
-        return _bias_act(dy, None, gate, 3, 1, ctx.slope, ctx.scale), *(None,) * 6
-    dx, dbias = _gate_and_sum(dy, gate, ctx.bias_shape.numel(), ctx.slope, ctx.scale)
-    return dx, dbias.view(ctx.bias_shape), *(None,) * 5
+def _gradients_of_input_and_bias(
+    ctx: Any, dy: Tensor | None, addend: Tensor | None = None
+) -> tuple[Tensor | None, ...]:
+    if dy is None:
+        return (None,) * len(ctx.needs_input_grad)
+    channels = ctx.bias_shape.numel() if ctx.bias_shape is not None and ctx.needs_input_grad[1] else 0
+    dx, dbias = _gate(dy, addend, *ctx.saved_tensors, ctx.strides, channels, *ctx.factors)
+    return dx, dbias.view(ctx.bias_shape) if channels else None, *(None,) * (len(ctx.needs_input_grad) - 2)
 
 
-_bias_act = define(
-    "fused_bias_act(Tensor input, Tensor? bias, Tensor? refer, int act, int grad, float alpha, float scale) -> Tensor",
+_bias_act: Callable[..., tuple[Tensor, Tensor]] = define(
+    "fused_bias_act(Tensor input, Tensor? bias, Tensor? refer, int act, int grad, float alpha, float scale,"
+    " bool keeps_signs) -> (Tensor, Tensor)",
     _run_bias_act,
-    lambda input, *others: torch.empty_like(input),
+    _allocate_bias_act,
     _save_bias_act,
-    _differentiate_bias_act,
+    lambda ctx, dy, dsigns: _gradients_of_input_and_bias(ctx, dy),
 )
 
 
-def _allocate_gate_and_sum(dy: Tensor, gate: Tensor, channels: int, *factors: float) -> tuple[Tensor, Tensor]:
-    return torch.empty_like(gate), gate.new_empty(channels)
+def _allocate_gated(
+    dy: Tensor, bias: Any, signs: Tensor, strides: Sequence[int], channels: int, *factors: float
+) -> tuple[Tensor, Tensor]:
+    return dy.new_empty_strided(dy.shape, strides), dy.new_empty(channels)
 
 
-def _run_gate_and_sum(dy: Tensor, gate: Tensor, channels: int, *factors: float) -> tuple[Tensor, Tensor]:
-    dx, dbias = _allocate_gate_and_sum(dy, gate, channels)
-    raw.fused_leaky_relu_backward(dx, dbias, _laid_out_like(dx, dy), _laid_out_like(dx, gate), *factors, Workspace(dx))
-    return dx, dbias
+def _run_gate(
+    dy: Tensor, bias: Tensor | None, signs: Tensor, strides: Sequence[int], channels: int, *factors: float
+) -> tuple[Tensor, Tensor]:
+    dx, sums = _allocate_gated(dy, bias, signs, strides, channels)
+    if channels:
+        raw.fused_leaky_relu_backward(dx, sums, _laid_out_like(dx, dy), signs, *factors, Workspace(dx))
+    else:
+        raw.fused_bias_act(dx, None, _laid_out_like(dx, dy), contiguous(bias), signs, 3, 1, *factors)
+    return dx, sums
 
 
-def _save_gate_and_sum(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
-    ctx.save_for_backward(inputs[1])
-    ctx.factors = inputs[3:]
+def _save_gate(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
+    _, bias, signs, ctx.strides, _, *ctx.factors = inputs
+    ctx.bias_shape = bias.shape if _is_given(bias) else None
+    ctx.save_for_backward(signs)
 
 
-_gate_and_sum = define(
-    "fused_leaky_relu_backward(Tensor dy, Tensor output, SymInt channels, float slope, float scale) -> (Tensor, Tensor)",
-    _run_gate_and_sum,
-    _allocate_gate_and_sum,
-    _save_gate_and_sum,
-    lambda ctx, ddx, ddbias: (_bias_act(ddx, ddbias, ctx.saved_tensors[0], 3, 1, *ctx.factors), *(None,) * 4),
+# It either adds a bias before the gate or sums the channels after it, and each form is the other's derivative.
+_gate: Callable[..., tuple[Tensor, Tensor]] = define(
+    "fused_leaky_relu_backward(Tensor dy, Tensor? bias, Tensor signs, SymInt[] strides, SymInt channels, float slope,"
+    " float scale) -> (Tensor, Tensor)",
+    _run_gate,
+    _allocate_gated,
+    _save_gate,
+    _gradients_of_input_and_bias,
 )
 
 
@@ -89,8 +106,8 @@ def fused_bias_act(
     """Returns `scale * f(input + bias)`, with `bias` along dimension 1. An empty `bias` or `refer` is absent."""
     if bias is not None and bias.dtype != input.dtype and torch.is_autocast_enabled():
         bias = bias.to(input.dtype)
-    output: Tensor = _bias_act(input, bias, refer, act, grad, alpha, scale)
-    return output
+    keeps_signs = torch.is_grad_enabled() and (input.requires_grad or getattr(bias, "requires_grad", False))
+    return _bias_act(input, bias, refer, act, grad, alpha, scale, keeps_signs)[0]
 
 
 def fused_leaky_relu(
