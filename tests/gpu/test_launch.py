@@ -43,12 +43,21 @@ def test_static_and_dynamic_shared_memory_past_48_kb():
     assert (attributes.static_shared_bytes, attributes.max_threads_per_block) == (40000, 128)
     assert kernel.occupancy(32) > kernel.occupancy(32, attributes.max_dynamic_shared_bytes) == 1
     kernel(out, grid=1, block=32, shared_bytes=attributes.max_dynamic_shared_bytes)
+    with pytest.raises(cukiln.LaunchError, match="40000 bytes of static and 300000"):
+        kernel(out, grid=1, block=32, shared_bytes=300000)
+
+
+@pytest.mark.unsanitized
+def test_a_shape_that_the_driver_refuses_is_explained(hopper):
+    kernel = cukiln.Program("__global__ void __launch_bounds__(128) k() {}").kernel("k")
+    blocks = kernel.occupancy(128) * torch.cuda.get_device_properties().multi_processor_count
     for config, cause in (
-        ({"block": 32, "shared_bytes": 300000}, "40000 bytes of static and 300000"),
-        ({"block": 256}, "__launch_bounds__ allow at most 128"),
+        ({"grid": 1, "block": 256}, "__launch_bounds__ allow at most 128"),
+        ({"grid": 31, "block": 1, "cluster": 2}, "whole number of clusters"),
+        ({"grid": blocks + 1, "block": 128, "cooperative": True}, f"only {blocks} are resident"),
     ):
         with pytest.raises(cukiln.LaunchError, match=cause):
-            kernel(out, grid=1, **config)
+            kernel(**config)
 
 
 @pytest.mark.parametrize("state", ["cold", "disk", "loaded"])
@@ -106,11 +115,9 @@ def test_a_cluster_reads_its_neighbours_shared_memory(hopper, size):
     kernel, out = cukiln.Program(source).kernel("k"), zeros(32)
     kernel(out, grid=32, block=1, cluster=size)
     assert out.tolist() == [i // size * size + (i + 1) % size for i in range(32)]
-    with pytest.raises(cukiln.LaunchError, match="whole number of clusters"):
-        kernel(out, grid=31, block=1, cluster=size)
 
 
-def test_a_cooperative_grid_synchronises_and_its_size_is_checked():
+def test_a_cooperative_grid_synchronises():
     source = """#include <cooperative_groups.h>
     __global__ void k(int* total, int* seen) {
       atomicAdd(total, 1);
@@ -119,11 +126,9 @@ def test_a_cooperative_grid_synchronises_and_its_size_is_checked():
     }"""
     kernel = cukiln.Program(source).kernel("k")
     blocks = kernel.occupancy(256) * torch.cuda.get_device_properties().multi_processor_count
-    seen = zeros(blocks + 1)
+    seen = zeros(blocks)
     kernel(zeros(1), seen, grid=blocks, block=256, cooperative=True)
-    assert (seen[:-1] == blocks * 256).all()
-    with pytest.raises(cukiln.LaunchError, match=f"only {blocks} are resident"):
-        kernel(zeros(1), seen, grid=blocks + 1, block=256, cooperative=True)
+    assert (seen == blocks * 256).all()
 
 
 @pytest.mark.unsanitized
