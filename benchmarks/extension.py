@@ -9,7 +9,7 @@ from common import HERE
 from torch.utils import cpp_extension
 
 SOURCE = HERE.parent / "tests" / "gpu" / "extension" / "kernels.cu"
-NAMES = ["arithmetic", "functions", "warp_sums", "atomics", "eight_bits", "complex_numbers"]
+NAMES = ["arithmetic", "functions", "warp_sums", "block_reductions", "atomics", "eight_bits", "complex_numbers"]
 DTYPES = [torch.float16, torch.bfloat16, torch.float32, torch.float64]
 
 

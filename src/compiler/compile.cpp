@@ -25,6 +25,36 @@ bool mentions_word(std::string_view text, std::string_view word) {
   return std::ranges::any_of(lex(replace_all(text, "\"", " ")), [&](const Token& token) { return token.is(word); });
 }
 
+// The kernels of a module that are no templates: their names, with their lists of parameters.
+std::multimap<std::string, std::string> plain_kernels_of(const Pass& pass) {
+  const PtxModule module(pass.outcome.ptx);
+  std::multimap<std::string, std::string> parameters_by_name;
+  for (const std::string& symbol : module.kernels()) {
+    const std::string declaration = demangle(symbol);
+    const std::size_t open = std::min(declaration.find('('), declaration.size());
+    const std::string name = declaration.substr(0, open);
+    if (has(pass.outcome.lowered, symbol) || contains(name, "<") || name.starts_with("_Z")) continue;
+    parameters_by_name.emplace(name, declaration.substr(open));
+  }
+  return parameters_by_name;
+}
+
+std::string cast_of(const std::string& name, const std::string& parameters) {
+  return parameters.empty() ? name
+                            : normalise_expression(fmt::format("static_cast<void (*){}>(&{})", parameters, name));
+}
+
+// Of the names that `errors` finds ambiguous, those that only one kernel has need no cast from the user.
+bool add_casts(Frontend& frontend, std::string_view errors, Questions& questions) {
+  if (!questions.casts.empty() || !contains(errors, "overloaded function")) return false;
+  const auto kernels = plain_kernels_of(frontend.run({}));
+  for (const auto& [name, parameters] : kernels) {
+    if (kernels.count(name) == 1 && mentions_word(errors, base_name(name)))
+      questions.casts.emplace(name, cast_of(name, parameters));
+  }
+  return !questions.casts.empty();
+}
+
 // Asks for `required` and for as many of `guesses` as turn out to exist. The result has failed only if the source or
 // something required is at fault.
 Pass run_with_guesses(Frontend& frontend, Questions required, std::vector<std::string> guesses) {
@@ -34,12 +64,13 @@ Pass run_with_guesses(Frontend& frontend, Questions required, std::vector<std::s
     questions.kernels.insert(questions.kernels.end(), guesses.begin(), guesses.end());
     Pass pass = frontend.run(std::move(questions));
     if (pass.succeeded() || pass.log.has_error_in(Place::source)) return pass;
+    const std::string errors = pass.log.about(Place::expression);
+    if (add_casts(frontend, errors, required)) continue;
     if (pass.log.has_error_in(Place::probe) && !required.member_names.empty()) {
       required.member_names.clear();
     } else if (guesses.empty()) {
       return pass;
     } else {
-      const std::string errors = pass.log.about(Place::expression);
       if (std::erase_if(guesses, [&](const std::string& name) { return mentions_word(errors, base_name(name)); }) ==
           0) {
         guesses.clear();
@@ -50,22 +81,13 @@ Pass run_with_guesses(Frontend& frontend, Questions required, std::vector<std::s
 
 // Names for the kernels of a module that are no templates and were not asked about: overloads, and what macros made.
 std::vector<std::string> unasked_kernels(const Pass& pass) {
-  const PtxModule module(pass.outcome.ptx);
-  std::multimap<std::string, std::string> parameters_by_name;
-  for (const std::string& symbol : module.kernels()) {
-    const std::string declaration = demangle(symbol);
-    const std::size_t open = std::min(declaration.find('('), declaration.size());
-    const std::string name = declaration.substr(0, open);
-    if (has(pass.outcome.lowered, symbol) || contains(name, "<") || name.starts_with("_Z")) continue;
-    parameters_by_name.emplace(name, declaration.substr(open));
-  }
+  const auto parameters_by_name = plain_kernels_of(pass);
   std::vector<std::string> names;
   for (const auto& [name, parameters] : parameters_by_name) {
     const auto is_namesake = [&](const std::string& other) { return base_name(other) == base_name(name); };
     const bool is_overloaded =
         parameters_by_name.count(name) > 1 || std::ranges::any_of(pass.questions.kernels, is_namesake);
-    names.push_back(normalise_expression(
-        is_overloaded && !parameters.empty() ? fmt::format("static_cast<void (*){}>(&{})", parameters, name) : name));
+    names.push_back(is_overloaded ? cast_of(name, parameters) : name);
   }
   return names;
 }

@@ -41,7 +41,10 @@ std::string with_source_line(const Diagnostic& diagnostic, const CompileRequest&
 }
 
 [[noreturn]] void throw_source_error(const CompileRequest& request, const Unit& unit, const Pass& pass) {
-  std::string log = source_log(request, unit, pass.log);
+  // A header's warnings may run to pages.
+  Log errors_first = pass.log;
+  std::ranges::stable_partition(errors_first.diagnostics, &Diagnostic::is_error);
+  std::string log = source_log(request, unit, errors_first);
   if (!pass.log.has_error_in(Place::source)) log += pass.log.about(Place::probe) + pass.log.about(Place::expression);
   log = trim(unit.snapshot.display(log, request.toolchain.include_dirs));
   if (const std::string advice = request.toolchain.advice_for(missing_header(log)); !advice.empty()) {

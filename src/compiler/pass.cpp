@@ -14,7 +14,8 @@ constexpr std::size_t kExpressionsPerKernel = 1 + std::tuple_size_v<SignatureNot
 
 std::vector<std::string> Questions::expressions() const {
   std::vector<std::string> all;
-  for (const std::string& kernel : kernels) {
+  for (const std::string& name : kernels) {
+    const std::string& kernel = casts.contains(name) ? casts.at(name) : name;
     all.push_back(kernel);
     std::ranges::copy(signature_expressions(kernel), std::back_inserter(all));
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,8 @@ struct Questions {
   std::vector<std::string> constants;
   /// The struct members that the probe looks for.
   std::vector<std::string> member_names;
+  /// For a kernel that shares its name with a device function, the cast that picks it out.
+  std::map<std::string, std::string> casts = {};
 
   /// The name expressions whose lowered names hold the answers.
   [[nodiscard]] std::vector<std::string> expressions() const;

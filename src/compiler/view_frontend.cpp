@@ -66,7 +66,8 @@ class ViewFrontend final : public Frontend {
     for (auto* texts : {&questions.kernels, &questions.constants}) {
       for (std::string& text : *texts) {
         const auto asked = std::ranges::find(asked_, text);
-        if (asked != asked_.end()) text = source_.unit->expressions()[asked - asked_.begin()];
+        if (asked != asked_.end() && !questions.casts.contains(text))
+          text = source_.unit->expressions()[asked - asked_.begin()];
       }
     }
     Job job = nvrtc_job(bench_, unit_, {});

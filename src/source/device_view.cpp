@@ -97,6 +97,7 @@ bool DeviceView::is_root(std::size_t index, std::string_view whole_path) const {
 
 bool DeviceView::is_wanted(const Item& item) const {
   if (item.kind == Kind::instantiation) return false;
+  if (is_only_in_the_way(item)) return false;
   if (item.kind == Kind::assertion) return item.parent || !names_unreached_class(item);
   const auto is_named = [&](const std::set<std::string_view>& words) {
     return std::ranges::any_of(item.names, [&](std::string_view name) { return words.contains(name); });
@@ -127,6 +128,21 @@ bool DeviceView::is_wanted(const Item& item) const {
   return ((is_named(words_) && !has(item.names, "operator")) || is_implicit ||
           (item.is_in_std && item.is_specialisation && !has(item.names, "hash"))) &&
          !(is_about_classes && names_unreached_class(item));
+}
+
+// A host function that no other can stand in for, where declaring it would do harm: a launcher with its kernel's name
+// makes that name ambiguous, and a default argument of a type that was left out can crash NVRTC.
+bool DeviceView::is_only_in_the_way(const Item& item) const {
+  if (!is_host_function(item) || item.parent || !item.owner.empty()) return false;
+  const std::string_view name = item.names.front();
+  if (name == "operator" || unevaluated_.contains(name) || unit_.library_has(name)) return false;
+  bool does_harm = std::ranges::count(tokens_.subspan(item.begin, item.body - item.begin), "=", &Token::text) > 0;
+  for (auto [named, last] = by_name_.equal_range(name); named != last; ++named) {
+    const Item& other = items_[named->second];
+    if (other.side != Side::kernel && !is_host_function(other) && !other.parent) return false;
+    does_harm = does_harm || other.side == Side::kernel;
+  }
+  return does_harm;
 }
 
 // Such a declaration cannot be chosen for any type that device code has.
@@ -353,6 +369,8 @@ std::pair<std::map<std::size_t, std::string>, std::vector<bool>> DeviceView::edi
                             (is_attribute(tokens_, j, "device") || is_attribute(tokens_, j, "host"));
          j += 6)
       drop(j, j + 6);
+    // C++17 has no such keyword, and nvcc only warns of it.
+    if (tokens_[i].is("register")) drop(i, i + 1);
     if (is_mistyped_math(i)) replacements[i] = fmt::format("__cukiln_{}", tokens_[i].text);
   }
   return {std::move(replacements), std::move(is_dropped)};

@@ -53,6 +53,7 @@ class DeviceView {
   }
   [[nodiscard]] bool is_root(std::size_t index, std::string_view whole_path) const;
   [[nodiscard]] bool is_wanted(const Item& item) const;
+  [[nodiscard]] bool is_only_in_the_way(const Item& item) const;
   [[nodiscard]] bool names_unreached_class(const Item& item) const;
   [[nodiscard]] bool is_mistyped_math(std::size_t i) const;
   [[nodiscard]] bool is_safe_to_drop(std::size_t index) const;

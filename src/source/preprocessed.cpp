@@ -63,6 +63,10 @@ Preprocessed::Preprocessed(std::string text) : text_(std::move(text)) {
         expressions_.back().append(contains(kSpaces, {token.text.data() - 1, 1}) ? " " : "").append(token.text);
       }
     } else if (!is_user_path(here.path)) {
+      // NVRTC refuses Thrust's few functions for the host alone, though nothing calls them.
+      if (token.is("host") && contains(here.path, "/thrust/") &&
+          std::string_view(text_.data(), counted).ends_with("__attribute__(("))
+        spots_.push_back({Spot::Kind::dropped, token.text});
       add_library_token(token, depth);
     } else if (token.kind != Token::Kind::directive) {
       spots_.push_back({Spot::Kind::user, token.text, tokens_.size()});

@@ -31,19 +31,25 @@ constexpr auto kFamilies = std::to_array<Family>({
     {"THC/THCAtomics.cuh", "ATen/cuda/Atomic.cuh", kTorchMacros},
     {"THC/THCDeviceUtils.cuh", "ATen/cuda/DeviceUtils.cuh", kTorchMacros},
     {"ATen/cuda/detail/IndexUtils.cuh", "ATen/cuda/detail/TensorInfo.cuh", kTorchMacros},
+    {"ATen/cuda/cub_definitions.cuh", "ATen/cuda/cub.cuh", kTorchMacros},
+    {"ATen/native/cuda/Loops.cuh", "ATen/native/cuda/MemoryAccess.cuh", kTorchMacros},
     {"ATen/* c10/* torch/* THC/* caffe2/*", "cukiln/torch.h", kTorchMacros},
-    {"cub/device/*", "cub/cub.cuh", ""},
+    {"cub/device/* cub/util_allocator.cuh", "cub/cub.cuh", ""},
     {"cudaTypedefs.h", "cuda.h", ""},
     {"cfloat", "float.h", ""},
     {"cuda_runtime.h cuda_runtime_api.h device_launch_parameters.h device_functions.h device_atomic_functions.h "
      "math_functions.h "
-     "host_defines.h cuda_profiler_api.h cuda_occupancy.h nvtx3/* nvToolsExt.h nvToolsExtCuda.h nvml.h nvrtc.h "
+     "host_defines.h channel_descriptor.h texture_fetch_functions.h cuda_texture_types.h cuda_profiler_api.h "
+     "cuda_occupancy.h nvtx3/* "
+     "nvToolsExt.h nvToolsExtCuda.h nvml.h nvrtc.h "
      "cuda_gl_interop.h",
      "", ""},
     {"cublas.h cublas_v2.h cublas_api.h cublasLt.h cublasXt.h", "cukiln/cublas.h", "CUBLAS*"},
     {"cudnn* cusparse* cusolver* cufft.h cufftXt.h curand.h nccl.h", "cukiln/cublas.h",
      "CUDNN_* CUSPARSE_* CUSOLVER_* CUFFT_* CURAND_VER* NCCL_*"},
     {"Python.h pybind11/* nanobind/* numpy/*", "cukiln/c_integers.h", "PY_* PYBIND11_* NB_* NPY_*"},
+    {"cblas.h lapacke.h mkl.h mkl_* glog/* gflags/* gtest/* spdlog/* fmt/* nlohmann/* opencv2/*", "cukiln/c_integers.h",
+     "OPENBLAS_* LAPACK_* INTEL_MKL_* GLOG_* GFLAGS_* GTEST_* SPDLOG_* FMT_* NLOHMANN_* CV_*"},
     {"thrust/device_* thrust/host_* thrust/system* thrust/execution_policy.h thrust/iterator/* thrust/sort.h "
      "thrust/scan.h thrust/reduce.h "
      "thrust/transform* thrust/copy.h thrust/fill.h thrust/sequence.h thrust/unique.h thrust/count.h thrust/for_each.h "
@@ -55,7 +61,8 @@ constexpr auto kFamilies = std::to_array<Family>({
      "cukiln/thrust.h", ""},
     {"assert.h ctype.h errno.h fenv.h limits.h locale.h malloc.h math.h memory.h setjmp.h signal.h stdalign.h stdarg.h "
      "stdbool.h stddef.h "
-     "stdio.h stdlib.h string.h strings.h time.h wchar.h cassert cctype cerrno cfenv climits clocale cmath csetjmp "
+     "alloca.h features.h iso646.h libgen.h stdio.h stdlib.h string.h strings.h time.h wchar.h cassert cctype cerrno "
+     "cfenv climits clocale cmath csetjmp "
      "csignal cstdarg cstdbool "
      "cstddef cstdio cstdlib cstring ctime cwchar ciso646 initializer_list limits new type_traits utility version",
      "", kSystemMacros},
@@ -67,7 +74,7 @@ constexpr auto kFamilies = std::to_array<Family>({
      "regex semaphore set "
      "shared_mutex source_location span sstream stack stdexcept streambuf string string_view system_error thread tuple "
      "typeindex typeinfo "
-     "unordered_map unordered_set valarray variant vector bits/stdc++.h",
+     "memory_resource unordered_map unordered_set valarray variant vector bits/stdc++.h",
      "cukiln/c_integers.h", kSystemMacros},
     {"sys/* linux/* arpa/* netinet/* unistd.h fcntl.h dlfcn.h dirent.h pthread.h sched.h semaphore.h getopt.h "
      "execinfo.h cxxabi.h omp.h "

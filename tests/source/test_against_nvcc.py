@@ -115,6 +115,9 @@ def test_torchs_types():
         "ATen/core/TensorAccessor.h",
         "ATen/cuda/PhiloxCudaState.h",
         "ATen/cuda/detail/TensorInfo.cuh",
+        "ATen/core/Reduction.h",
+        "ATen/native/cuda/MemoryAccess.cuh",
+        "c10/util/MathConstants.h",
     ]
     narrow = [
         f"c10::{name}"
@@ -130,6 +133,7 @@ def test_torchs_types():
         f"of<at::{name}>()"
         for name in (
             "PhiloxCudaState",
+            "native::memory::aligned_vector<c10::impl::ScalarTypeToCPPTypeT<at::kHalf>, 8>",
             "PackedTensorAccessor32<float, 3>",
             "PackedTensorAccessor64<c10::Half, 1>",
             "cuda::detail::TensorInfo<float, unsigned>",
@@ -148,7 +152,9 @@ def test_torchs_types():
     ]
     values += [
         f"at::ScalarType::{name}" for name in ("Long", "Bool", "BFloat16", "Float8_e4m3fn", "UInt64", "Float8_e8m0fnu")
-    ] + ["C10_MIN_BLOCKS_PER_SM(512, 8)"]
+    ] + ["C10_MIN_BLOCKS_PER_SM(512, 8)", "at::Reduction::Sum", "c10::CppTypeToScalarType<int64_t>::value"]
+    constants = "e euler frac_1_pi frac_1_sqrt_pi frac_sqrt_2 frac_sqrt_3 golden_ratio ln_10 ln_2 log_10_e log_2_e pi sqrt_2 sqrt_3"
+    values += [f"c10::{name}<{real}>" for name in constants.split() for real in ("float", "double")]
     ours, theirs = both(
         "".join(f"#include <{name}>\n" for name in headers) + TYPE_OF,
         types,

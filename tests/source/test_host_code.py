@@ -72,6 +72,33 @@ CONSTRUCTS = {
         static_assert(__builtin_huge_valf() > 3e38f && sizeof(isnan(1.f)) == 1);
         __device__ inline void wait() { cudaGridDependencySynchronize(); __asm__ __volatile__("nanosleep.u32 1;"); }
         #define VALUE [] __host__ __device__ (auto n) { return count(Flags{n}); }(1000) + one<int>""",
+    "what C++17 has removed, and a variant": """
+        #include <cblas.h>
+        #include <cub/util_allocator.cuh>
+        #include <functional>
+        #include <variant>
+        struct Twice : std::unary_function<int, int> {
+          constexpr std::variant<int, double> most() const { return 1; }
+          __device__ result_type operator()(argument_type n) const { register int sum = n + n; return sum; }
+        };
+        #define VALUE Twice()(500) + 1""",
+    "a launcher and a device function with the kernel's name": """
+        #include <torch/extension.h>
+        void k(std::optional<torch::Tensor> out = std::nullopt) {}
+        namespace other { __device__ int twin(int n) { return n; } __global__ void twin(int* p) { *p = twin(1); } }
+        #define VALUE other::twin(1001)""",
+    "algorithms, with orders of their own": """
+        #include <algorithm>
+        #include <array>
+        constexpr std::array<int, 3> kNumbers{7, 990, 2};
+        #define VALUE *std::max_element(std::begin(n), std::end(n)) + std::size(n) + std::min(8, 1, std::greater<>())
+        __device__ constexpr auto n = kNumbers;""",
+    "Thrust's complex numbers, and torch's limits": """
+        #include <ATen/cuda/NumericLimits.cuh>
+        #include <ATen/cuda/cub.cuh>
+        #include <thrust/complex.h>
+        #define VALUE (thrust::complex<float>(0, 1).imag() > 0) + 744 + at::numeric_limits<uint8_t>::upper_bound() + \\
+                      sizeof(at_cuda_detail::cub::NullType)""",
     "a check in a constexpr function": """
         #include <torch/library.h>
         constexpr int checked(int n) { TORCH_CHECK(n > 0, "n is ", std::to_string(n)); return n; }
@@ -172,6 +199,10 @@ def test_the_kernel_keeps_its_meaning_beside(name):
             "\n\n__device__ int f() { return tpyo; }\n#define VALUE 1",
             r'program.cu\(3\): error: identifier "tpyo" is undefined\n  __device__ int f\(\) { return tpyo',
         ),
+        (
+            "__device__ int f() { int unused; return 1 / 0; }\n#define VALUE tpyo + f()",
+            r":\nprogram.cu\(3\): error.*tpyo",
+        ),
         ("__global__ void unasked() { tpyo(); }\n#define VALUE 1", "tpyo"),
         ('static_assert(sizeof(int) == 2, "no");\n#define VALUE 1', "static assertion"),
         ("int counter = 3;\n#define VALUE counter", '"counter" is undefined'),
@@ -208,6 +239,22 @@ def test_a_call_of_a_host_function_never_falls_to_another_overload():
     source = "int f(int) { return 1; }\n__device__ int f(long) { return 2; }\n#define VALUE f(0)\n" + STORE_VALUE
     with pytest.raises(cukiln.CompileError, match=r"(?s)the host's.*f\(int\)"):
         cukiln.Program(source).kernel("k").compile("sm_80")
+
+
+@pytest.mark.parametrize(
+    ("source", "name"),
+    [
+        ("__device__ int k(int n) { return n; }\n__global__ void k(int* p) { *p = k(1); }", "k"),
+        (HOST + "__device__ int k(int n) { return n; }\n__global__ void k(int* p) { *p = k(1); }", "k"),
+        ("__global__ void k(int* p) {}\nvoid k(int n) { k<<<n, 1>>>(nullptr); }", "k"),
+        (
+            "template <class T> __global__ void k(T* p) {}\ntemplate <class T> void k(T* p, int n) { k<<<n, 1>>>(p); }",
+            "k<int>",
+        ),
+    ],
+)
+def test_a_kernel_needs_no_cast_where_only_other_functions_share_its_name(source, name):
+    assert [one.type for one in cukiln.Program(source).kernel(name).compile("sm_80").parameters] == ["int*"]
 
 
 def test_a_macro_of_a_left_out_header_can_be_given():

@@ -45,6 +45,9 @@
 #if defined(__cukiln_uses_BlockStore) || defined(__cukiln_uses_StoreDirect)
 #include <cub/block/block_store.cuh>
 #endif
+#ifdef __cukiln_uses_CacheModifiedInput
+#include <cub/iterator/cache_modified_input_iterator.cuh>
+#endif
 #ifdef __cukiln_uses_WarpExchange
 #include <cub/warp/warp_exchange.cuh>
 #endif

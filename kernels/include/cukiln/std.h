@@ -13,7 +13,8 @@
     defined(__cukiln_std_type_identity) || defined(__cukiln_std_has_)
 #include <cuda/std/type_traits>
 #endif
-#if defined(__cukiln_std_numeric_limits) || defined(__cukiln_std_float_round_style) || defined(__cukiln_std_round_)
+#if defined(__cukiln_uses_numeric_limits) || defined(__cukiln_uses_BlockReduceMax) || \
+    defined(__cukiln_std_float_round_style) || defined(__cukiln_std_round_)
 #include <cuda/std/limits>
 #endif
 #if defined(__cukiln_std_pair) || defined(__cukiln_std_make_pair) || defined(__cukiln_std_integer_sequence) || \
@@ -27,8 +28,18 @@
 #include <cuda/std/tuple>
 #endif
 #if defined(__cukiln_std_array) || defined(__cukiln_std_begin) || defined(__cukiln_std_forward_iterator_tag) || \
-    defined(__cukiln_std_random_access_iterator_tag) || defined(__cukiln_std_iterator_traits)
+    defined(__cukiln_std_random_access_iterator_tag) || defined(__cukiln_std_iterator_traits) ||                \
+    defined(__cukiln_std_end) || defined(__cukiln_std_cbegin) || defined(__cukiln_std_data) ||                  \
+    defined(__cukiln_std_distance) || defined(__cukiln_std_next) || defined(__cukiln_std_addressof)
 #include <cuda/std/array>
+#endif
+#if (defined(__cukiln_std_minmax) || defined(__cukiln_std_min_element) || defined(__cukiln_std_max_element) || \
+     defined(__cukiln_std_lower_bound) || defined(__cukiln_std_upper_bound)) &&                                \
+    __has_include(<cuda/std/__algorithm_>)
+#include <cuda/std/__algorithm_>
+#endif
+#if defined(__cukiln_std_numbers) && __has_include(<cuda/std/numbers>)
+#include <cuda/std/numbers>
 #endif
 #if defined(__cukiln_std_plus) || defined(__cukiln_std_minus) || defined(__cukiln_std_multiplies) || \
     defined(__cukiln_std_divides) || defined(__cukiln_std_less) || defined(__cukiln_std_greater) ||  \
@@ -41,6 +52,9 @@
 #endif
 #if (defined(__cukiln_std_optional) || defined(__cukiln_std_nullopt)) && __has_include(<cuda/std/optional>)
 #include <cuda/std/optional>
+#endif
+#if (defined(__cukiln_std_variant) || defined(__cukiln_std_monostate)) && __has_include(<cuda/std/variant>)
+#include <cuda/std/variant>
 #endif
 #if (defined(__cukiln_std_gcd) || defined(__cukiln_std_lcm) || defined(__cukiln_std_accumulate)) && __has_include(<cuda/std/numeric>)
 #include <cuda/std/numeric>
@@ -66,7 +80,7 @@
 #ifdef __cukiln_std_ratio
 #include <cuda/std/ratio>
 #endif
-#ifdef __cukiln_std_byte
+#if defined(__cukiln_std_byte) || defined(__cukiln_std_max_align_t)
 #include <cuda/std/cstddef>
 #endif
 
@@ -79,6 +93,9 @@ namespace std {
 using namespace ::cuda::std;
 using ::int8_t, ::int16_t, ::int32_t, ::int64_t, ::uint8_t, ::uint16_t, ::uint32_t, ::uint64_t, ::intptr_t, ::uintptr_t,
     ::intmax_t, ::uintmax_t;
+using ::int_least8_t, ::int_least16_t, ::int_least32_t, ::int_least64_t, ::uint_least8_t, ::uint_least16_t,
+    ::uint_least32_t, ::uint_least64_t, ::int_fast8_t, ::int_fast16_t, ::int_fast32_t, ::int_fast64_t, ::uint_fast8_t,
+    ::uint_fast16_t, ::uint_fast32_t, ::uint_fast64_t;
 using ::size_t, ::ptrdiff_t, ::memcpy, ::memset, ::printf, ::malloc, ::free;
 typedef decltype(nullptr) nullptr_t;
 
@@ -89,6 +106,14 @@ __device__ constexpr const T& min(const T& a, const T& b) {
 template <class T>
 __device__ constexpr const T& max(const T& a, const T& b) {
   return a < b ? b : a;
+}
+template <class T, class Less>
+__device__ constexpr const T& min(const T& a, const T& b, Less is_less) {
+  return is_less(b, a) ? b : a;
+}
+template <class T, class Less>
+__device__ constexpr const T& max(const T& a, const T& b, Less is_less) {
+  return is_less(a, b) ? b : a;
 }
 template <class T>
 __device__ constexpr T min(initializer_list<T> values) {
@@ -110,6 +135,14 @@ template <class T, size_t N>
 __device__ constexpr size_t size(const T (&)[N]) {
   return N;
 }
+template <class T>
+__device__ constexpr auto size(const T& container) -> decltype(container.size()) {
+  return container.size();
+}
+// The overloads for torch's complex numbers would hide these.
+#ifdef __cukiln_std_complex
+using ::cuda::std::abs, ::cuda::std::arg, ::cuda::std::conj, ::cuda::std::imag, ::cuda::std::norm, ::cuda::std::real;
+#endif
 #ifdef __cukiln_std_swap
 template <class T>
 __device__ constexpr void swap(T& a, T& b) {
@@ -117,6 +150,21 @@ __device__ constexpr void swap(T& a, T& b) {
   a = static_cast<T&&>(b);
   b = static_cast<T&&>(old);
 }
+#endif
+
+// C++17 has removed these, and g++ keeps them.
+#if defined(__cukiln_std_unary_function) || defined(__cukiln_std_binary_function)
+template <class Argument, class Result>
+struct unary_function {
+  typedef Argument argument_type;
+  typedef Result result_type;
+};
+template <class First, class Second, class Result>
+struct binary_function {
+  typedef First first_argument_type;
+  typedef Second second_argument_type;
+  typedef Result result_type;
+};
 #endif
 
 // Host types, so that they can be named where a template is specialised. They have no size, so no struct can get a

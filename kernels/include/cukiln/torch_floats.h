@@ -129,7 +129,7 @@ __CUKILN_FLOAT8_OPERATORS(Float8_e5m2fnuz)
 
 }  // namespace c10
 
-#ifdef __cukiln_std_numeric_limits
+#if defined(__cukiln_uses_numeric_limits) || defined(__cukiln_uses_BlockReduceMax)
 namespace cuda::std {
 
 // The values are bits; `sign` is the sign's.

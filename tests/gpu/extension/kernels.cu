@@ -7,6 +7,7 @@
 
 #include <ATen/cuda/Atomic.cuh>
 #include <ATen/cuda/DeviceUtils.cuh>
+#include <ATen/native/cuda/block_reduce.cuh>
 #include <cmath>
 #include <limits>
 #include <vector>
@@ -41,6 +42,16 @@ __global__ void C10_LAUNCH_BOUNDS_1(kThreads) warp_sums(const T* x, const T* y, 
     at::acc_type<T, true> sum = static_cast<at::acc_type<T, true>>(x[i]) * y[i];
     for (int step = C10_WARP_SIZE / 2; step > 0; step /= 2) sum += WARP_SHFL_XOR(sum, step);
     out[i] = sum;
+  }
+}
+
+template <typename T>
+__global__ void block_reductions(const T* x, const T* y, T* out, int n) {
+  __shared__ float shared[kThreads / C10_WARP_SIZE];
+  CUDA_KERNEL_LOOP(i, n) {
+    const float sum = at::native::cuda_utils::BlockReduceSum<float>(x[i], shared);
+    const float most = at::native::cuda_utils::BlockReduceMax<float>(y[i], shared);
+    if (threadIdx.x == 0) out[i] = sum, out[i + 1] = most;
   }
 }
 
@@ -100,6 +111,7 @@ PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {
   m.def("arithmetic", LAUNCHER(arithmetic));
   m.def("functions", LAUNCHER(functions));
   m.def("warp_sums", LAUNCHER(warp_sums));
+  m.def("block_reductions", LAUNCHER(block_reductions));
   m.def("atomics", LAUNCHER(atomics));
   m.def("eight_bits", LAUNCHER(eight_bits));
   m.def("complex_numbers", LAUNCHER(complex_numbers));
