@@ -172,12 +172,15 @@ BuildDescription parse_compile_commands(std::string_view text, const fs::path& p
   } catch (const Json::exception& error) {
     throw FormatError(fmt::format("{} is not valid JSON: {}", path.native(), error.what()));
   } catch (const FormatError& error) {
-    throw FormatError(fmt::format("{} is no list of compile commands: a part of it {}", path.native(), error.what()));
+    throw FormatError(fmt::format("{} is no list of compile commands: the value {}", path.native(), error.what()));
   }
   BuildDescription build;
   for (const Command& command : commands) {
-    add_step(build, fs::absolute(path).parent_path() / command.directory, command.file,
-             command.arguments.empty() ? shell_words(command.command) : command.arguments);
+    const std::vector<std::string> words = command.arguments.empty() ? shell_words(command.command) : command.arguments;
+    if (words.size() < 2)
+      throw FormatError(
+          fmt::format("{} has no `command` or `arguments` of several words for `{}`", path.native(), command.file));
+    add_step(build, fs::absolute(path).parent_path() / command.directory, command.file, words);
   }
   return build;
 }

@@ -154,6 +154,7 @@ def test_compile_commands_in_both_forms_and_with_an_options_file(tmp_path):
         ("build.ninja", "a = 1\nnonsense", "build.ninja:2"),
         ("build.ninja", "a = xxxxxxxxxx\n" + "a = $a$a$a$a$a$a$a$a$a$a\n" * 20, "limit"),
         ("compile_commands.json", "{}", "no list"),
+        ("compile_commands.json", '[{"file": "k.cu", "command": "nvcc\\u00a0-DN=1"}]', "several words for `k.cu`"),
         ("Makefile", "", "not named"),
     ],
 )
