@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <malloc.h>
 #include <poll.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -74,14 +75,25 @@ void reset_environment(bool is_for_nvcc) {
   for (const auto& [name, value] : kept) ::setenv(name.c_str(), value.c_str(), 1);
 }
 
+// Page faults are a tenth of a small compile. So the heap grows in a few large steps, of which the first has huge pages,
+// and keeps its pages from one compile to the next.
+void prepare_heap() {
+  constexpr int kStep = 32 << 20;
+  ::mallopt(M_TOP_PAD, kStep);
+  ::mallopt(M_MMAP_THRESHOLD, kStep);
+  void* const start = ::sbrk(0);
+  void* volatile grown = std::malloc(kStep / 2);
+  std::free(grown);
+  ::madvise(start, static_cast<char*>(::sbrk(0)) - static_cast<char*>(start), MADV_HUGEPAGE);
+}
+
 void serve(const std::string& library, const std::string& builtins, rlim_t memory) {
   // A descriptor that the caller leaked to us could be a pipe whose reader waits for its end.
   ::closefrom(kChildSocket + 1);
   ::fcntl(kChildSocket, F_SETFD, FD_CLOEXEC);
   reset_environment(builtins.empty());
   limit(RLIMIT_CORE, 0);
-  // The heap grows in a few large steps, and keeps its pages from one compile to the next.
-  ::mallopt(M_TOP_PAD, 32 << 20);
+  prepare_heap();
   // A compile cannot be interrupted from inside, so a second thread watches for the caller's end.
   std::thread([] {
     await(POLLRDHUP, std::chrono::milliseconds(-1));
