@@ -5,10 +5,11 @@
 #include "common.cuh"
 
 constexpr int kThreads = 256;
+constexpr int kPacks = 4;
 constexpr int kWarps = kThreads / 32;
 
 // Handles up to `kPacks` packs that lie `step` apart, and adds them to `sums`.
-template <int kPacks, class T, int N>
+template <class T, int N>
 __device__ __forceinline__ void gate_packs(T* dx, const T* dy, const unsigned char* signs, long long at, long long step,
                                            long long end, float slope, float scale, Pack<arithmetic_t<T>, N>& sums) {
   using A = arithmetic_t<T>;
@@ -33,7 +34,7 @@ __device__ __forceinline__ void gate_packs(T* dx, const T* dy, const unsigned ch
 }
 
 /// For a long `inner`: a block takes one of the `pieces` of one plane. `partials` is [outer][channels][pieces].
-template <class T, int N, int kPacks>
+template <class T, int N>
 __global__ void __launch_bounds__(kThreads)
     gate_planes(T* dx, arithmetic_t<T>* partials, const T* dy, const unsigned char* signs, long long inner,
                 unsigned pieces, float slope, float scale) {
@@ -41,9 +42,8 @@ __global__ void __launch_bounds__(kThreads)
   const long long plane = blockIdx.x / pieces * inner;
   Pack<arithmetic_t<T>, N> sums{};
   admit_next_kernel();
-  gate_packs<kPacks>(dx, dy, signs,
-                     plane + (static_cast<long long>(blockIdx.x % pieces) * kPacks * kThreads + threadIdx.x) * N,
-                     kThreads * N, plane + inner, slope, scale, sums);
+  gate_packs(dx, dy, signs, plane + (static_cast<long long>(blockIdx.x % pieces) * kPacks * kThreads + threadIdx.x) * N,
+             kThreads * N, plane + inner, slope, scale, sums);
 #pragma unroll
   for (int j = 1; j < N; ++j) sums.at[0] += sums.at[j];
   sums.at[0] = lane_sum(sums.at[0]);
@@ -56,7 +56,7 @@ __global__ void __launch_bounds__(kThreads)
 /// For a short one: the tensors are rows of `width` = channels * inner. A block is a power of two of packs across, up
 /// to 32, by some rows down, and strides over the rows. `partials` is [gridDim.y][width]; if that is one row of
 /// channels, it may go to `dbias` instead.
-template <class T, int N, int kPacks>
+template <class T, int N>
 __global__ void __launch_bounds__(kThreads)
     gate_columns(T* dx, arithmetic_t<T>* partials, T* dbias, const T* dy, const unsigned char* signs, long long rows,
                  long long width, float slope, float scale) {
@@ -67,7 +67,7 @@ __global__ void __launch_bounds__(kThreads)
 #pragma unroll 1
   for (long long row = blockIdx.y * kPacks * blockDim.y + threadIdx.y; row < rows && column < width;
        row += gridDim.y * kPacks * blockDim.y) {
-    gate_packs<kPacks>(dx, dy, signs, row * width + column, blockDim.y * width, rows * width, slope, scale, sums);
+    gate_packs(dx, dy, signs, row * width + column, blockDim.y * width, rows * width, slope, scale, sums);
   }
 #pragma unroll 1
   for (unsigned step = blockDim.x; step < 32; step *= 2) {

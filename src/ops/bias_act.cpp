@@ -28,14 +28,12 @@ Kernel bias_act_kernel(DType dtype, int pack, Bias bias, Gate gate, bool is_wide
                            kGateNames.at(static_cast<std::size_t>(gate)), is_wide ? "unsigned long long" : "unsigned"});
 }
 
-// How a backward is cut up. With few rows, narrow blocks take them all, and no second pass is needed.
-enum class Cut : std::uint8_t { planes, columns, few_rows };
-
-Kernel gate_kernel(DType dtype, int pack, Cut cut) {
-  return shipped_program("bias_act_backward.cu")
-      .kernel(cut == Cut::planes ? "gate_planes" : "gate_columns",
-              {dtype, pack, cut == Cut::few_rows ? 1 : kBackwardPacks});
+Kernel gate_kernel(DType dtype, int pack, bool by_planes) {
+  return shipped_program("bias_act_backward.cu").kernel(by_planes ? "gate_planes" : "gate_columns", {dtype, pack});
 }
+
+// With few rows, the blocks take them all in packs of one word, and no second pass is needed.
+int direct_pack(DType dtype) { return std::max(pack_size(dtype) / 4, 1); }
 
 // The elements that lie between one channel and the next in memory.
 std::int64_t check_bias(Call& call, const Tensor& bias, const Tensor& input) {
@@ -96,13 +94,13 @@ void fused_leaky_relu_backward(const Tensor& grad_input, const Tensor& grad_bias
   if (grad_output.numel() == 0) return sum_columns({&grad_bias, 1}, nullptr, 0, 1, stream);
   const std::int64_t width = grad_bias.numel() * inner;
   const std::int64_t rows = grad_output.numel() / width;
-  Cut cut = inner == 1 && rows <= kThreads / 2 ? Cut::few_rows : Cut::columns;
-  if (inner >= std::int64_t{kThreads} * pack_size(dtype)) cut = Cut::planes;
-  const int widest = widest_pack(dtype, {cut == Cut::planes ? inner : width}, {grad_input, grad_output});
-  const int pack = widest == pack_size(dtype) ? widest : 1;
-  const Kernel& kernel = kernel_of<gate_kernel>(dtype, pack, cut);
+  const bool by_planes = inner >= std::int64_t{kThreads} * pack_size(dtype);
+  const bool is_direct = inner == 1 && rows <= 128;
+  const int wanted = is_direct ? direct_pack(dtype) : pack_size(dtype);
+  const int pack = widest_pack(dtype, {by_planes ? inner : width}, {grad_input, grad_output}) >= wanted ? wanted : 1;
+  const Kernel& kernel = kernel_of<gate_kernel>(dtype, pack, by_planes);
   const std::int64_t sum_bytes = dtype == DType::float64 ? 8 : 4;
-  if (cut == Cut::planes) {
+  if (by_planes) {
     const std::int64_t pieces = ceil_div(inner, std::int64_t{kThreads} * kBackwardPacks * pack);
     const std::int64_t blocks = rows * grad_bias.numel() * pieces;
     void* const partials = allocate(blocks * sum_bytes);
@@ -110,8 +108,7 @@ void fused_leaky_relu_backward(const Tensor& grad_input, const Tensor& grad_bias
            signs, inner, pieces, slope, scale);
     return sum_columns({&grad_bias, 1}, partials, rows, pieces, stream);
   }
-  const bool is_direct = cut == Cut::few_rows;
-  const auto most_across = is_direct ? std::bit_floor<std::uint64_t>(kThreads / std::max<std::int64_t>(rows, 64)) : 32;
+  const std::uint64_t most_across = is_direct && rows > 32 ? 8 : 32;
   const auto across = static_cast<std::int64_t>(std::bit_ceil(std::min<std::uint64_t>(width / pack, most_across)));
   const std::int64_t columns = ceil_div(width / pack, across);
   const std::int64_t parts = std::min(ceil_div(rows, kThreads / across * kBackwardPacks),
@@ -142,9 +139,10 @@ std::vector<Kernel> bias_act_kernels(Description& description) {
   }
   for (const bool is_packed : {true, false}) {
     const int pack = is_packed ? pack_size(dtype) : 1;
-    for (const Cut cut : {Cut::planes, Cut::columns, Cut::few_rows}) kernels.push_back(gate_kernel(dtype, pack, cut));
-    kernels.push_back(column_sums_kernel(dtype, is_packed ? 4 : 1));
+    kernels.insert(kernels.end(), {gate_kernel(dtype, pack, true), gate_kernel(dtype, pack, false),
+                                   column_sums_kernel(dtype, is_packed ? 4 : 1)});
   }
+  if (direct_pack(dtype) > 1) kernels.push_back(gate_kernel(dtype, direct_pack(dtype), false));
   return kernels;
 }
 

@@ -75,8 +75,8 @@ void reset_environment(bool is_for_nvcc) {
   for (const auto& [name, value] : kept) ::setenv(name.c_str(), value.c_str(), 1);
 }
 
-// Page faults are a tenth of a small compile. So the heap grows in a few large steps, of which the first has huge pages,
-// and keeps its pages from one compile to the next.
+// Page faults are a tenth of a small compile. So the heap grows in a few large steps, of which the first has huge
+// pages, and keeps its pages from one compile to the next.
 void prepare_heap() {
   constexpr int kStep = 32 << 20;
   ::mallopt(M_TOP_PAD, kStep);
