@@ -98,11 +98,15 @@ def include_dirs(source, package):
 def listed_kernels(source, folders, flags, scratch):
     """The plain kernels and the templates, as `cukiln import` lists them; None if the file has no kernel."""
     scratch.write_text(
-        json.dumps([{"file": str(source), "arguments": ["nvcc", *flags, *(f"-I{folder}" for folder in folders)]}])
+        json.dumps(
+            [{"file": str(source), "arguments": ["nvcc", *flags, *(f"-I{folder}" for folder in folders), str(source)]}]
+        )
     )
     try:
         manifest = run(COMMAND, "import", scratch)
-    except RuntimeError:
+    except RuntimeError as error:
+        if "has no CUDA source with a kernel" not in str(error):
+            raise
         return None
     return re.findall(r'^  "(.*)",', manifest, re.M), re.findall(r'^  # "(.*)<(.*)>",', manifest, re.M)
 
