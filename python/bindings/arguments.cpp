@@ -168,12 +168,12 @@ void bind_arguments(py::module_& module) {
              return Marked{std::move(value), {strided, reinterpret}};
            }),
            py::arg("value"), py::kw_only(), py::arg("strided") = false, py::arg("reinterpret") = false)
-      .def_readonly("value", &Marked::value);
+      .def_readonly("value", &Marked::value, "The array or address that it wraps.");
   py::class_<MappedTensor>(module, "tensor_map", py::is_final(),
                            "A TMA descriptor of a tensor in tiles of the shape `box`, for a CUtensorMap parameter.")
       .def(py::init(&map_tensor), py::arg("tensor"), py::arg("box"), py::kw_only(), py::arg("swizzle") = 0,
            py::arg("l2_promotion") = 128, py::arg("fill_nan") = false)
-      .def_readonly("tensor", &MappedTensor::tensor)
+      .def_readonly("tensor", &MappedTensor::tensor, "The tensor that it describes.")
       .attr("__module__") = "cukiln";
 }
 

@@ -46,71 +46,89 @@ auto text_field(std::string T::* field) {
 void bind_binary(py::module_& module) {
   record<Parameter>(module, "Parameter", "One parameter of a kernel, or one field of a struct parameter.",
                     {"type", "name", "size"})
-      .def_property_readonly("type", text_field(&Parameter::type))
-      .def_property_readonly("name", text_field(&Parameter::name))
-      .def_property_readonly("dtype",
-                             [](const Parameter& self) {
-                               return self.dtype == DType::other ? std::nullopt : std::optional(dtype_name(self.dtype));
-                             })
-      .def_property_readonly("is_pointer",
-                             [](const Parameter& self) {
-                               return self.kind != Parameter::Kind::scalar && self.kind != Parameter::Kind::structure;
-                             })
-      .def_property_readonly("is_struct", [](const Parameter& self) { return self.kind == Parameter::Kind::structure; })
-      .def_readonly("is_const", &Parameter::pointee_const)
-      .def_readonly("size", &Parameter::size)
-      .def_readonly("alignment", &Parameter::alignment)
-      .def_readonly("offset", &Parameter::offset)
-      .def_readonly("count", &Parameter::count)
-      .def_readonly("fields", &Parameter::fields);
+      .def_property_readonly("type", text_field(&Parameter::type), "With typedefs resolved: `const float*`.")
+      .def_property_readonly("name", text_field(&Parameter::name), "Empty where the source does not show it.")
+      .def_property_readonly(
+          "dtype",
+          [](const Parameter& self) {
+            return self.dtype == DType::other ? std::nullopt : std::optional(dtype_name(self.dtype));
+          },
+          "Of the value, or of what it points to.")
+      .def_property_readonly(
+          "is_pointer",
+          [](const Parameter& self) {
+            return self.kind != Parameter::Kind::scalar && self.kind != Parameter::Kind::structure;
+          },
+          "Whether it takes an array.")
+      .def_property_readonly(
+          "is_struct", [](const Parameter& self) { return self.kind == Parameter::Kind::structure; },
+          "Whether it is a struct by value.")
+      .def_readonly("is_const", &Parameter::pointee_const, "Whether it points to const.")
+      .def_readonly("size", &Parameter::size, "In bytes.")
+      .def_readonly("alignment", &Parameter::alignment, "In bytes.")
+      .def_readonly("offset", &Parameter::offset, "Of a field: its place in the struct that holds it.")
+      .def_readonly("count", &Parameter::count, "Of a field that is an array: its length. Otherwise 0.")
+      .def_readonly("fields", &Parameter::fields, "Of a struct: its public fields, by offset.");
   record<Resources>(module, "Resources", "What the assembler reports of a kernel.",
                     {"registers", "static_shared_bytes", "stack_bytes", "spill_store_bytes", "spill_load_bytes"})
-      .def_readonly("registers", &Resources::registers)
-      .def_readonly("spill_store_bytes", &Resources::spill_store_bytes)
-      .def_readonly("spill_load_bytes", &Resources::spill_load_bytes)
-      .def_readonly("stack_bytes", &Resources::stack_bytes)
-      .def_readonly("static_shared_bytes", &Resources::static_shared_bytes);
+      .def_readonly("registers", &Resources::registers, "For each thread.")
+      .def_readonly("spill_store_bytes", &Resources::spill_store_bytes, "Stored to local memory for want of registers.")
+      .def_readonly("spill_load_bytes", &Resources::spill_load_bytes, "Loaded back from local memory.")
+      .def_readonly("stack_bytes", &Resources::stack_bytes, "For each thread.")
+      .def_readonly("static_shared_bytes", &Resources::static_shared_bytes, "For each block.");
   record<Binary>(module, "Binary", "A compiled kernel.", {"kernel", "arch", "output", "origin"})
-      .def_property_readonly("kernel", text_field(&Binary::kernel))
-      .def_property_readonly("data", [](const Binary& self) { return py::bytes(self.data); })
-      .def_property_readonly("symbol", text_field(&Binary::symbol))
-      .def_readonly("arch", &Binary::arch)
-      .def_property_readonly("output", [](const Binary& self) { return output_name(self.output); })
-      .def_property_readonly("log", text_field(&Binary::log))
-      .def_property_readonly("origin", [](const Binary& self) { return origin_name(self.origin); })
-      .def_readonly("key", &Binary::key)
-      .def_readonly("parameters", &Binary::parameters)
-      .def_readonly("resources", &Binary::resources)
-      .def_property_readonly("constants", [](const Binary& self) { return constants_dict(self.constants); });
+      .def_property_readonly("kernel", text_field(&Binary::kernel), "The name expression, with its spacing normalised.")
+      .def_property_readonly(
+          "data", [](const Binary& self) { return py::bytes(self.data); }, "The whole module that holds the kernel.")
+      .def_property_readonly("symbol", text_field(&Binary::symbol), "The kernel's name in `data`.")
+      .def_readonly("arch", &Binary::arch, "Such as `sm_90a`.")
+      .def_property_readonly(
+          "output", [](const Binary& self) { return output_name(self.output); }, "`cubin`, `ptx` or `ltoir`.")
+      .def_property_readonly("log", text_field(&Binary::log), "The compiler's warnings, on a hit too.")
+      .def_property_readonly(
+          "origin", [](const Binary& self) { return origin_name(self.origin); },
+          "`compiled`, `memory`, `disk`, `bundle` or `remote`.")
+      .def_readonly("key", &Binary::key, "The name of the cache entry.")
+      .def_readonly("parameters", &Binary::parameters, "The kernel's signature.")
+      .def_readonly("resources", &Binary::resources, "All zero unless the output is a cubin.")
+      .def_property_readonly(
+          "constants", [](const Binary& self) { return constants_dict(self.constants); },
+          "The values of the kernel's constants, by name.");
 }
 
 void bind_reports(py::module_& module) {
   record<Explanation>(module, "Explanation", "Whether a request would be a hit, and why not.",
                       {"hit", "origin", "reasons"})
-      .def_readonly("hit", &Explanation::hit)
+      .def_readonly("hit", &Explanation::hit, "Whether a store has it.")
       .def_property_readonly(
           "origin",
-          [](const Explanation& self) { return self.hit ? std::optional(origin_name(self.origin)) : std::nullopt; })
-      .def_readonly("key", &Explanation::key)
-      .def_property_readonly("reasons", [](const Explanation& self) {
-        py::list reasons;
-        for (const std::string& reason : self.reasons) reasons.append(to_str(reason));
-        return reasons;
-      });
+          [](const Explanation& self) { return self.hit ? std::optional(origin_name(self.origin)) : std::nullopt; },
+          "That store, on a hit.")
+      .def_readonly("key", &Explanation::key, "The entry that is hit, or else the nearest one.")
+      .def_property_readonly(
+          "reasons",
+          [](const Explanation& self) {
+            py::list reasons;
+            for (const std::string& reason : self.reasons) reasons.append(to_str(reason));
+            return reasons;
+          },
+          "On a miss: what differs from the nearest entry.");
   record<Attributes>(module, "Attributes", "What the driver reports of a kernel on a device.",
                      {"registers", "static_shared_bytes", "max_dynamic_shared_bytes", "local_bytes", "constant_bytes",
                       "max_threads_per_block"})
-      .def_readonly("registers", &Attributes::registers)
-      .def_readonly("static_shared_bytes", &Attributes::static_shared_bytes)
-      .def_readonly("max_dynamic_shared_bytes", &Attributes::max_dynamic_shared_bytes)
-      .def_readonly("local_bytes", &Attributes::local_bytes)
-      .def_readonly("constant_bytes", &Attributes::constant_bytes)
-      .def_readonly("max_threads_per_block", &Attributes::max_threads_per_block);
+      .def_readonly("registers", &Attributes::registers, "For each thread.")
+      .def_readonly("static_shared_bytes", &Attributes::static_shared_bytes, "For each block.")
+      .def_readonly("max_dynamic_shared_bytes", &Attributes::max_dynamic_shared_bytes,
+                    "The most that `shared_bytes` may be.")
+      .def_readonly("local_bytes", &Attributes::local_bytes, "For each thread.")
+      .def_readonly("constant_bytes", &Attributes::constant_bytes, "Of the constant memory that it uses.")
+      .def_readonly("max_threads_per_block", &Attributes::max_threads_per_block,
+                    "As its registers and launch bounds allow.");
   record<PrecompileReport>(module, "PrecompileReport", "Counts of kernels, once for each architecture.",
                            {"compiled", "cached", "loaded"})
-      .def_readonly("compiled", &PrecompileReport::compiled)
-      .def_readonly("cached", &PrecompileReport::cached)
-      .def_readonly("loaded", &PrecompileReport::loaded);
+      .def_readonly("compiled", &PrecompileReport::compiled, "Those that no store had.")
+      .def_readonly("cached", &PrecompileReport::cached, "Those that a store had.")
+      .def_readonly("loaded", &PrecompileReport::loaded, "Those that were loaded onto the GPU.");
 }
 
 }  // namespace

@@ -33,6 +33,7 @@ class RMSNorm(_Weighted):
         super().__init__(hidden_size, eps, False, device, dtype)
 
     def forward(self, x: Tensor) -> Tensor:
+        """The norm of `x`."""
         return rms_norm(x, self.weight, self.eps)
 
 
@@ -55,6 +56,7 @@ class _DropoutAdd(_Weighted):
         self.residual_in_fp32 = residual_in_fp32
 
     def forward(self, x0: Tensor, residual: Tensor | None = None) -> Any:
+        """The norm of `dropout(x0) + residual`; under `prenorm`, that sum too."""
         function = dropout_add_rms_norm if self.is_rms else dropout_add_layer_norm
         p = self.p if self.training else 0.0
         return function(

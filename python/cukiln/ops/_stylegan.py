@@ -127,6 +127,7 @@ class FusedLeakyReLU(torch.nn.Module):
         self.scale = scale
 
     def forward(self, input: Tensor) -> Tensor:
+        """The activation of `input` plus the bias."""
         return fused_leaky_relu(input, self.bias, self.negative_slope, self.scale)
 
 
