@@ -61,8 +61,9 @@ def find_python(version):
     ("form", "python", "major"), [("wheel", None, 13), ("wheel", None, 12), ("git", "3.10", 13), ("source", "3.13", 13)]
 )
 def test_pip_installs_it_with_no_toolkit(tmp_path, form, python, major):
+    # The pip of Python 3.10 takes no URL without a host.
     place = (
-        f"git+{ROOT.as_uri()}"
+        f"git+{ROOT.as_uri()}".replace("://", "://localhost", 1)
         if form == "git"
         else next((ROOT / "dist").glob("*.whl" if form == "wheel" else "*.tar.gz")).as_uri()
     )
