@@ -17,7 +17,8 @@ int bundle_create(const Arguments& arguments) {
   const std::string bytes = write_bundle(result.entries, result.tunings);
   write_output(arguments.out, bytes, arguments.files);
   if (!arguments.json)
-    print_line(fmt::format("wrote {}: {} modules, {}", arguments.out, result.entries.size(), size_text(bytes.size())));
+    print_line(fmt::format("wrote {}: {} module{}, {}", arguments.out, result.entries.size(),
+                           result.entries.size() == 1 ? "" : "s", size_text(bytes.size())));
   return 0;
 }
 
