@@ -25,20 +25,6 @@ bool mentions_word(std::string_view text, std::string_view word) {
   return std::ranges::any_of(lex(replace_all(text, "\"", " ")), [&](const Token& token) { return token.is(word); });
 }
 
-// The kernels of a module that are no templates: their names, with their lists of parameters.
-std::multimap<std::string, std::string> plain_kernels_of(const Pass& pass) {
-  const PtxModule module(pass.outcome.ptx);
-  std::multimap<std::string, std::string> parameters_by_name;
-  for (const std::string& symbol : module.kernels()) {
-    const std::string declaration = demangle(symbol);
-    const std::size_t open = std::min(declaration.find('('), declaration.size());
-    const std::string name = declaration.substr(0, open);
-    if (has(pass.outcome.lowered, symbol) || contains(name, "<") || name.starts_with("_Z")) continue;
-    parameters_by_name.emplace(name, declaration.substr(open));
-  }
-  return parameters_by_name;
-}
-
 std::string cast_of(const std::string& name, const std::string& parameters) {
   return parameters.empty() ? name
                             : normalise_expression(fmt::format("static_cast<void (*){}>(&{})", parameters, name));
@@ -47,7 +33,7 @@ std::string cast_of(const std::string& name, const std::string& parameters) {
 // Of the names that `errors` finds ambiguous, those that only one kernel has need no cast from the user.
 bool add_casts(Frontend& frontend, std::string_view errors, Questions& questions) {
   if (!questions.casts.empty() || !contains(errors, "overloaded function")) return false;
-  const auto kernels = plain_kernels_of(frontend.run({}));
+  const auto kernels = frontend.run({}).unasked_plain_kernels();
   for (const auto& [name, parameters] : kernels) {
     if (kernels.count(name) == 1 && mentions_word(errors, base_name(name)))
       questions.casts.emplace(name, cast_of(name, parameters));
@@ -71,17 +57,15 @@ Pass run_with_guesses(Frontend& frontend, Questions required, std::vector<std::s
     } else if (guesses.empty()) {
       return pass;
     } else {
-      if (std::erase_if(guesses, [&](const std::string& name) { return mentions_word(errors, base_name(name)); }) ==
-          0) {
-        guesses.clear();
-      }
+      const auto is_blamed = [&](const std::string& name) { return mentions_word(errors, base_name(name)); };
+      if (std::erase_if(guesses, is_blamed) == 0) guesses.clear();
     }
   }
 }
 
 // Names for the kernels of a module that are no templates and were not asked about: overloads, and what macros made.
 std::vector<std::string> unasked_kernels(const Pass& pass) {
-  const auto parameters_by_name = plain_kernels_of(pass);
+  const auto parameters_by_name = pass.unasked_plain_kernels();
   std::vector<std::string> names;
   for (const auto& [name, parameters] : parameters_by_name) {
     const auto is_namesake = [&](const std::string& other) { return base_name(other) == base_name(name); };

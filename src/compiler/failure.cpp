@@ -7,8 +7,6 @@
 #include <cukiln/error.hpp>
 #include <set>
 
-#include "compiler/demangle.hpp"
-#include "compiler/ptx.hpp"
 #include "source/expression.hpp"
 #include "util/text.hpp"
 
@@ -90,11 +88,9 @@ void throw_failure(const CompileRequest& request, const Unit& unit, Frontend& fr
   const Pass bare = frontend.run({});
   if (!bare.succeeded()) throw_source_error(request, unit, bare);
   std::vector<std::string> kernels = frontend.hints().all_kernels();
-  const PtxModule module(bare.outcome.ptx);
   std::erase_if(kernels, [&](const std::string& name) { return !name.ends_with('>') && !bare.outcome.ptx.empty(); });
-  for (const std::string& symbol : module.kernels()) {
-    const std::string name = demangle(symbol).substr(0, demangle(symbol).find('('));
-    if (!contains(name, "<") && !has(kernels, name)) kernels.push_back(name);
+  for (const auto& [name, parameters] : bare.unasked_plain_kernels()) {
+    if (!has(kernels, name)) kernels.push_back(name);
   }
   std::ranges::sort(kernels);
   std::vector<std::string_view> bare_names;

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include "compiler/demangle.hpp"
 #include "compiler/probe.hpp"
+#include "compiler/ptx.hpp"
+#include "util/text.hpp"
 
 namespace cukiln {
 namespace {
@@ -27,6 +30,19 @@ KernelRecord Pass::kernel(std::size_t index) const {
   const auto lowered = std::span(outcome.lowered).subspan(index * kExpressionsPerKernel);
   return {
       questions.kernels[index], lowered[0], read_signature(lowered.subspan<1, 3>(), questions.member_names), {}, {}};
+}
+
+std::multimap<std::string, std::string> Pass::unasked_plain_kernels() const {
+  const PtxModule module(outcome.ptx);
+  std::multimap<std::string, std::string> parameters_by_name;
+  for (const std::string& symbol : module.kernels()) {
+    const std::string declaration = demangle(symbol);
+    const std::size_t open = std::min(declaration.find('('), declaration.size());
+    const std::string name = declaration.substr(0, open);
+    if (has(outcome.lowered, symbol) || contains(name, "<") || name.starts_with("_Z")) continue;
+    parameters_by_name.emplace(name, declaration.substr(open));
+  }
+  return parameters_by_name;
 }
 
 ConstantRecord Pass::constant(std::size_t index) const {

@@ -36,6 +36,9 @@ struct Pass {
   /// The kernel at `index` of the questions, with its symbol and the types of its parameters.
   [[nodiscard]] KernelRecord kernel(std::size_t index) const;
 
+  /// The kernels of the module that are no templates and were not asked about: each name with its parameter list.
+  [[nodiscard]] std::multimap<std::string, std::string> unasked_plain_kernels() const;
+
   /// The constant at `index` of the questions.
   [[nodiscard]] ConstantRecord constant(std::size_t index) const;
 };

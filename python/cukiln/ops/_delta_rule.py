@@ -16,11 +16,14 @@ def _scale(scale: float | None) -> float:
     return float(_SIZE**-0.5) if scale is None else scale
 
 
+def _allocate_state(v: Tensor, cu_seqlens: Tensor | None, is_wanted: bool) -> Tensor | None:
+    count = v.shape[:1].numel() if cu_seqlens is None else max(cu_seqlens.numel() - 1, 0)
+    return v.new_empty(count, *v.shape[2:3], _SIZE, _SIZE, dtype=torch.float32) if is_wanted else None
+
+
 def _allocate(q: Tensor, k: Tensor, v: Tensor, *others: Any) -> tuple[Tensor, Tensor | None]:
     *_, cu_seqlens, _, wants_state = others
-    count = v.shape[:1].numel() if cu_seqlens is None else max(cu_seqlens.numel() - 1, 0)
-    state = v.new_empty(count, *v.shape[2:3], _SIZE, _SIZE, dtype=torch.float32) if wants_state else None
-    return v.new_empty(v.shape), state
+    return v.new_empty(v.shape), _allocate_state(v, cu_seqlens, wants_state)
 
 
 def _run_into(output: Tensor, state: Tensor | None, *values: Any) -> None:
@@ -88,7 +91,7 @@ def gdn_forward_vlk_varlen(
     if output is None:
         output, state = _prefill(*values)
     else:
-        state = _allocate(*values)[1]
+        state = _allocate_state(v, cu_seqlens, output_final_state)
         _prefill_into(output, state, *values)
     return output, state if output_final_state else None
 

@@ -43,6 +43,15 @@ def _pack(
     return results[0] if len(results) == 1 else results
 
 
+def _one_branch(
+    x0: Tensor, values: tuple[Any, ...], prenorm: bool, in_fp32: bool, with_mask: bool, is_rms: bool
+) -> Any:
+    """`values` are those of `dropout_add_ln_fwd` between x0 and the generator."""
+    arguments: tuple[Any, ...] = (x0, *values, None, in_fp32, is_rms)
+    z, x, mask, _, _ = dropout_add_ln_fwd(*arguments)
+    return _pack((z,), x0, x, (mask,), prenorm, with_mask)
+
+
 def dropout_add_layer_norm(
     x0: Tensor,
     residual: Tensor | None,
@@ -57,24 +66,8 @@ def dropout_add_layer_norm(
     return_dropout_mask: bool = False,
 ) -> Any:
     """The LayerNorm z of `x = dropout(x0 * rowscale * layerscale) + residual`; then x and the mask, if asked for."""
-    z, x, mask, _, _ = dropout_add_ln_fwd(
-        x0,
-        residual,
-        weight,
-        bias,
-        rowscale,
-        layerscale,
-        None,
-        None,
-        dropout_p,
-        epsilon,
-        1.0,
-        0,
-        None,
-        residual_in_fp32,
-        False,
-    )
-    return _pack((z,), x0, x, (mask,), prenorm, return_dropout_mask)
+    values = (residual, weight, bias, rowscale, layerscale, None, None, dropout_p, epsilon, 1.0, 0)
+    return _one_branch(x0, values, prenorm, residual_in_fp32, return_dropout_mask, is_rms=False)
 
 
 def dropout_add_layer_norm_subset(
@@ -94,22 +87,20 @@ def dropout_add_layer_norm_subset(
     return_dropout_mask: bool = False,
 ) -> Any:
     """`dropout_add_layer_norm` where x0 and z hold only some rows, as under stochastic depth."""
-    scales = (None, layerscale, x0_subset, out_subset)
-    z, x, mask, _, _ = dropout_add_ln_fwd(
-        x0,
+    values = (
         residual,
         weight,
         bias,
-        *scales,
+        None,
+        layerscale,
+        x0_subset,
+        out_subset,
         dropout_p,
         epsilon,
         rowscale_const,
         out_numrows,
-        None,
-        residual_in_fp32,
-        False,
     )
-    return _pack((z,), x0, x, (mask,), prenorm, return_dropout_mask)
+    return _one_branch(x0, values, prenorm, residual_in_fp32, return_dropout_mask, is_rms=False)
 
 
 def dropout_add_layer_norm_parallel_residual(
@@ -147,24 +138,8 @@ def dropout_add_rms_norm(
     return_dropout_mask: bool = False,
 ) -> Any:
     """The RMSNorm z of `x = dropout(x0 * rowscale * layerscale) + residual`; then x and the mask, if asked for."""
-    z, x, mask, _, _ = dropout_add_ln_fwd(
-        x0,
-        residual,
-        weight,
-        bias,
-        rowscale,
-        layerscale,
-        None,
-        None,
-        dropout_p,
-        epsilon,
-        1.0,
-        0,
-        None,
-        residual_in_fp32,
-        True,
-    )
-    return _pack((z,), x0, x, (mask,), prenorm, return_dropout_mask)
+    values = (residual, weight, bias, rowscale, layerscale, None, None, dropout_p, epsilon, 1.0, 0)
+    return _one_branch(x0, values, prenorm, residual_in_fp32, return_dropout_mask, is_rms=True)
 
 
 def dropout_add_rms_norm_subset(
@@ -184,22 +159,20 @@ def dropout_add_rms_norm_subset(
     return_dropout_mask: bool = False,
 ) -> Any:
     """`dropout_add_rms_norm` where x0 and z hold only some rows, as under stochastic depth."""
-    scales = (None, layerscale, x0_subset, out_subset)
-    z, x, mask, _, _ = dropout_add_ln_fwd(
-        x0,
+    values = (
         residual,
         weight,
         bias,
-        *scales,
+        None,
+        layerscale,
+        x0_subset,
+        out_subset,
         dropout_p,
         epsilon,
         rowscale_const,
         out_numrows,
-        None,
-        residual_in_fp32,
-        True,
     )
-    return _pack((z,), x0, x, (mask,), prenorm, return_dropout_mask)
+    return _one_branch(x0, values, prenorm, residual_in_fp32, return_dropout_mask, is_rms=True)
 
 
 def dropout_add_rms_norm_parallel_residual(
