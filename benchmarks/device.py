@@ -7,6 +7,7 @@ processes side by side, and are then timed one at a time.
 
 import multiprocessing
 import os
+import statistics
 import sys
 from concurrent.futures import ProcessPoolExecutor
 
@@ -15,6 +16,9 @@ from common import interleaved_medians
 from torch._functorch import config as functorch_config
 
 ROUNDS = 21
+# Where its tensors lie moves a small case's time by more than its peers differ, so it is made several times.
+SMALL_BYTES = 10e6
+PLACEMENTS = 7
 
 
 class Stopwatch:
@@ -75,23 +79,30 @@ def beside_torch(ours, formula, inputs, backward=False):
     }
 
 
+def prepare(stopwatch, case):
+    """Its label, its bytes, and for each of its placements the measures by name."""
+    placements = []
+    while True:
+        label, moved, calls = case()
+        placements.append({name: stopwatch.measure_of(call) for name, call in {**calls, **copies_of(moved)}.items()})
+        if moved > SMALL_BYTES or len(placements) == PLACEMENTS:
+            return label, moved, placements
+
+
+def mean_times(placements):
+    medians = [interleaved_medians(measures, ROUNDS) for measures in placements]
+    return {name: statistics.mean(times[name] for times in medians) for name in medians[0]}
+
+
 def time_cases(cases, everyone, turn):
     functorch_config.donated_buffer = False
     try:
-        stopwatch, ready = Stopwatch(), []
-        for case in cases:
-            label, moved, calls = case()
-            ready.append(
-                (
-                    label,
-                    moved,
-                    {name: stopwatch.measure_of(call) for name, call in {**calls, **copies_of(moved)}.items()},
-                )
-            )
+        stopwatch = Stopwatch()
+        ready = [prepare(stopwatch, case) for case in cases]
     finally:
         everyone.wait()
     with turn:
-        rows = [row(label, moved, interleaved_medians(measures, ROUNDS)) for label, moved, measures in ready]
+        rows = [row(label, moved, mean_times(placements)) for label, moved, placements in ready]
         print(*rows, sep="\n", file=sys.stderr)
     return rows
 

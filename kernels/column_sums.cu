@@ -12,40 +12,41 @@ struct Outputs {
 /// A thread has `N` columns, which is 1 unless `inner` is.
 template <class T, int N>
 __global__ void __launch_bounds__(1024 / N)
-    column_sums(const __grid_constant__ Outputs<T> outputs, const arithmetic_t<T>* partials, long long rows,
-                int columns, int inner) {
+    column_sums(const __grid_constant__ Outputs<T> outputs, const arithmetic_t<T>* partials, unsigned rows,
+                unsigned columns, unsigned inner) {
   __shared__ arithmetic_t<T> slices[32][33];
   // With an inner extent, the lanes run along it and the warps take the columns.
   const bool is_flat = N > 1 || inner == 1;
-  const int own = is_flat ? threadIdx.x % (32 / N) * N : threadIdx.x / 32,
-            slice = is_flat ? threadIdx.x / (32 / N) : threadIdx.x % 32;
-  const long long column = blockIdx.x * 32LL + own;
-  const arithmetic_t<T>* first = partials + (blockIdx.y * rows * columns + column) * inner;
+  const unsigned own = is_flat ? threadIdx.x % (32 / N) * N : threadIdx.x / 32,
+                 slice = is_flat ? threadIdx.x / (32 / N) : threadIdx.x % 32, column = blockIdx.x * 32 + own;
+  const arithmetic_t<T>* first = partials + (static_cast<size_t>(blockIdx.y) * rows * columns + column) * inner;
+  T* const output = outputs.at[blockIdx.y] + blockIdx.x * 32 + threadIdx.x;
+  if (column >= columns) rows = 0;
   Pack<arithmetic_t<T>, N> sums{};
   await_previous_kernel();
   if (is_flat) {
     constexpr int kBatch = 9;
 #pragma unroll 1
-    for (long long row = slice; row < rows && column < columns; row += 32 * kBatch) {
+    for (unsigned row = slice; row < rows; row += 32 * kBatch) {
       Pack<arithmetic_t<T>, N> packs[kBatch];
 #pragma unroll
-      for (int j = 0; j < kBatch; ++j) packs[j] = load_pack<N>(first + (row + 32 * j) * columns, row + 32 * j < rows);
+      for (int j = 0; j < kBatch; ++j)
+        packs[j] = load_pack<N>(first + static_cast<size_t>(row + 32 * j) * columns, row + 32 * j < rows);
 #pragma unroll
       for (int i = 0; i < kBatch * N; ++i) sums.at[i % N] += packs[i / N].at[i % N];
     }
-  } else if (column < columns) {
+  } else {
 #pragma unroll 4
     for (unsigned i = slice; i < rows * inner; i += 32)
-      sums.at[0] += first[static_cast<long long>(i / inner) * columns * inner + i % inner];
+      sums.at[0] += first[static_cast<size_t>(i / inner) * columns * inner + i % inner];
   }
 #pragma unroll
-  for (int i = 0; i < N; ++i) slices[own + i][slice] = sums.at[i];
+  for (int i = 0; i < N; ++i) slices[slice][own + i] = sums.at[i];
   __syncthreads();
+  // One warp ends all the sums, since a store for each of them would write parts of sectors, which is far slower.
+  if (threadIdx.x >= 32 || blockIdx.x * 32 + threadIdx.x >= columns) return;
+  arithmetic_t<T> total = 0;
 #pragma unroll
-  for (int i = 0; i < N; ++i) {
-    const int summed = threadIdx.x / 32 * N + i;
-    const auto sum = lane_sum(slices[summed][threadIdx.x % 32]);
-    if (threadIdx.x % 32 == 0 && blockIdx.x * 32LL + summed < columns)
-      outputs.at[blockIdx.y][blockIdx.x * 32LL + summed] = static_cast<T>(sum);
-  }
+  for (int i = 0; i < 32; ++i) total += slices[i][threadIdx.x];
+  *output = static_cast<T>(total);
 }

@@ -11,7 +11,7 @@ constexpr int kEach = 4;
 /// exactly.
 template <int kHalf>
 struct Frequencies {
-  float at[kHalf > 0 ? kHalf : 1];
+  float at[kHalf];
 };
 
 /// The row strides of q, k and v, in elements.
@@ -21,29 +21,27 @@ struct Strides {
 
 template <class T, int N, int kQueryHeads, int kKvHeads, int kHeadSize, int kHalf>
 __global__ void __launch_bounds__(128)
-    kv_write(T* cache, T* q, const T* k, const T* v, Strides strides, Batch batch, int blocks, int block_size,
-             const float* trained, const __grid_constant__ Frequencies<kHalf> frequencies) {
+    kv_write(T* cache, T* q, const T* k, const T* v, Strides strides, Batch batch, Paging paging, const float* trained,
+             const __grid_constant__ Frequencies<kHalf> frequencies) {
   constexpr int kPairPacks = kHalf / N, kGroups = ceil_div(kQueryHeads + kKvHeads, kEach),
                 kRotators = kPairPacks * kGroups;
   constexpr int kPlainPacks = (kHeadSize - 2 * kHalf) / N, kKeyCopies = kKvHeads * kPlainPacks,
                 kCopies = kKeyCopies + kKvHeads * kHeadSize / N;
   constexpr int kCopiers = ceil_div(kCopies, kEach);
   const int token = blockIdx.x, thread = blockIdx.y * blockDim.x + threadIdx.x;
-  batch.prefetch_sequences();
-  const int sequence = batch.sequence_of(token);
   q += token * strides.q;
   k += token * strides.k;
   v += token * strides.v;
 
   // Each item is a pack, and for a rotator also its partner half a rotation further on.
   const bool rotates = thread < kRotators;
-  const int channel = thread % (kPairPacks > 0 ? kPairPacks : 1) * N;
+  const int channel = thread % kPairPacks * N;
   Pack<T, N> lows[kEach], highs[kEach];
   int places[kEach];
   bool is_query[kEach];
 #pragma unroll
   for (int i = 0; i < kEach; ++i) {
-    const int head = thread / (kPairPacks > 0 ? kPairPacks : 1) + i * kGroups, copy = thread - kRotators + i * kCopiers;
+    const int head = thread / kPairPacks + i * kGroups, copy = thread - kRotators + i * kCopiers;
     const int key_place = copy / (kPlainPacks > 0 ? kPlainPacks : 1) * kHeadSize + 2 * kHalf +
                           copy % (kPlainPacks > 0 ? kPlainPacks : 1) * N;
     is_query[i] = rotates && head < kQueryHeads;
@@ -56,27 +54,24 @@ __global__ void __launch_bounds__(128)
     highs[i] = load_pack<N>(from + kHalf, rotates && places[i] >= 0);
   }
 
-  if (sequence < 0) return;
-  const int position = batch.position_of(token, sequence);
-  const int block =
-      position < 0 ? -1 : reinterpret_cast<const int*>(batch.block_lists[sequence])[position / block_size];
-  cache += (static_cast<long long>(block) * block_size + position % block_size) * (2 * kKvHeads * kHeadSize);
-  __shared__ alignas(16) float all_sines[kHalf + N], all_cosines[kHalf + N];
-  if constexpr (kHalf > 0) {
-    for (int j = threadIdx.x; j < kHalf; j += blockDim.x) {
-      // The angle is rounded to float as the formula has it, and brought into one turn in double, where that is exact
-      // enough.
-      const double turns =
-          static_cast<double>(position * (trained != nullptr ? trained[j] : frequencies.at[j])) * 0.15915494309189535;
-      sincospif(2 * static_cast<float>(turns - rint(turns)), all_sines + j, all_cosines + j);
-    }
-    __syncthreads();
+  const Place place = batch.place_of(token);
+  if (!place.is_live) return;
+  const long long row = paging.row_of(place);
+  __shared__ alignas(16) float all_sines[kHalf], all_cosines[kHalf];
+  for (int j = threadIdx.x; j < kHalf; j += blockDim.x) {
+    // The angle is rounded to float as the formula has it, and brought into one turn in double, where that is exact
+    // enough.
+    const float angle = place.position * (trained != nullptr ? trained[j] : frequencies.at[j]);
+    const double turns = static_cast<double>(angle) * 0.15915494309189535;
+    sincospif(2 * static_cast<float>(turns - rint(turns)), all_sines + j, all_cosines + j);
   }
+  __syncthreads();
+  cache += row * (2 * kKvHeads * kHeadSize);
   const Pack<float, N> sines = load_pack<N>(all_sines + channel, rotates),
                        cosines = load_pack<N>(all_cosines + channel, rotates);
 #pragma unroll
   for (int i = 0; i < kEach; ++i) {
-    if (places[i] < 0 || (!is_query[i] && (block < 0 || block >= blocks))) continue;
+    if (places[i] < 0 || (!is_query[i] && row < 0)) continue;
     T* to = (is_query[i] ? q : cache) + places[i];
     if (rotates) {
       const Pack<float, N> low = convert<float>(lows[i]), high = convert<float>(highs[i]);

@@ -75,13 +75,13 @@ __global__ void __launch_bounds__(kGatingThreads)
 template <class T, int N, int kPacks, int kExperts>
 __global__ void scatter(T* moe_input, long long* cumsums, int* slots, const T* activations,
                         const int* __restrict__ counts, const int* __restrict__ assignments,
-                        const int* __restrict__ offsets, int tokens, int k, int width, long long capacity) {
+                        const int* __restrict__ offsets, int tokens, int k, unsigned width, long long capacity) {
   constexpr int kEach = ceil_div(kExperts, 32);
   const int lane = threadIdx.x % 32;
   const long long token = blockIdx.x;
-  const RowPiece<N, kPacks> piece{token < tokens ? width : 0};
+  const RowPiece<N, kPacks> piece{token < tokens ? width : 0U};
   Pack<T, N> packs[kPacks];
-  piece.each([&](int p, int column) { packs[p] = load_pack<N>(activations + token * width + column); });
+  piece.each([&](int p, unsigned column) { packs[p] = load_pack<N>(activations + token * width + column); });
   int own_counts[kEach];
 #pragma unroll
   for (int i = 0; i < kEach; ++i) own_counts[i] = i * 32 + lane < kExperts ? counts[i * 32 + lane] : 0;
@@ -97,7 +97,7 @@ __global__ void scatter(T* moe_input, long long* cumsums, int* slots, const T* a
       const long long slot = static_cast<long long>(lane_sum(before)) + offset;
       const bool is_live = expert >= 0 && expert < kExperts && offset >= 0 && slot >= 0 && slot < capacity;
       if (blockIdx.y == 0 && threadIdx.x == 0) slots[token * k + first + pick] = is_live ? slot : -1;
-      if (is_live) piece.each([&](int p, int column) { store_pack(moe_input + slot * width + column, packs[p]); });
+      if (is_live) piece.each([&](int p, unsigned column) { store_pack(moe_input + slot * width + column, packs[p]); });
     }
   }
 
@@ -118,7 +118,7 @@ __global__ void scatter(T* moe_input, long long* cumsums, int* slots, const T* a
 /// The grid's x is the token. The rows of `kBatch` picks are loaded at once.
 template <class T, int N, int kPacks, int kPicks, int kBatch>
 __global__ void gather(T* out, const T* __restrict__ moe_output, const float* __restrict__ scores,
-                       const int* __restrict__ slots, int* counts, int experts, int tokens, int width,
+                       const int* __restrict__ slots, int* counts, int experts, int tokens, unsigned width,
                        long long capacity, bool normalises) {
   const long long token = blockIdx.x;
   if (token == 0 && blockIdx.y == 0) {
@@ -139,7 +139,7 @@ __global__ void gather(T* out, const T* __restrict__ moe_output, const float* __
       const float score = first + j < kPicks ? scores[token * kPicks + first + j] : 0;
       const bool is_live = slot >= 0 && slot < capacity;
       if (is_live)
-        piece.each([&](int p, int column) { rows[j][p] = load_pack<N>(moe_output + slot * width + column); });
+        piece.each([&](int p, unsigned column) { rows[j][p] = load_pack<N>(moe_output + slot * width + column); });
       total += weights[j] = is_live ? score : 0;
       has_pick |= is_live;
     }
@@ -152,7 +152,7 @@ __global__ void gather(T* out, const T* __restrict__ moe_output, const float* __
   }
   if (!has_pick) return;
   const float scale = normalises && total > 0 ? 1 / total : 1;
-  piece.each([&](int p, int column) {
+  piece.each([&](int p, unsigned column) {
 #pragma unroll
     for (int i = 0; i < N; ++i) sums[p].at[i] *= scale;
     store_pack(out + token * width + column, convert<T>(sums[p]));

@@ -190,22 +190,23 @@ __global__ void __launch_bounds__(N::kThreads* N::kRows, 512 / (N::kThreads * N:
     }
   }
 
-  __shared__ Values gathered[N::kRows][N::kRows > 1 ? N::kThreads : 1];
+  // The sums pass through shared memory even if the block is one group. A thread's own 32 bytes would take two stores
+  // of half a sector each, which cost a large call 5% of its time.
+  __shared__ Values gathered[2][N::kRows][N::kThreads];
 #pragma unroll
   for (int k = 0; k < kCount * kSums; ++k) {
-    Values total = sums[k / kSums][k % kSums];
-    if constexpr (N::kRows > 1) {
-      __syncthreads();
-      gathered[threadIdx.y][threadIdx.x] = total;
-      __syncthreads();
-      for (int group = 1; group < N::kRows && threadIdx.y == 0; ++group) {
+    gathered[k % 2][threadIdx.y][threadIdx.x] = sums[k / kSums][k % kSums];
+    __syncthreads();
+    const int first = column(k / kSums) - threadIdx.x * N::kPack;
+    float* to = call.partials + (static_cast<size_t>(k % kSums) * gridDim.x + blockIdx.x) * N::kWidth + first;
 #pragma unroll
-        for (int i = 0; i < N::kPack; ++i) total.at[i] += gathered[group][threadIdx.x].at[i];
-      }
+    for (int round = 0; round < ceil_div(N::kPack, N::kRows); ++round) {
+      const int i = (round * N::kRows + threadIdx.y) * N::kThreads + threadIdx.x;
+      if (i >= kStep || first + i >= N::kWidth) continue;
+      float total = 0;
+#pragma unroll 8
+      for (int group = 0; group < N::kRows; ++group) total += reinterpret_cast<const float*>(gathered[k % 2][group])[i];
+      to[i] = total;
     }
-    if (threadIdx.y == 0 && is_inside(k / kSums))
-      store_pack(
-          call.partials + (static_cast<long long>(k % kSums) * gridDim.x + blockIdx.x) * N::kWidth + column(k / kSums),
-          total);
   }
 }

@@ -1,4 +1,5 @@
-// The ragged operators that move whole rows: the embedding, and the gather of each sequence's last token.
+// The ragged operators that move whole rows: the embedding, the gather of each sequence's last token, and the copy
+// of k and v to the paged cache.
 //
 // The grid's x is the row. Memory latency is all that stands between these and a copy, so each thread issues all its
 // loads before its first store.
@@ -8,19 +9,20 @@ constexpr int kPacks = 4;
 
 /// out[t] = weight[ids[t]] + positions[clamp(position + offset)]. An id outside the vocabulary leaves its row alone.
 template <class T, class Id, int N, bool kHasPositions>
-__global__ void embed(T* out, const Id* ids, const T* weight, const T* positions, Batch batch, int width,
+__global__ void embed(T* out, const Id* ids, const T* weight, const T* positions, Batch batch, unsigned width,
                       long long vocabulary, long long position_count, int offset) {
   const long long id = ids[blockIdx.x];
-  const int sequence = batch.sequence_of(blockIdx.x);
-  if (sequence < 0 || id < 0 || id >= vocabulary) return;
+  const Place own = kHasPositions ? batch.place_of(blockIdx.x) : Place{batch.sequence_of(blockIdx.x) >= 0};
+  if (!own.is_live || id < 0 || id >= vocabulary) return;
   const RowPiece<N, kPacks> piece{width};
+  weight += id * width;
+  out += static_cast<size_t>(blockIdx.x) * width;
   Pack<T, N> words[kPacks], places[kPacks];
-  piece.each([&](int p, int column) { words[p] = load_pack<N>(weight + id * width + column); });
+  piece.each([&](int p, unsigned column) { words[p] = load_pack<N>(weight + column); });
   if (kHasPositions) {
-    const long long place =
-        min(max(static_cast<long long>(batch.position_of(blockIdx.x, sequence)) + offset, 0LL), position_count - 1);
-    piece.each([&](int p, int column) { places[p] = load_pack<N>(positions + place * width + column); });
-    piece.each([&](int p, int) {
+    positions += min(max(static_cast<long long>(own.position) + offset, 0LL), position_count - 1) * width;
+    piece.each([&](int p, unsigned column) { places[p] = load_pack<N>(positions + column); });
+    piece.each([&](int p, unsigned) {
       Pack<float, N> sum = convert<float>(words[p]);
       const Pack<float, N> more = convert<float>(places[p]);
 #pragma unroll
@@ -28,20 +30,34 @@ __global__ void embed(T* out, const Id* ids, const T* weight, const T* positions
       words[p] = convert<T>(sum);
     });
   }
-  piece.each(
-      [&](int p, int column) { store_pack(out + static_cast<long long>(blockIdx.x) * width + column, words[p]); });
+  piece.each([&](int p, unsigned column) { store_pack(out + column, words[p]); });
 }
 
 /// out[s] = the row of the last token of sequence s. A sequence with no token leaves its row alone.
 template <class T, int N>
-__global__ void gather_last(T* out, const T* activations, const int* counts, const int* sequences, int width,
+__global__ void gather_last(T* out, const T* activations, const int* counts, const int* sequences, unsigned width,
                             long long rows) {
   const Sequence sequence = reinterpret_cast<const Sequence*>(sequences)[blockIdx.x];
   const long long last = static_cast<long long>(sequence.start) + sequence.tokens - 1;
   if (static_cast<int>(blockIdx.x) >= counts[1] || sequence.tokens <= 0 || last < 0 || last >= rows) return;
   const RowPiece<N, kPacks> piece{width};
+  activations += last * width;
+  out += static_cast<size_t>(blockIdx.x) * width;
   Pack<T, N> packs[kPacks];
-  piece.each([&](int p, int column) { packs[p] = load_pack<N>(activations + last * width + column); });
-  piece.each(
-      [&](int p, int column) { store_pack(out + static_cast<long long>(blockIdx.x) * width + column, packs[p]); });
+  piece.each([&](int p, unsigned column) { packs[p] = load_pack<N>(activations + column); });
+  piece.each([&](int p, unsigned column) { store_pack(out + column, packs[p]); });
+}
+
+/// The cache is [blocks][block size][2][width], and the grid's z is 0 for k and 1 for v.
+template <class T, int N>
+__global__ void kv_copy(T* cache, const T* k, const T* v, long long k_stride, long long v_stride, Batch batch,
+                        unsigned width, Paging paging) {
+  const T* from = blockIdx.z == 0 ? k + blockIdx.x * k_stride : v + blockIdx.x * v_stride;
+  const RowPiece<N, kPacks> piece{width};
+  Pack<T, N> packs[kPacks];
+  piece.each([&](int p, unsigned column) { packs[p] = load_pack<N>(from + column); });
+  const long long row = paging.row_of(batch.place_of(blockIdx.x));
+  if (row < 0) return;
+  cache += (2 * row + blockIdx.z) * width;
+  piece.each([&](int p, unsigned column) { store_pack(cache + column, packs[p]); });
 }

@@ -48,10 +48,12 @@ inline int device_of_context(const Driver& api) {
 /// Makes a context of `device` current for as long as it lives: the caller's if it is one, or else the primary context.
 class ContextGuard {
  public:
-  ContextGuard(const Driver& api, int device) : api_(api) {
-    if (device_of_context(api) != device) [[unlikely]]
+  /// `current` is what `device_of_context` gives.
+  ContextGuard(const Driver& api, int device, int current) : api_(api) {
+    if (current != device) [[unlikely]]
       push_primary(device);
   }
+  ContextGuard(const Driver& api, int device) : ContextGuard(api, device, device_of_context(api)) {}
   explicit ContextGuard(int device) : ContextGuard(driver(), device) {}
   ~ContextGuard() {
     if (pushed_ != nullptr) [[unlikely]]

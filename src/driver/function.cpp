@@ -88,8 +88,9 @@ void Function::launch(const Launch& config, std::span<const Argument> arguments)
 }
 
 [[gnu::noinline]] void Function::launch_in_general(const Launch& config, void** addresses) const {
-  had_context = device_of_context(api_) >= 0;
-  const ContextGuard guard(api_, device_);
+  const int current = device_of_context(api_);
+  had_context = current >= 0;
+  const ContextGuard guard(api_, device_, current);
   if (static_cast<std::uint64_t>(config.shared_bytes) > shared_allowed_) allow_shared(config.shared_bytes);
   if (const CUresult result = launch_with_attributes(config, addresses); result != CUDA_SUCCESS)
     explain_failure(config, result);

@@ -4,6 +4,8 @@
 #include <array>
 #include <cmath>
 #include <cukiln/error.hpp>
+#include <utility>
+#include <vector>
 
 #include "ops/catalogue.hpp"
 #include "ops/ragged.hpp"
@@ -13,6 +15,8 @@ namespace {
 
 // The frequencies travel among the kernel's parameters.
 constexpr int kMostRotated = 1024;
+// As in kernels/kv_write.cu.
+constexpr int kMostThreads = 128;
 
 struct Layout {
   DType dtype;
@@ -37,6 +41,22 @@ Kernel kv_write_kernel(const Layout& layout) {
               {layout.dtype, layout.pack, layout.query_heads, layout.kv_heads, layout.head_size, layout.half});
 }
 
+Kernel kv_copy_kernel(DType dtype, int pack) {
+  return shipped_program("ragged_rows.cu").kernel("kv_copy", {dtype, pack});
+}
+
+// A model asks for the same ones in each layer, and they take longer to work out than the launch does.
+std::span<const float> frequencies_of(double theta_base, int half) {
+  thread_local std::vector<float> frequencies;
+  thread_local double their_base = 0;
+  if (std::exchange(their_base, theta_base) != theta_base) frequencies.clear();
+  if (std::ssize(frequencies) == half) return frequencies;
+  frequencies.resize(half);
+  for (int j = 0; j < half; ++j)
+    frequencies[j] = static_cast<float>(std::pow(theta_base, -static_cast<double>(j) / half));
+  return frequencies;
+}
+
 // `frequencies` has one for each pair of rotated channels, unless they are `trained`.
 void write_kv(Call& call, const KvWrite& write, std::span<const float> frequencies, int half, const Optional& trained,
               const Batch& batch, Stream stream) {
@@ -54,18 +74,25 @@ void write_kv(Call& call, const KvWrite& write, std::span<const float> frequenci
   call.require(2 * std::int64_t{half} <= head_size, trained ? "inv_freq" : "rotary_dim",
                "rotates more channels than a head has");
   const auto fields = checked_batch(call, batch, q.shape[0]);
+  const std::array<Argument, 2> paging{cache.shape[0], cache.shape[1]};
+  if (half == 0) {
+    const int pack = widest_pack(cache.dtype, {head_size, k.stride(0), v.stride(0)}, {cache, k, v});
+    Launch launch = row_launch(k.shape[0], k.shape[1] / pack, kRowPacks, stream);
+    launch.grid.z = 2;
+    return kernel_of<kv_copy_kernel>(cache.dtype, pack)(launch, cache, strided(k), strided(v), k.stride(0), v.stride(0),
+                                                        elements(fields), k.shape[1], elements(paging));
+  }
   const Layout layout{
       cache.dtype,
       widest_pack(cache.dtype, {head_size, half, q.stride(0), k.stride(0), v.stride(0)}, {cache, q, k, v}),
-      half > 0 ? static_cast<int>(q.shape[1] / head_size) : 0,
+      static_cast<int>(q.shape[1] / head_size),
       static_cast<int>(kv_heads),
       static_cast<int>(head_size),
       half};
-  const std::int64_t pieces = ceil_div(layout.threads(), 128);
   kernel_of<kv_write_kernel>(layout)(
-      {.grid = {q.shape[0], pieces}, .block = round_up(ceil_div(layout.threads(), pieces), 32), .stream = stream},
-      cache, strided(q), strided(k), strided(v), elements({q.stride(0), k.stride(0), v.stride(0)}), elements(fields),
-      cache.shape[0], cache.shape[1], trained, frequencies.empty() ? by_field({}) : bytes(std::as_bytes(frequencies)));
+      row_launch(q.shape[0], layout.threads(), 1, stream, kMostThreads), cache, strided(q), strided(k), strided(v),
+      elements({q.stride(0), k.stride(0), v.stride(0)}), elements(fields), elements(paging), trained,
+      frequencies.empty() ? by_field({}) : bytes(std::as_bytes(frequencies)));
 }
 
 }  // namespace
@@ -75,11 +102,7 @@ void kv_rotary_embeddings(const KvWrite& write, int rotary_dim, double theta_bas
   call.require(rotary_dim >= 0 && rotary_dim <= kMostRotated && rotary_dim % 2 == 0, "rotary_dim",
                "must be even, and from 0 to 1024");
   call.require(theta_base > 0, "theta_base", "must be above 0");
-  const int half = rotary_dim / 2;
-  std::array<float, kMostRotated / 2> frequencies;
-  for (int j = 0; j < half; ++j)
-    frequencies.at(j) = static_cast<float>(std::pow(theta_base, -static_cast<double>(j) / half));
-  write_kv(call, write, std::span(frequencies).first(half), half, {}, batch, stream);
+  write_kv(call, write, frequencies_of(theta_base, rotary_dim / 2), rotary_dim / 2, {}, batch, stream);
 }
 
 void kv_trained_rotary_embeddings(const KvWrite& write, const Tensor& inv_freq, const Batch& batch, Stream stream) {
@@ -100,8 +123,10 @@ std::vector<Kernel> kv_write_kernels(Description& description) {
   const bool rotates = description.name() != "linear_kv_copy";
   const int half = rotates ? description.count("rotary_dim", head_size, std::min(head_size, kMostRotated)) / 2 : 0;
   const int query_heads = rotates ? description.count("q_heads") : 0;
-  return {kv_write_kernel(
-      {dtype, widest_pack(dtype, {head_size, half}), query_heads, description.count("kv_heads"), head_size, half})};
+  const int kv_heads = description.count("kv_heads");
+  const int pack = widest_pack(dtype, {head_size, half});
+  return {half == 0 ? kv_copy_kernel(dtype, pack)
+                    : kv_write_kernel({dtype, pack, query_heads, kv_heads, head_size, half})};
 }
 
 }  // namespace cukiln::ops

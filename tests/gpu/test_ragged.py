@@ -84,21 +84,21 @@ def test_embed_and_gather_for_logits(dtype, width):
     ("group", "kv_heads", "size", "rotated"),
     [(4, 8, 128, 128), (71, 1, 64, 32), (3, 2, 80, 20), (1, 5, 96, 48), (2, 1, 7, 6)],
 )
-def test_the_cache_writers(group, kv_heads, size, rotated):
+@pytest.mark.parametrize(
+    "sequences",
+    [[(3, 130000), (0, 4), (70, 0), (1, 47)], [(1, 47), (1, 0), (1, 9000), (2, 15)]],
+    ids=["mixed", "decode"],
+)
+def test_the_cache_writers(group, kv_heads, size, rotated, sequences):
     rng = random.Random(size)
-    batch, dtype, half = (
-        Batch(rng, rng.choice([16, 48]), [(3, 130000), (0, 4), (70, 0), (1, 47)]),
-        rng.choice(HALVES),
-        rotated // 2,
-    )
-    exact, trained = (
-        (1e4 ** (-torch.arange(half, device="cuda").double() / half)).float(),
-        torch.rand(half, device="cuda"),
-    )
+    batch, dtype, half = Batch(rng, rng.choice([16, 48]), sequences), rng.choice(HALVES), rotated // 2
+    exponents, trained = -torch.arange(half, device="cuda").double() / half, torch.rand(half, device="cuda")
     for function, extra, frequencies in [
-        (ops.kv_rotary_embeddings, (rotated, 1e4), exact),
+        (ops.kv_rotary_embeddings, (rotated, 1e4), (1e4**exponents).float()),
+        (ops.kv_rotary_embeddings, (rotated, 5e5), (5e5**exponents).float()),
+        (ops.kv_rotary_embeddings, (0, 5e5), 0 * trained),
         (ops.kv_trained_rotary_embeddings, (trained,), trained),
-        (ops.linear_kv_copy, (), 0 * exact),
+        (ops.linear_kv_copy, (), 0 * trained),
     ]:
         qkv = randn(batch.rows, (group + 2) * kv_heads, size, dtype=dtype)
         cache = torch.zeros(batch.blocks, batch.block, 2, kv_heads, size, device="cuda", dtype=dtype)

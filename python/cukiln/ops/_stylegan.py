@@ -23,9 +23,8 @@ def _is_given(tensor: Tensor | None) -> bool:
 
 def _allocate_bias_act(input: Tensor, *others: Any) -> tuple[Tensor, Tensor | None]:
     keeps_signs = others[-1]
-    return torch.empty_like(input), input.new_empty(
-        (input.numel() + 7) // 8, dtype=torch.uint8
-    ) if keeps_signs else None
+    signs = input.new_empty((input.numel() + 7) // 8, dtype=torch.uint8) if keeps_signs else None
+    return torch.empty_like(input), signs
 
 
 def _run_bias_act(input: Tensor, bias: Tensor | None, refer: Tensor | None, *mode: Any) -> tuple[Tensor, Tensor | None]:
