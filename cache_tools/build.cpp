@@ -1,7 +1,6 @@
 #include "build.hpp"
 
 #include <fmt/format.h>
-#include <malloc.h>
 
 #include <algorithm>
 #include <set>
@@ -88,8 +87,6 @@ class Tally {
 
 BuildResult build_plans(const Arguments& arguments, Purpose purpose) {
   const std::vector<Target> targets = as_usage([&] { return parse_targets(arguments.archs); });
-  // Left to itself, glibc raises this once a long manifest has been read, and each job then keeps its peak.
-  ::mallopt(M_TRIM_THRESHOLD, 128 << 10);  // NOLINT(concurrency-mt-unsafe): no job has started.
   std::vector<std::shared_ptr<const Plan>> plans;
   std::map<std::string, std::string> tunings;
   for (const std::string& file : arguments.files) {
@@ -104,8 +101,6 @@ BuildResult build_plans(const Arguments& arguments, Purpose purpose) {
     if (assignment.destinations.empty())
       log_line(fmt::format("skipping {}, which is built for none of these architectures", assignment.program_name));
   }
-  // The jobs allocate elsewhere, and would never reuse what the parsers left.
-  ::malloc_trim(0);
   Tally tally(arguments, purpose, total);
   cukiln::warm(assignments, purpose, arguments.jobs, [&](const Built& built) { tally.add(built); });
   BuildResult result = tally.finish();

@@ -11,21 +11,40 @@ enum class Bias { none, uniform, contiguous, scattered };
 /// What decides between the two slopes.
 enum class Gate { self, refer, signs, zero_output };
 
+/// An index of 32 bits is below 2^31, and is divided by a multiplication.
+template <class Index>
+struct Divisor {
+  Index value;
+  unsigned multiplier, shift;
+
+  __device__ __forceinline__ Index quotient(Index i) const {
+    if constexpr (sizeof(Index) == 4) return (__umulhi(i, multiplier) + i) >> shift;
+    return i / value;
+  }
+  __device__ __forceinline__ Index remainder(Index i) const { return i - quotient(i) * value; }
+};
+
+template <class Index>
+struct BiasIndex {
+  Divisor<Index> inner, channels;
+};
+
 template <class T, int N, Bias kBias, class Index>
-__device__ __forceinline__ Pack<arithmetic_t<T>, N> bias_at(const T* __restrict__ bias, Index i, Index inner,
-                                                            Index channels) {
+__device__ __forceinline__ Pack<arithmetic_t<T>, N> bias_at(const T* __restrict__ bias, Index i,
+                                                            const BiasIndex<Index>& index) {
   using A = arithmetic_t<T>;
-  if constexpr (kBias == Bias::contiguous) return convert<A>(load_pack<N>(bias + i % channels));
+  const auto& [inner, channels] = index;
+  if constexpr (kBias == Bias::contiguous) return convert<A>(load_pack<N>(bias + channels.remainder(i)));
   Pack<A, N> pack{};
   if constexpr (kBias != Bias::none) {
-    Index place = i % inner;
-    Index channel = i / inner % channels;
+    Index place = inner.remainder(i);
+    Index channel = channels.remainder(inner.quotient(i));
 #pragma unroll
     for (int j = 0; j < N; ++j) {
       pack.at[j] = static_cast<A>(bias[channel]);
-      if (kBias == Bias::uniform || ++place < inner) continue;
+      if (kBias == Bias::uniform || ++place < inner.value) continue;
       place = 0;
-      channel = channel + 1 == channels ? 0 : channel + 1;
+      channel = channel + 1 == channels.value ? 0 : channel + 1;
     }
   }
   return pack;
@@ -34,12 +53,12 @@ __device__ __forceinline__ Pack<arithmetic_t<T>, N> bias_at(const T* __restrict_
 /// Activates the `N` elements from `i` on, and returns their signs.
 template <class T, int N, Bias kBias, Gate kGate, class Index>
 __device__ __forceinline__ unsigned activate(T* output, const T* input, const T* __restrict__ bias, const void* refer,
-                                             Index i, Index inner, Index channels, float slope, float scale) {
+                                             Index i, const BiasIndex<Index>& index, float slope, float scale) {
   using A = arithmetic_t<T>;
   const Pack<T, N> loaded = load_pack<N>(input + i),
                    gates = load_pack<N>(static_cast<const T*>(refer) + i, kGate == Gate::refer && refer != nullptr);
   const unsigned given = kGate == Gate::signs ? static_cast<const unsigned char*>(refer)[i / 8] >> i % 8 : 0;
-  Pack<A, N> values = bias_at<T, N, kBias>(bias, i, inner, channels);
+  Pack<A, N> values = bias_at<T, N, kBias>(bias, i, index);
   const Pack<A, N> inputs = convert<A>(loaded), references = convert<A>(gates);
   unsigned signs = 0;
 #pragma unroll
@@ -56,16 +75,16 @@ __device__ __forceinline__ unsigned activate(T* output, const T* input, const T*
 /// A thread takes one pack of `N` elements. `refer` may be null, and then counts as 0; so may `signs`.
 template <class T, int N, Bias kBias, Gate kGate, class Index>
 __global__ void bias_act(T* output, unsigned char* signs, const T* input, const T* __restrict__ bias, const void* refer,
-                         Index count, Index inner, Index channels, float slope, float scale) {
+                         Index count, BiasIndex<Index> index, float slope, float scale) {
   const Index i = (static_cast<Index>(blockIdx.x) * blockDim.x + threadIdx.x) * N;
   unsigned bits = 0;
   if (i + N <= count) {
-    bits = activate<T, N, kBias, kGate>(output, input, bias, refer, i, inner, channels, slope, scale);
+    bits = activate<T, N, kBias, kGate>(output, input, bias, refer, i, index, slope, scale);
   } else if constexpr (N > 1 && (kBias == Bias::none || kBias == Bias::scattered)) {
     // The other layouts of the bias leave no part of a pack over.
 #pragma unroll 1
     for (Index j = i; j < count; ++j)
-      bits |= activate<T, 1, kBias, kGate>(output, input, bias, refer, j, inner, channels, slope, scale) << (j - i);
+      bits |= activate<T, 1, kBias, kGate>(output, input, bias, refer, j, index, slope, scale) << (j - i);
   }
   if (signs == nullptr) return;
   bits <<= i % 8;

@@ -9,9 +9,9 @@ struct Outputs {
   T* at[4];
 };
 
-/// A thread has `N` columns, which is 1 unless `inner` is.
+/// A thread has `N` columns, which is 1 unless `inner` is. Room for only one block lets all its loads have registers.
 template <class T, int N>
-__global__ void __launch_bounds__(1024 / N)
+__global__ void __launch_bounds__(1024 / N, 1)
     column_sums(const __grid_constant__ Outputs<T> outputs, const arithmetic_t<T>* partials, unsigned rows,
                 unsigned columns, unsigned inner) {
   __shared__ arithmetic_t<T> slices[32][33];
@@ -20,18 +20,17 @@ __global__ void __launch_bounds__(1024 / N)
   const unsigned own = is_flat ? threadIdx.x % (32 / N) * N : threadIdx.x / 32,
                  slice = is_flat ? threadIdx.x / (32 / N) : threadIdx.x % 32, column = blockIdx.x * 32 + own;
   const arithmetic_t<T>* first = partials + (static_cast<size_t>(blockIdx.y) * rows * columns + column) * inner;
-  T* const output = outputs.at[blockIdx.y] + blockIdx.x * 32 + threadIdx.x;
   if (column >= columns) rows = 0;
   Pack<arithmetic_t<T>, N> sums{};
   await_previous_kernel();
   if (is_flat) {
     constexpr int kBatch = 9;
+    first += static_cast<size_t>(slice) * columns;
 #pragma unroll 1
-    for (unsigned row = slice; row < rows; row += 32 * kBatch) {
+    for (int left = rows - slice; left > 0; left -= 32 * kBatch) {
       Pack<arithmetic_t<T>, N> packs[kBatch];
 #pragma unroll
-      for (int j = 0; j < kBatch; ++j)
-        packs[j] = load_pack<N>(first + static_cast<size_t>(row + 32 * j) * columns, row + 32 * j < rows);
+      for (int j = 0; j < kBatch; ++j, first += size_t{32} * columns) packs[j] = load_pack<N>(first, 32 * j < left);
 #pragma unroll
       for (int i = 0; i < kBatch * N; ++i) sums.at[i % N] += packs[i / N].at[i % N];
     }
@@ -48,5 +47,5 @@ __global__ void __launch_bounds__(1024 / N)
   arithmetic_t<T> total = 0;
 #pragma unroll
   for (int i = 0; i < 32; ++i) total += slices[i][threadIdx.x];
-  *output = static_cast<T>(total);
+  outputs.at[blockIdx.y][blockIdx.x * 32 + threadIdx.x] = static_cast<T>(total);
 }

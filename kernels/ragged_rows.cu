@@ -48,16 +48,13 @@ __global__ void gather_last(T* out, const T* activations, const int* counts, con
   piece.each([&](int p, unsigned column) { store_pack(out + column, packs[p]); });
 }
 
-/// The cache is [blocks][block size][2][width], and the grid's z is 0 for k and 1 for v.
+/// The cache is [blocks][block size][2][width], and the grid's z is 0 for k and 1 for v. A thread has one pack.
 template <class T, int N>
 __global__ void kv_copy(T* cache, const T* k, const T* v, long long k_stride, long long v_stride, Batch batch,
                         unsigned width, Paging paging) {
-  const T* from = blockIdx.z == 0 ? k + blockIdx.x * k_stride : v + blockIdx.x * v_stride;
-  const RowPiece<N, kPacks> piece{width};
-  Pack<T, N> packs[kPacks];
-  piece.each([&](int p, unsigned column) { packs[p] = load_pack<N>(from + column); });
+  const unsigned column = RowPiece<N, 1>{width}.column(0);
+  const T* from = (blockIdx.z == 0 ? k : v) + blockIdx.x * (blockIdx.z == 0 ? k_stride : v_stride);
+  const Pack<T, N> pack = load_pack<N>(from + column, column < width);
   const long long row = paging.row_of(batch.place_of(blockIdx.x));
-  if (row < 0) return;
-  cache += (2 * row + blockIdx.z) * width;
-  piece.each([&](int p, unsigned column) { store_pack(cache + column, packs[p]); });
+  if (row >= 0 && column < width) store_pack(cache + (2 * row + blockIdx.z) * width + column, pack);
 }

@@ -28,6 +28,12 @@ Kernel bias_act_kernel(DType dtype, int pack, Bias bias, Gate gate, bool is_wide
                            kGateNames.at(static_cast<std::size_t>(gate)), is_wide ? "unsigned long long" : "unsigned"});
 }
 
+// The members of the kernel's `Divisor`, by the method of Granlund and Montgomery. A wide index needs only the value.
+std::array<Argument, 3> divisor(std::int64_t value) {
+  const auto narrow = static_cast<std::uint64_t>(std::min<std::int64_t>(value, INT32_MAX));
+  return {value, ((std::bit_ceil(narrow) - narrow) << 32) / narrow + 1, std::bit_width(narrow - 1)};
+}
+
 Kernel gate_kernel(DType dtype, int pack, bool by_planes) {
   return shipped_program("bias_act_backward.cu").kernel(by_planes ? "gate_planes" : "gate_columns", {dtype, pack});
 }
@@ -79,8 +85,8 @@ void fused_bias_act(const Tensor& output, const Optional& signs, const Tensor& i
   if (layout == Bias::scattered && inner == 1 && channels % pack == 0 && is_aligned(addend)) layout = Bias::contiguous;
   kernel_of<bias_act_kernel>(input.dtype, pack, addend ? layout : Bias::none, gate, count > INT32_MAX)(
       {.grid = ceil_div(count, std::int64_t{kForwardThreads} * pack), .block = kForwardThreads, .stream = stream},
-      strided(output), strided(signs), strided(input), strided(addend), strided(reference), count, inner, channels,
-      is_leaky ? alpha : 1.0F, scale);
+      strided(output), strided(signs), strided(input), strided(addend), strided(reference), count,
+      elements({elements(divisor(inner)), elements(divisor(channels))}), is_leaky ? alpha : 1.0F, scale);
 }
 
 void fused_leaky_relu_backward(const Tensor& grad_input, const Tensor& grad_bias, const Tensor& grad_output,
@@ -108,7 +114,7 @@ void fused_leaky_relu_backward(const Tensor& grad_input, const Tensor& grad_bias
            signs, inner, pieces, slope, scale);
     return sum_columns({&grad_bias, 1}, partials, rows, pieces, stream);
   }
-  const std::uint64_t most_across = is_direct && rows > 32 ? 8 : 32;
+  const std::uint64_t most_across = !is_direct ? 32 : rows > 32 ? 8 : 16;
   const auto across = static_cast<std::int64_t>(std::bit_ceil(std::min<std::uint64_t>(width / pack, most_across)));
   const std::int64_t columns = ceil_div(width / pack, across);
   const std::int64_t parts = std::min(ceil_div(rows, kThreads / across * kBackwardPacks),

@@ -7,10 +7,8 @@
 
 namespace cukiln::ops {
 
-/// The columns that a thread takes: 4 where there are so many that the blocks would not all be resident at once.
-inline int column_pack(std::int64_t columns, std::int64_t inner) {
-  return inner == 1 && columns % 4 == 0 && columns > 4096 ? 4 : 1;
-}
+/// The columns that a thread takes.
+inline int column_pack(std::int64_t columns, std::int64_t inner) { return inner == 1 && columns % 4 == 0 ? 4 : 1; }
 
 Kernel column_sums_kernel(DType dtype, int pack);
 

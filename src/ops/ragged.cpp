@@ -9,6 +9,8 @@
 namespace cukiln::ops {
 namespace {
 
+// As in kernels/ragged_rows.cu.
+constexpr int kPacks = 4;
 constexpr DTypes kIds{DType::int32, DType::int64};
 
 Kernel embed_kernel(DType dtype, DType ids, int pack, bool has_positions) {
@@ -54,7 +56,7 @@ void ragged_embed(const Tensor& out, const Tensor& ids, const Tensor& weight, co
   const auto fields = checked_batch(call, batch, ids.numel());
   const int pack = widest_pack(weight.dtype, {width}, {out, weight, pos_weight});
   kernel_of<embed_kernel>(weight.dtype, ids.dtype, pack, pos_weight.has_value())(
-      row_launch(ids.numel(), width / pack, kRowPacks, stream), out, ids, weight, pos_weight, elements(fields), width,
+      row_launch(ids.numel(), width / pack, kPacks, stream), out, ids, weight, pos_weight, elements(fields), width,
       weight.shape[0], pos_weight ? pos_weight->shape[0] : 0, pos_offset);
 }
 
@@ -68,7 +70,7 @@ void gather_for_logits(const Tensor& out, const Tensor& acts, const Tensor& batc
   call.tensor("seq_metadata", seq_metadata).dtype(DType::int32).shape({kAny, 4}).contiguous();
   const int pack = widest_pack(acts.dtype, {width}, {out, acts});
   kernel_of<gather_last_kernel>(acts.dtype, pack)(
-      row_launch(std::min(out.shape[0], seq_metadata.shape[0]), width / pack, kRowPacks, stream), out, acts,
+      row_launch(std::min(out.shape[0], seq_metadata.shape[0]), width / pack, kPacks, stream), out, acts,
       batch_metadata, seq_metadata, width, acts.shape[0]);
 }
 

@@ -9,9 +9,6 @@
 
 namespace cukiln::ops {
 
-/// What a thread moves in kernels/ragged_rows.cu.
-inline constexpr int kRowPacks = 4;
-
 void check_counts(Call& call, const Tensor& batch_metadata);
 
 /// The members of the kernels' `Batch`, for a call on `rows` rows. They point into `batch`.

@@ -57,14 +57,17 @@ std::optional<Found> Resolver::find_in(const std::vector<Layer*>& layers, const 
 Found Resolver::build(const Contents& contents) {
   if (!toolchain_ || context_->settings().on_miss == OnMiss::never) refuse(contents);
   // A small group is compiled whole at once. A large one is only if its kernels turn out to have variables.
-  Contents whole = contents;
-  whole.merge({program_.group});
+  const auto whole = [&] {
+    Contents all{program_.group};
+    all.merge(contents);
+    return all;
+  };
   const bool is_member =
       std::ranges::any_of(contents.kernels, [&](const std::string& name) { return is_in_group(name); });
   const bool starts_whole = purpose_ == Purpose::use && is_member && program_.group.size() <= kLargestBatch;
-  Found found = compile_once(contents, starts_whole ? whole : contents);
+  Found found = compile_once(contents, starts_whole ? whole() : contents);
   if (found.origin == Origin::compiled && !objection(*found.entry, contents).empty()) {
-    found = compile_once(purpose_ == Purpose::bundle ? whole : contents, whole);
+    found = compile_once(purpose_ == Purpose::bundle ? whole() : contents, whole());
   }
   return found;
 }
