@@ -197,3 +197,12 @@ def test_more_than_2_to_the_31_elements():
     assert torch.equal(y[-1:], ops.fused_leaky_relu(x, bias))
     dx, _ = torch.autograd.grad(y, [large, bias], large.detach())
     assert torch.equal(dx[-1], dx[0])
+
+
+@pytest.mark.large
+@pytest.mark.parametrize("shape", [(1, 3, 1001, 1001), (1, 1000)])
+def test_the_bias_is_found_just_below_2_to_the_31_elements(shape):
+    x, bias = (torch.randn(size, device="cuda", dtype=torch.float16) for size in (shape, shape[1]))
+    large = x.expand((2**31 - 1) // x.numel(), *shape[1:]).contiguous()
+    expected = leaky_reference(x.double(), bias.double()).half()
+    torch.testing.assert_close(ops.fused_leaky_relu(large, bias)[-8:], expected.expand(8, *shape[1:]))
