@@ -31,11 +31,7 @@ MappedTensor map_tensor(py::object tensor, const std::vector<std::int64_t>& box,
 
 Argument unsupported(const char* description) { return detail::sequence(Argument::Kind::unsupported, description, 0); }
 
-Argument from_integer(PyObject* value) {
-  int overflow = 0;
-  const long long number = PyLong_AsLongLongAndOverflow(value, &overflow);
-  if (overflow == 0) [[likely]]
-    return number;
+[[gnu::noinline]] Argument from_large_integer(PyObject* value) {
   const unsigned long long large = PyLong_AsUnsignedLongLong(value);
   if (PyErr_Occurred() == nullptr) return large;
   PyErr_Clear();
@@ -44,6 +40,14 @@ Argument from_integer(PyObject* value) {
   if (PyErr_Occurred() == nullptr) return real;
   PyErr_Clear();
   return unsupported("an integer too large for any type");
+}
+
+Argument from_integer(PyObject* value) {
+  int overflow = 0;
+  const long long number = PyLong_AsLongLongAndOverflow(value, &overflow);
+  if (overflow == 0) [[likely]]
+    return number;
+  return from_large_integer(value);
 }
 
 bool is_a(py::handle value, const char* module_name, const char* class_name) {
@@ -60,6 +64,12 @@ Argument Converter::convert(PyObject* value, Tensor& view) {
   if (type == &PyBool_Type) return value == Py_True;
   if (value == Py_None) return nullptr;
   const Route& route = route_of(type);
+  if (route.kind == Route::Kind::exchange) [[likely]]
+    return convert_array(value, route, view);
+  return convert_by_route(value, route, view);
+}
+
+[[gnu::noinline]] Argument Converter::convert_by_route(PyObject* value, const Route& route, Tensor& view) {
   switch (route.kind) {
     case Route::Kind::integer:
       return from_integer(value);

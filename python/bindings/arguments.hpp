@@ -15,6 +15,7 @@ class Converter : public Arrays {
   Argument convert(PyObject* value, Tensor& view);
 
  private:
+  Argument convert_by_route(PyObject* value, const Route& route, Tensor& view);
   Argument convert_array(PyObject* value, const Route& route, Tensor& view);
   Argument convert_marked(py::handle value, Tensor& view);
   Argument convert_map(py::handle value, Tensor& view);

@@ -2,6 +2,7 @@
 
 #include <dlpack/dlpack.h>
 
+#include <bit>
 #include <unordered_map>
 
 #include "torch_views.hpp"
@@ -11,35 +12,26 @@ namespace {
 
 constexpr std::uintptr_t kLegacyStream = 1;
 
+// By DLPack's code, and by the size from 1 to 16 bytes in powers of two.
+constexpr auto kDlpackTypes = [] {
+  using enum DType;
+  std::array<std::array<DType, 5>, kDLFloat8_e5m2 + 1> types{};
+  for (auto& sizes : types) sizes.fill(other);
+  types[kDLInt] = {int8, int16, int32, int64, other};
+  types[kDLUInt] = {uint8, uint16, uint32, uint64, other};
+  types[kDLFloat] = {other, float16, float32, float64, other};
+  types[kDLComplex] = {other, other, other, complex64, complex128};
+  types[kDLBfloat][1] = bfloat16;
+  types[kDLBool][0] = boolean;
+  types[kDLFloat8_e4m3fn][0] = float8_e4m3fn;
+  types[kDLFloat8_e5m2][0] = float8_e5m2;
+  return types;
+}();
+
 DType from_dlpack(DLDataType type) {
-  const auto by_bits = [&](DType narrowest) {
-    const bool is_whole = type.bits == 8 || type.bits == 16 || type.bits == 32 || type.bits == 64;
-    return is_whole ? static_cast<DType>(static_cast<int>(narrowest) + __builtin_ctz(type.bits / 8U)) : DType::other;
-  };
-  if (type.lanes != 1) return DType::other;
-  switch (type.code) {
-    case kDLFloat:
-      return type.bits == 32   ? DType::float32
-             : type.bits == 16 ? DType::float16
-             : type.bits == 64 ? DType::float64
-                               : DType::other;
-    case kDLBfloat:
-      return type.bits == 16 ? DType::bfloat16 : DType::other;
-    case kDLInt:
-      return by_bits(DType::int8);
-    case kDLUInt:
-      return by_bits(DType::uint8);
-    case kDLBool:
-      return DType::boolean;
-    case kDLComplex:
-      return type.bits == 64 ? DType::complex64 : type.bits == 128 ? DType::complex128 : DType::other;
-    case kDLFloat8_e4m3fn:
-      return DType::float8_e4m3fn;
-    case kDLFloat8_e5m2:
-      return DType::float8_e5m2;
-    default:
-      return DType::other;
-  }
+  if (type.lanes != 1 || type.code >= kDlpackTypes.size() || type.bits < 8 || (type.bits & (type.bits - 1)) != 0)
+    return DType::other;
+  return kDlpackTypes[type.code][std::countr_zero(type.bits) - 3];
 }
 
 bool is_on_gpu(int device_type) { return device_type == kDLCUDA || device_type == kDLCUDAManaged; }
@@ -117,10 +109,19 @@ DType from_typestr(const std::string& text, std::int64_t bytes) {
 }
 
 // The first line of a Python error, which is cleared. One that is no `Exception`, such as Ctrl-C, goes on its way.
-std::string first_line(const py::error_already_set& error) {
+[[gnu::noinline]] std::string first_line(const py::error_already_set& error) {
   if (!error.matches(PyExc_Exception)) throw error;  // NOLINT(misc-throw-by-value-catch-by-reference)
   const std::string text = py::str(error.value());
   return text.substr(0, text.find('\n'));
+}
+
+[[gnu::noinline]] const Route& remembered_route(PyTypeObject* type) {
+  static auto& routes = *new std::unordered_map<PyTypeObject*, Route>();
+  if (const auto found = routes.find(type); found != routes.end()) return found->second;
+  // The reference keeps another type from getting this address.
+  Py_INCREF(type);
+  const Route route = choose_route(type);
+  return routes.emplace(type, route).first->second;
 }
 
 }  // namespace
@@ -128,19 +129,11 @@ std::string first_line(const py::error_already_set& error) {
 const Route& route_of(PyTypeObject* type) {
   static PyTypeObject* last_type = nullptr;
   static const Route* last_route = nullptr;
-  if (type == last_type) [[likely]]
-    return *last_route;
-  static auto& routes = *new std::unordered_map<PyTypeObject*, Route>();
-  auto found = routes.find(type);
-  if (found == routes.end()) {
-    // The reference keeps another type from getting this address.
-    Py_INCREF(type);
-    const Route route = choose_route(type);
-    found = routes.emplace(type, route).first;
+  if (type != last_type) [[unlikely]] {
+    last_route = &remembered_route(type);
+    last_type = type;
   }
-  last_type = type;
-  last_route = &found->second;
-  return found->second;
+  return *last_route;
 }
 
 const char* Arrays::read(PyObject* value, const Route& route, Tensor& view) {
@@ -180,7 +173,7 @@ const char* Arrays::read_exchange(PyObject* value, const Route& route, Tensor& v
   return nullptr;
 }
 
-const char* Arrays::read_torch(py::handle value, Tensor& view) {
+[[gnu::noinline]] const char* Arrays::read_torch(py::handle value, Tensor& view) {
   static const std::array names{interned("data_ptr"),   interned("dtype"), interned("is_cuda"),
                                 interned("get_device"), interned("shape"), interned("stride")};
   const bool is_cuda = attribute(value, names[2]).is(py::handle(Py_True));
@@ -191,7 +184,7 @@ const char* Arrays::read_torch(py::handle value, Tensor& view) {
 }
 
 // Building CuPy's interface dict takes longer than a launch.
-const char* Arrays::read_cupy(py::handle value, Tensor& view) {
+[[gnu::noinline]] const char* Arrays::read_cupy(py::handle value, Tensor& view) {
   static const std::array names{interned("data"),      interned("ptr"),   interned("dtype"),
                                 interned("device_id"), interned("shape"), interned("_c_contiguous")};
   if (!attribute(value, names[5]).is(py::handle(Py_True))) return read_protocols(value, view);
@@ -202,7 +195,7 @@ const char* Arrays::read_cupy(py::handle value, Tensor& view) {
   return nullptr;
 }
 
-const char* Arrays::read_protocols(py::handle value, Tensor& view) {
+[[gnu::noinline]] const char* Arrays::read_protocols(py::handle value, Tensor& view) {
   const bool has_dlpack = py::hasattr(value, "__dlpack__");
   py::object interface;
   try {

@@ -53,6 +53,7 @@ class Arrays {
   const char* keep(const std::string& text) { return PyBytes_AsString(keep(py::bytes(text)).ptr()); }
 
  private:
+  void place_in_general(Launch& config, PyObject* stream);
   const char* read_exchange(PyObject* value, const Route& route, Tensor& view);
   const char* read_torch(py::handle value, Tensor& view);
   const char* read_cupy(py::handle value, Tensor& view);

@@ -24,35 +24,45 @@ struct KernelObject {
 
 PyTypeObject* kernel_type = nullptr;
 
-[[gnu::hot]] PyObject* launch(PyObject* self, PyObject* const* values, std::size_t flags, PyObject* names) {
-  return guarded([&] {
-    const Kernel& kernel = *reinterpret_cast<KernelObject*>(self)->kernel();
-    const auto count = static_cast<std::size_t>(PyVectorcall_NARGS(flags));
-    LaunchKeywords keywords;
-    for (Py_ssize_t i = 0; names != nullptr && i < PyTuple_GET_SIZE(names); ++i)
-      keywords.set(PyTuple_GET_ITEM(names, i), values[count + i]);
-    Launch config = keywords.config(kernel);
+[[gnu::cold, gnu::noinline]] void launch_first(const Kernel& kernel, const Launch& config,
+                                               std::span<const Argument> arguments) {
+  unlocked([&] { kernel.launch(config, arguments); });
+}
 
-    // This bounds the stack that they take.
-    constexpr std::size_t kMostArguments = 1024;
-    if (count > kMostArguments) throw ArgumentError(kernel.name() + " got more than 1024 arguments; pass a struct");
-    auto* const arguments = static_cast<Argument*>(alloca((count + 1) * sizeof(Argument)));
-    auto* const views = static_cast<Tensor*>(alloca((count + 1) * sizeof(Tensor)));
-    Converter converter;
-    for (std::size_t i = 0; i < count; ++i)
-      new (arguments + i) Argument(converter.convert(values[i], *std::construct_at(views + i)));
-    converter.place(config, keywords.stream());
-    // A full queue blocks the launch, and a callback in that queue may need the GIL. Only a first launch compiles.
-    int& last_device = reinterpret_cast<KernelObject*>(self)->last_device;
-    if (config.device == last_device && last_device >= 0) [[likely]] {
-      const Released released;
-      kernel.launch(config, {arguments, count});
-    } else {
-      unlocked([&] { kernel.launch(config, {arguments, count}); });
-      last_device = config.device;
-    }
-    return py::none().release().ptr();
-  });
+// The driver evicts this code from the caches at each launch, so it is one straight run. Whatever a launch with torch
+// tensors and numbers does not need is kept out of it by `noinline`.
+[[gnu::hot, gnu::flatten]] PyObject* launch(PyObject* self, PyObject* const* values, std::size_t flags,
+                                            PyObject* names) {
+  const Kernel& kernel = *reinterpret_cast<KernelObject*>(self)->kernel();
+  const auto count = static_cast<std::size_t>(PyVectorcall_NARGS(flags));
+  LaunchKeywords keywords;
+  for (Py_ssize_t i = 0; names != nullptr && i < PyTuple_GET_SIZE(names); ++i)
+    keywords.set(PyTuple_GET_ITEM(names, i), values[count + i]);
+  Launch config = keywords.config(kernel);
+
+  // This bounds the stack that they take.
+  constexpr std::size_t kMostArguments = 1024;
+  if (count > kMostArguments) throw ArgumentError(kernel.name() + " got more than 1024 arguments; pass a struct");
+  auto* const arguments = static_cast<Argument*>(alloca((count + 1) * sizeof(Argument)));
+  auto* const views = static_cast<Tensor*>(alloca((count + 1) * sizeof(Tensor)));
+  Converter converter;
+  for (std::size_t i = 0; i < count; ++i)
+    new (arguments + i) Argument(converter.convert(values[i], *std::construct_at(views + i)));
+  converter.place(config, keywords.stream());
+  // A full queue blocks the launch, and a callback in that queue may need the GIL. Only a first launch compiles.
+  int& last_device = reinterpret_cast<KernelObject*>(self)->last_device;
+  if (config.device == last_device && last_device >= 0) [[likely]] {
+    const Released released;
+    kernel.launch(config, {arguments, count});
+  } else {
+    launch_first(kernel, config, {arguments, count});
+    last_device = config.device;
+  }
+  return py::none().release().ptr();
+}
+
+[[gnu::hot]] PyObject* call_kernel(PyObject* self, PyObject* const* values, std::size_t flags, PyObject* names) {
+  return guarded([&] { return launch(self, values, flags, names); });
 }
 
 void destroy(PyObject* self) {
@@ -104,7 +114,7 @@ auto for_target(Result (Kernel::*member)(std::string_view, Output) const) {
 py::object wrap_kernel(Kernel kernel) {
   py::object result = own(kernel_type->tp_alloc(kernel_type, 0));
   auto* object = reinterpret_cast<KernelObject*>(result.ptr());
-  object->call = launch;
+  object->call = call_kernel;
   object->last_device = kAnyDevice;
   std::construct_at(object->kernel(), std::move(kernel));
   return result;

@@ -39,12 +39,12 @@ Stream to_stream(py::handle value) {
       type_of(value));
 }
 
-Stream torch_stream(const py::object& torch, int device) {
-  return address_of(torch.attr("_cuda_getCurrentRawStream")(device));
+[[gnu::noinline]] Stream torch_stream(int device) {
+  return address_of(loaded_module("torch._C").attr("_cuda_getCurrentRawStream")(device));
 }
 
 Stream current_stream(const Route& route, int device) {
-  if (route.exchange == nullptr) return torch_stream(loaded_module("torch._C"), device);
+  if (route.exchange == nullptr) return torch_stream(device);
   Stream stream = nullptr;
   if (route.exchange->current_work_stream(kDLCUDA, device, &stream) != 0) throw py::error_already_set();
   return stream;
@@ -58,7 +58,7 @@ Stream cupy_stream(int device) {
 
 }  // namespace
 
-int to_device(PyObject* value) {
+[[gnu::noinline]] int to_device(PyObject* value) {
   if (!is_given(value)) return kAnyDevice;
   const py::handle device(value);
   if (PyIndex_Check(value) != 0 && !PyBool_Check(value)) {
@@ -86,6 +86,13 @@ int default_device(PyObject* device) {
 }
 
 void Arrays::place(Launch& config, PyObject* stream) {
+  if (leader_ == nullptr || device_ < 0 || has_cupy_ || named_count_ > 0 || is_given(stream)) [[unlikely]]
+    return place_in_general(config, stream);
+  if (config.device == kAnyDevice) config.device = device_;
+  config.stream = current_stream(*leader_, device_);
+}
+
+[[gnu::noinline]] void Arrays::place_in_general(Launch& config, PyObject* stream) {
   if (config.device == kAnyDevice) config.device = device_ >= 0 ? device_ : default_device(nullptr);
   if (has_cupy_) name_stream(cupy_stream(device_));
   std::span<const Stream> others(named_.data(), named_count_);
@@ -95,15 +102,15 @@ void Arrays::place(Launch& config, PyObject* stream) {
     config.after = others;
     return;
   }
-  if (leader_ != nullptr && device_ >= 0) [[likely]] {
+  if (leader_ != nullptr && device_ >= 0) {
     config.stream = current_stream(*leader_, device_);
   } else if (!others.empty()) {
     config.stream = others.front();
     others = others.subspan(1);
-  } else if (const py::object torch = torch_in_use(); torch && config.device >= 0) {
+  } else if (torch_in_use() && config.device >= 0) {
     // This refuses a number that is no device's, with a better message than torch has.
     device_info(config.device);
-    config.stream = torch_stream(torch, config.device);
+    config.stream = torch_stream(config.device);
   }
   config.after = config.before = others;
 }

@@ -62,6 +62,8 @@ std::optional<Flag> find_negative_flag() {
   return changed == 1 && flag.mask != 0 && tensor.attr("is_neg")().cast<bool>() ? std::optional(flag) : std::nullopt;
 }
 
+[[gnu::noinline]] bool asks(py::handle tensor, const char* method) { return tensor.attr(method)().ptr() == Py_True; }
+
 }  // namespace
 
 void prepare_torch_views() {
@@ -86,11 +88,10 @@ bool describe_directly(PyObject* tensor, DLTensor& description) {
 }
 
 bool is_lazy_view(PyObject* tensor, DType dtype) {
-  const auto asks = [&](const char* method) { return py::handle(tensor).attr(method)().ptr() == Py_True; };
-  if ((dtype >= DType::complex64 || dtype == DType::other) && asks("is_conj")) [[unlikely]]
+  if ((dtype >= DType::complex64 || dtype == DType::other) && asks(tensor, "is_conj")) [[unlikely]]
     return true;
   if (!negative_flag) [[unlikely]]
-    return asks("is_neg");
+    return asks(tensor, "is_neg");
   const auto* words = reinterpret_cast<const std::uint64_t* const*>(tensor)[negative_flag->pointer];
   return (words[negative_flag->word] & negative_flag->mask) != 0;
 }

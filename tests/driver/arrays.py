@@ -33,10 +33,10 @@ class Array:
 
 
 class DLPackArray:
-    """Has only DLPack. It is NumPy's capsule, with its address and device changed."""
+    """Has only DLPack. It is NumPy's capsule, with its address, its device and perhaps its dtype changed."""
 
-    def __init__(self, array, device=0, versioned=True):
-        self.array, self.device, self.versioned = array, device, versioned
+    def __init__(self, array, device=0, versioned=True, code_bits_lanes=None):
+        self.array, self.device, self.versioned, self.code_bits_lanes = array, device, versioned, code_bits_lanes
 
     def __dlpack_device__(self):
         return 2, self.device
@@ -50,4 +50,6 @@ class DLPackArray:
         )
         tensor = get(capsule, b"dltensor_versioned") + 32 if self.versioned else get(capsule, b"dltensor")
         ctypes.memmove(tensor, struct.pack("<Qii", address(self.device), 2, self.device), 16)
+        if self.code_bits_lanes:
+            ctypes.memmove(tensor + 20, struct.pack("<BBH", *self.code_bits_lanes), 4)
         return capsule

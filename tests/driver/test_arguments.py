@@ -3,6 +3,7 @@
 import ctypes
 import enum
 import functools
+import itertools
 import re
 import struct
 
@@ -228,6 +229,26 @@ def test_dlpack_arrays_are_checked_like_any_other(driver, passed, versioned):
         passed("float*", DLPackArray(array.T, 0, versioned))
     with pytest.raises(cukiln.ArgumentError, match="float32"):
         passed("int*", DLPackArray(array, 0, versioned))
+
+
+def test_each_dlpack_dtype_is_known_as_what_it_is(passed):
+    families = {0: "int", 1: "uint", 2: "float", 4: "bfloat", 5: "complex"}
+    names = {(6, 8): "bool", (10, 8): "float8_e4m3fn", (12, 8): "float8_e5m2"}
+    sizes = {0: [8, 16, 32, 64], 1: [8, 16, 32, 64], 2: [16, 32, 64], 4: [16], 5: [64, 128]}
+    names |= {(code, bits): f"{families[code]}{bits}" for code in sizes for bits in sizes[code]}
+    array = np.zeros(4, "f4")
+
+    def refusal(*dtype):
+        with pytest.raises(cukiln.ArgumentError) as caught:
+            passed("double", DLPackArray(array, code_bits_lanes=dtype))
+        return str(caught.value)
+
+    unknown = refusal(2, 32, 4)
+    for code, bits in itertools.product([*range(20), 255], [0, 1, 4, 8, 16, 24, 32, 64, 128, 255]):
+        if (code, bits) in names:
+            assert re.search(rf"a tensor of {names[code, bits]}\b", refusal(code, bits, 1))
+        else:
+            assert refusal(code, bits, 1) == unknown
 
 
 def test_a_read_only_array_is_for_const_pointers_only(passed):
