@@ -29,7 +29,7 @@ PyTypeObject* kernel_type = nullptr;
   unlocked([&] { kernel.launch(config, arguments); });
 }
 
-// The driver evicts this code from the caches at each launch, so it is one straight run. Whatever a launch with torch
+// Each call between functions shows in a launch's time, so this is one straight run. Whatever a launch with torch
 // tensors and numbers does not need is kept out of it by `noinline`.
 [[gnu::hot, gnu::flatten]] PyObject* launch(PyObject* self, PyObject* const* values, std::size_t flags,
                                             PyObject* names) {
