@@ -1,4 +1,4 @@
-"""A compile that is cancelled, hangs, crashes or is too large ends in a clear error, and the next one works."""
+"""A compile that is cancelled, hangs, crashes, fails or is too large ends in a clear error, and the next one works."""
 
 import os
 import signal
@@ -6,9 +6,20 @@ import threading
 
 import cukiln
 import pytest
-from support import ENDLESS, children_of, finish, is_running, python_command, start, wait_for, write
+from support import ENDLESS, ROOT, children_of, finish, is_running, python, python_command, start, wait_for, write
 
 TRIVIAL = "__global__ void k() {}\n"
+FOR_NVCC = "#include <vector>\nvoid host() { std::vector<int> list; }\n"
+# They stop the preprocessor, the front end or the assembler, some with state left half changed.
+FAILING = [
+    "#define LEAK\n#pragma pack(push, 1)\n#pragma nv_diag_suppress 177\n#error stop\n",
+    '#include "absent.h"\n',
+    "#if\n#endif\n" * 300,
+    "/* open",
+    "namespace a { struct B { void f() {\n#error stop\n",
+    "template <int N> struct R : R<N + 1> {};\n__device__ R<0> r;\n",
+    '__global__ void k() { asm("bogus;"); }\n',
+]
 
 
 @pytest.fixture
@@ -67,6 +78,29 @@ def test_other_threads_run_during_a_compile_and_a_killed_worker_is_an_error(then
     with pytest.raises(cukiln.CompileError, match=r"ended with signal 11.*endless\.cu"):
         cukiln.Program(ENDLESS, name="endless.cu").compile("sm_80")
     killer.join()
+
+
+@pytest.mark.parametrize("nvrtc", ["", ROOT / "build/toolchains/12.4/nvidia/cuda_nvrtc/lib"])
+def test_a_failed_build_leaves_no_trace_in_the_next_ones_of_its_worker(tmp_path, nvrtc):
+    good = "struct S { char c; int i; };\n#ifndef LEAK\n__global__ void k(S* s) { int unused; s[1].i = 7; }\n#endif\n"
+
+    def results(failing):
+        code = f"""
+            for index, bad in enumerate({FAILING!r}):
+                for start in ("", {FOR_NVCC!r}):
+                    if {failing}:
+                        try:
+                            cukiln.Program(start + bad, options=["--use_fast_math", "-G"]).compile("sm_90")
+                        except cukiln.CompileError:
+                            print("failed", file=sys.stderr)
+                    binary = cukiln.Program(start + {good!r} + f"// {{index}}").kernel("k").compile("sm_80")
+                    print(binary.origin, binary.data.hex(), binary.log)
+        """
+        return python(code, env={"CUKILN_NVRTC": nvrtc, "CUKILN_CACHE_DIR": tmp_path / str(failing)})
+
+    after_failures = results(True)
+    assert after_failures.stderr.count("failed") == after_failures.stdout.count("compiled") == 2 * len(FAILING)
+    assert after_failures.stdout == results(False).stdout
 
 
 def test_nesting_that_crashes_the_compiler_is_an_error(then_compiles, monkeypatch):

@@ -1,5 +1,6 @@
 #include "compiler/worker/tools.hpp"
 
+#include <dlfcn.h>
 #include <nvJitLink.h>
 #include <spawn.h>
 #include <sys/mman.h>
@@ -8,6 +9,7 @@
 
 #include <cstdio>
 #include <cstring>
+#include <cukiln/export.hpp>
 
 #include "util/shared_library.hpp"
 
@@ -104,3 +106,11 @@ std::string CapturedOutput::text() const {
 }
 
 }  // namespace cukiln
+
+// After a fatal error, such as `#error`, NVRTC closes the stream that it preprocesses into. Later jobs need it open.
+extern "C" CUKILN_API int close_unless_output(std::FILE* stream) __asm__("fclose");
+
+int close_unless_output(std::FILE* stream) {
+  static const auto real = reinterpret_cast<decltype(&close_unless_output)>(::dlsym(RTLD_NEXT, "fclose"));
+  return stream == stdout ? std::fflush(stream) : real(stream);
+}
