@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "compiler/protocol.hpp"
 #include "model/entry.hpp"
@@ -29,18 +30,22 @@ class Worker {
 
   [[nodiscard]] const CompilerRecord& compiler() const;
 
-  /// Runs `job`, answering the compiler's requests for files with `fetch`. A worker that dies or runs out of time is a
-  /// `CompileError`.
+  /// Runs `job`, answering the compiler's requests for files with `fetch`. It changes to another process if this one
+  /// has compiled with other flags. A worker that dies or runs out of time is a `CompileError`.
   Outcome run(Job job, const std::function<FileReply(const std::string&)>& fetch);
 
   struct Process;
 
  private:
+  /// Takes a process that may compile with `flags`; any, if there are none.
+  void acquire(const std::vector<std::string>& flags);
+  void release();
   void send(const std::string& message);
   std::string receive();
   void check_time() const;
   [[noreturn]] void report_death();
 
+  const Toolchain& toolchain_;
   CompileLimits limits_;
   std::string subject_;
   std::chrono::steady_clock::time_point deadline_;

@@ -103,6 +103,36 @@ def test_a_failed_build_leaves_no_trace_in_the_next_ones_of_its_worker(tmp_path,
     assert after_failures.stdout == results(False).stdout
 
 
+def test_a_debug_build_does_not_change_the_code_of_later_builds():
+    def build_after(code):
+        # A small kernel comes out the same either way.
+        code += """
+import cukiln.ops, hashlib
+binary = cukiln.ops.kernels("gdn_forward", dtype="bfloat16")[-1].compile("sm_90a")
+print(binary.resources, hashlib.sha256(binary.data).hexdigest())"""
+        return python(code, env={"CUKILN_CACHE": "memory"}).stdout
+
+    assert build_after(f"cukiln.Program({TRIVIAL!r}, options=['-G']).compile('sm_90a')") == build_after("")
+
+
+def test_defines_share_a_worker_and_other_flags_do_not_pile_workers_up():
+    code = f"""
+        for flag in ("-DN=", "-maxrregcount="):
+            for value in range(32, 44):
+                cukiln.Program({TRIVIAL!r}, options=[flag + str(value)]).compile("sm_80")
+            print(flush=True)
+            sys.stdin.readline()
+    """
+    process = start(python_command(code), stdin=-1)
+    counts = []
+    for _ in range(2):
+        process.stdout.readline()
+        counts.append(len(children_of(process.pid)))
+        print(file=process.stdin, flush=True)
+    finish(process)
+    assert counts[0] == 1 < counts[1] <= 5
+
+
 def test_nesting_that_crashes_the_compiler_is_an_error(then_compiles, monkeypatch):
     # NVRTC lifts the limit on its stack, which then grows until memory ends.
     monkeypatch.setenv("CUKILN_WORKER_MEMORY", "500M")
