@@ -143,12 +143,12 @@ Translation translate(Workbench& bench, const Unit& unit, const Contents& conten
 
 // Makes `outcome` that of the program linked with its others.
 void link_program(Workbench& bench, const Unit& main, Outcome& outcome) {
-  std::vector<std::string> modules{std::move(outcome.data)};
+  std::vector<LinkInput> modules{{main.key.name, std::move(outcome.data)}};
   for (std::size_t i = 0; i < main.key.links.size(); ++i) {
     Outcome other =
         translate(bench, {main.key.links[i], *main.snapshot.tree().links[i], link_root(i), main.target, true}, {})
             .pass.outcome;
-    modules.push_back(std::move(other.data));
+    modules.push_back({main.key.links[i].name, std::move(other.data)});
     outcome.ptx += other.ptx;
   }
   Outcome linked = link(bench, main.target.output, std::move(modules));

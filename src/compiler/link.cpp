@@ -10,7 +10,7 @@
 
 namespace cukiln {
 
-Outcome link(Workbench& bench, Output kind, std::vector<std::string> modules) {
+Outcome link(Workbench& bench, Output kind, std::vector<LinkInput> modules) {
   const CompileRequest& request = bench.request();
   const Linker linker = Linker::of(request.toolchain);
   bench.note(std::string(kLinkerPath), linker.digest());

@@ -35,6 +35,17 @@ struct EnumNames<Task> {
   static constexpr auto values = std::to_array<std::string_view>({"compile", "preprocess", "link", "command"});
 };
 
+/// Relocatable code, and what the linker's messages are to call it.
+struct LinkInput {
+  std::string name;
+  std::string data;
+};
+
+void fields(Is<LinkInput> auto& self, auto&& visit) {
+  visit("name", self.name);
+  visit("data", self.data);
+}
+
 /// One run of NVRTC, of nvJitLink or of a program.
 struct Job {
   std::uint64_t id = 0;
@@ -49,7 +60,7 @@ struct Job {
   std::vector<std::string> options;
   std::vector<std::string> expressions;
   /// What to link, each of the kind `output`.
-  std::vector<std::string> modules;
+  std::vector<LinkInput> modules;
   Output output = Output::cubin;
 };
 

@@ -42,6 +42,26 @@ def test_a_missing_function_is_named():
         cukiln.Program(CALLER, options=["-rdc=true"]).kernel("k", 1).compile("sm_80")
 
 
+@pytest.mark.parametrize("options", [[], ["-dlto"]])
+@pytest.mark.parametrize("twice", ["__device__ int twice = {};", "__device__ int twice() {{ return {}; }}"])
+def test_a_symbol_that_two_programs_define_is_named_even_after_a_failed_link(options, twice):
+    with pytest.raises(cukiln.CompileError, match="does not link"):
+        cukiln.Program(CALLER, options=["-rdc=true", *options]).kernel("k", 1).compile("sm_80")
+    other = cukiln.Program(twice.format(1), name="other.cu", options=options)
+    with pytest.raises(cukiln.CompileError, match=r"(?s)does not link(?=.*twice)(?=.*other\.cu)"):
+        cukiln.Program(twice.format(2), link=[other], options=options).compile("sm_80")
+
+
+def test_linked_programs_may_share_the_names_of_static_and_inline_symbols():
+    shared = """static __device__ int count;
+    namespace { __device__ __noinline__ int next() { return ++count; } }
+    inline __device__ __noinline__ int half_of(int n) { return n / 2; }
+    """
+    other = cukiln.Program(shared + "__device__ int helper() { return half_of(next()); }")
+    source = shared + "__device__ int helper();\n__global__ void k(int* out) { *out = helper() + half_of(next()); }"
+    assert cukiln.Program(source, link=[other]).kernel("k").compile("sm_80").data[:4] == b"\x7fELF"
+
+
 def test_a_kernel_that_launches_another_is_linked_with_the_device_runtime():
     source = "__global__ void child() {}\n__global__ void parent() { child<<<1, 1>>>(); }"
     assert b"cudaCDP2" in cukiln.Program(source, options=["-rdc=true"]).kernel("parent").compile("sm_80").data

@@ -28,12 +28,14 @@ std::string link_once(const Job& job, bool wants_ptx, Outcome& outcome) {
   if (job.output == Output::ltoir) options.push_back("-lto");
   if (wants_ptx) options.push_back("-ptx");
 
+  // It only prints some errors, such as that of a symbol which is defined twice.
+  const CapturedOutput output(true);
   nvJitLinkHandle handle = nullptr;
   nvJitLinkResult status = LINKER(nvJitLinkCreate)(&handle, static_cast<std::uint32_t>(options.size()), options.data());
-  for (const std::string& module : job.modules) {
+  for (const auto& [name, data] : job.modules) {
     const nvJitLinkInputType type = job.output == Output::ltoir ? NVJITLINK_INPUT_LTOIR : NVJITLINK_INPUT_CUBIN;
     if (status == NVJITLINK_SUCCESS)
-      status = LINKER(nvJitLinkAddData)(handle, type, module.data(), module.size(), "module");
+      status = LINKER(nvJitLinkAddData)(handle, type, data.data(), data.size(), name.c_str());
   }
   if (status == NVJITLINK_SUCCESS && !job.source.empty() && !wants_ptx)
     status = LINKER(nvJitLinkAddFile)(handle, NVJITLINK_INPUT_LIBRARY, job.source.c_str());
@@ -52,7 +54,8 @@ std::string link_once(const Job& job, bool wants_ptx, Outcome& outcome) {
     LINKER(nvJitLinkGetErrorLog)(handle, log.data());
     outcome.log += log.c_str();  // NOLINT(readability-redundant-string-cstr): it stops at the terminator.
   }
-  // Some releases report an undefined symbol and still succeed.
+  outcome.log += output.text();
+  // It can report an error and still succeed.
   if (status != NVJITLINK_SUCCESS || outcome.log.find("error   :") != std::string::npos)
     outcome.error = "nvJitLink error " + std::to_string(status);
   if (handle != nullptr) LINKER(nvJitLinkDestroy)(&handle);
