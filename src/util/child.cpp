@@ -58,6 +58,8 @@ int spawn(pid_t& pid, const std::vector<std::string>& command, const Fd& socket)
   ::posix_spawnattr_init(&attributes);
   sigset_t signals;
   ::sigemptyset(&signals);
+  // These are the caller's to act on, and reach the helper too until it has left the caller's process group.
+  for (const int number : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP, SIGUSR1, SIGUSR2}) ::sigaddset(&signals, number);
   ::posix_spawnattr_setsigmask(&attributes, &signals);
   ::sigfillset(&signals);
   ::posix_spawnattr_setsigdefault(&attributes, &signals);

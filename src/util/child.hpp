@@ -18,8 +18,9 @@ const fs::path& install_dir();
 /// The path of one of cukiln's own helper programs, which lie beside the library wherever it is installed.
 fs::path helper_path(std::string_view name);
 
-/// A helper process with a socket to it. It has a process group of its own, default signal handling, and /dev/null as
-/// its standard streams. A `fork` child lets go of the ones that it inherits, without ending them.
+/// A helper process with a socket to it. It has a process group of its own and /dev/null as its standard streams, and
+/// blocks the signals that a terminal or a supervisor sends. A `fork` child lets go of the ones that it inherits,
+/// without ending them.
 class Child {
  public:
   /// Starts `command`, whose first word is a path. A failure is a `std::system_error`.

@@ -47,6 +47,19 @@ def test_ctrl_c_raises_keyboard_interrupt_and_ends_the_worker(tmp_path, call):
     assert not is_running(worker)
 
 
+def test_signals_meant_for_the_caller_do_not_end_its_worker():
+    code = f"""
+        print(cukiln.Program({TRIVIAL!r}).kernel("k").compile("sm_80").origin)
+        sys.stdin.readline()
+    """
+    process = start(python_command(code), stdin=-1)
+    (worker,) = wait_for(lambda: children_of(process.pid))
+    # A signal to the caller's process group reaches a worker that is being started.
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM, signal.SIGUSR1):
+        os.kill(worker, number)
+    assert finish(process).stdout == "compiled\n"
+
+
 def test_a_worker_ends_with_its_caller_even_if_a_fork_child_lives_on(tmp_path):
     write(tmp_path / "endless.cu", ENDLESS)
     code = """
