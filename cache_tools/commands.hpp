@@ -1,6 +1,7 @@
 // The subcommands. Each returns the exit status, and throws a `cukiln::Error` for work that failed.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <stdexcept>
 #include <string>

@@ -4,6 +4,7 @@ include(FetchContent)
 option(CUKILN_FETCH "Fetch the libraries that the system lacks" ON)
 set(BUILD_SHARED_LIBS OFF)
 set(CMAKE_POLICY_DEFAULT_CMP0077 NEW)
+set(CMAKE_POLICY_DEFAULT_CMP0135 NEW)
 set(CMAKE_POLICY_VERSION_MINIMUM 3.5)
 
 function(cukiln_fetch name debian_package repository tag)
@@ -40,6 +41,7 @@ endif()
 
 find_package(fmt 8 QUIET)
 if(NOT fmt_FOUND)
+  set(FMT_SYSTEM_HEADERS ON)
   cukiln_fetch(fmt libfmt-dev fmtlib/fmt 9.1.0)
 endif()
 
