@@ -28,14 +28,17 @@ struct Flag {
 
 std::optional<Flag> negative_flag;
 
-// `at::toDLPackNonOwning(const at::Tensor&, DLTensor*)`. An `at::Tensor` is the pointer to the C++ object.
-using Describe = void (*)(void* const* tensor, DLTensor* description);
+// `at::toDLPackNonOwning`. An `at::Tensor` is the pointer to the C++ object. Older releases lack the last parameter,
+// and ignore its register.
+using Describe = void (*)(void* const* tensor, DLTensor* description, bool read_only);
 Describe describe = nullptr;
 
 Describe find_describe() {
   void* library = ::dlopen("libtorch_cpu.so", RTLD_LAZY | RTLD_NOLOAD);
-  return reinterpret_cast<Describe>(
-      library == nullptr ? nullptr : ::dlsym(library, "_ZN2at17toDLPackNonOwningERKNS_6TensorEP8DLTensor"));
+  if (library == nullptr) return nullptr;
+  void* function = ::dlsym(library, "_ZN2at17toDLPackNonOwningERKNS_6TensorEP8DLTensorb");
+  if (function == nullptr) function = ::dlsym(library, "_ZN2at17toDLPackNonOwningERKNS_6TensorEP8DLTensor");
+  return reinterpret_cast<Describe>(function);
 }
 
 std::optional<Flag> find_negative_flag() {
@@ -80,7 +83,7 @@ void prepare_torch_views() {
 bool describe_directly(PyObject* tensor, DLTensor& description) {
   if (describe == nullptr || !negative_flag) return false;
   try {
-    describe(reinterpret_cast<void* const*>(tensor) + negative_flag->pointer, &description);
+    describe(reinterpret_cast<void* const*>(tensor) + negative_flag->pointer, &description, false);
     return true;
   } catch (const std::exception&) {
     return false;

@@ -18,7 +18,7 @@ CODE = """
 """
 
 
-@pytest.mark.parametrize("prepare", ["", "del torch.Tensor.__dlpack_c_exchange_api__", "del torch._C._set_neg"])
+@pytest.mark.parametrize("prepare", ["", "torch.Tensor.__dlpack_c_exchange_api__ = None", "del torch._C._set_neg"])
 def test_cpu_tensors_lazy_views_and_fake_tensors_are_refused(prepare):
     lines = python(CODE.format(prepare=prepare), env=with_driver()).stdout.splitlines()
     for line, cause in zip(lines, ["on the CPU"] * 2 + ["negative or conjugate"] * 3 + ["argument 1"], strict=True):

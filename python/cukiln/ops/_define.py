@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch._C import _any_requires_grad, _are_functorch_transforms_active, _is_tracing, _len_torch_dispatch_stack
+from torch._C import _are_functorch_transforms_active, _is_tracing, _len_torch_dispatch_stack
 from torch.autograd import forward_ad
 from torch.compiler import is_compiling
 
@@ -25,7 +25,11 @@ def is_plain(*values: object) -> bool:
 
 
 def needs_autograd(*values: object) -> bool:
-    return (torch.is_grad_enabled() and _any_requires_grad(*values)) or forward_ad._current_level >= 0
+    if torch.is_grad_enabled():
+        for value in values:
+            if getattr(value, "requires_grad", False):
+                return True
+    return forward_ad._current_level >= 0
 
 
 def contiguous(tensor: Any) -> Any:

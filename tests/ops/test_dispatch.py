@@ -1,0 +1,92 @@
+"""Eager and compiled calls reach the same kernels, with their backward. Stand-ins take the kernels' place, on the CPU."""
+
+import pytest
+import torch
+from cukiln import ops
+from cukiln._core import ops as raw
+
+#: How many of each one's first arguments are its results.
+RESULTS = {
+    "norm_forward": 7,
+    "norm_backward": 8,
+    "layer_norm": 1,
+    "fused_bias_act": 2,
+    "fused_leaky_relu_backward": 2,
+    "upfirdn2d": 1,
+    "flash_attn_by_atoms": 1,
+    "gdn_forward": 2,
+}
+
+
+@pytest.fixture
+def calls(monkeypatch):
+    """The names of the kernels that were called. Each fills its results with 3."""
+    names = []
+
+    def stand_in(name):
+        def run(*values):
+            names.append(name)
+            for result in values[: RESULTS[name]]:
+                if result is not None:
+                    result.data.fill_(3)
+            if callable(workspace := values[-1]):
+                workspace(1 << 16)
+
+        return run
+
+    for name in RESULTS:
+        monkeypatch.setattr(raw, name, stand_in(name))
+    return names
+
+
+def norm(x, weight):
+    return ops.dropout_add_layer_norm(x, x, weight, weight, 0.1, 1e-5, prenorm=True)
+
+
+def stylegan(x, bias):
+    return (ops.fused_leaky_relu(ops.upfirdn2d(x, torch.ones(4, 4), up=2, pad=(2, 1)), bias),)
+
+
+def attention(q, cache):
+    out = torch.zeros_like(q)
+    ops.flash_attn_by_atoms(out[:4], q[:4], *cache.unbind(2), torch.zeros(1, 8, dtype=torch.int32), 0.125, True)
+    return (out,)
+
+
+def delta_rule(q, g):
+    return ops.chunk_gated_delta_rule_fwd_sm70(q, q, q, g, g)
+
+
+@pytest.mark.parametrize(
+    ("model", "shapes", "trains", "kernels"),
+    [
+        (norm, [(4, 5, 16), (16,)], True, ["norm_forward", "norm_backward"]),
+        (
+            stylegan,
+            [(2, 3, 5, 8), (3,)],
+            True,
+            ["upfirdn2d", "fused_bias_act", "fused_leaky_relu_backward", "upfirdn2d"],
+        ),
+        (attention, [(8, 256), (4, 16, 2, 2, 64)], False, ["flash_attn_by_atoms"]),
+        (delta_rule, [(2, 5, 2, 128), (2, 5, 2)], False, ["gdn_forward"]),
+    ],
+)
+def test_compiling_changes_neither_the_kernels_nor_the_results(calls, model, shapes, trains, kernels):
+    def step(run):
+        inputs = [torch.ones(shape, requires_grad=trains) for shape in shapes]
+        results = run(*inputs)
+        return [*results, *(torch.autograd.grad(sum(map(torch.sum, results)), inputs) if trains else [])]
+
+    torch.testing.assert_close(step(torch.compile(model, fullgraph=True, backend="aot_eager")), step(model))
+    assert calls == kernels * 2
+
+
+@pytest.mark.parametrize("trained", [None, 0, 1, 2])
+@pytest.mark.parametrize("is_enabled", [False, True])
+def test_autograd_takes_part_only_if_an_input_needs_it(calls, trained, is_enabled):
+    inputs = [torch.ones(16, requires_grad=index == trained) for index in range(3)]
+    with torch.set_grad_enabled(is_enabled):
+        z = ops.layer_norm(*inputs, 1e-5)
+    assert (z.requires_grad, calls) == (
+        (True, ["norm_forward"]) if is_enabled and trained is not None else (False, ["layer_norm"])
+    )
