@@ -96,10 +96,7 @@ class Examination {
       return;
     }
     rows_.push_back({"headers", list_text({chosen->include_dirs.begin(), chosen->include_dirs.end()})});
-    if (!chosen->missing.empty()) {
-      advice_.push_back(fmt::format("some of CUDA's headers are missing; install {}, or {}", list_text(chosen->missing),
-                                    install_advice(chosen->version / 1000)));
-    }
+    for (std::string& line : chosen->advice()) advice_.push_back(std::move(line));
     try_compiler(*chosen, destination);
   }
 

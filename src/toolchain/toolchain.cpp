@@ -29,6 +29,8 @@ struct HeaderPackage {
   std::string_view prefixes;
   std::string_view name_for_12;
   std::string_view name_for_13;
+  /// Its wheels before this release lack headers, so an older NVRTC needs the wheel of this one.
+  std::uint32_t first_whole = 0;
 
   [[nodiscard]] std::string name(std::uint32_t version) const {
     return std::string(version < 13000 ? name_for_12 : name_for_13);
@@ -39,8 +41,15 @@ constexpr auto kHeaderPackages = std::to_array<HeaderPackage>({
     {"cuda_fp16.h", "cuda_ cuda.h cooperative_groups mma.h vector_ math_constants.h cuComplex.h device_ driver_types.h",
      "nvidia-cuda-runtime-cu12", "nvidia-cuda-runtime"},
     {"crt/mma.h", "crt/", "nvidia-cuda-nvcc-cu12", "nvidia-cuda-crt"},
-    {"cuda/std/type_traits", "cuda/ cub/ thrust/ nv/", "nvidia-cuda-cccl-cu12", "nvidia-cuda-cccl"},
+    {"cuda/std/type_traits", "cuda/ cub/ thrust/ nv/", "nvidia-cuda-cccl-cu12", "nvidia-cuda-cccl", 12030},
 });
+
+std::string advice_to_install(const HeaderPackage& package, std::uint32_t version) {
+  const std::string advice = fmt::format("install the package {}=={}.*", package.name(version),
+                                         version_text(std::max(version, package.first_whole)));
+  return version < package.first_whole ? advice + ", since its older releases lack headers"
+                                       : advice + ", or " + install_advice(version / 1000);
+}
 
 bool is_there(const fs::path& path) { return ::access(path.c_str(), F_OK) == 0; }
 
@@ -157,12 +166,20 @@ std::string Toolchain::advice_for(std::string_view header) const {
   for (const HeaderPackage& package : kHeaderPackages) {
     const auto starts = [&](std::string_view prefix) { return header.starts_with(prefix); };
     if (has(missing, package.name(version)) && std::ranges::any_of(split(package.prefixes, " "), starts)) {
-      return fmt::format("NVRTC {} at {} has no {} with it; install the package {}=={}.*, or {}", version_text(version),
-                         library.native(), header, package.name(version), version_text(version),
-                         install_advice(version / 1000));
+      return fmt::format("NVRTC {} at {} has no {} with it; {}", version_text(version), library.native(), header,
+                         advice_to_install(package, version));
     }
   }
   return {};
+}
+
+std::vector<std::string> Toolchain::advice() const {
+  std::vector<std::string> lines;
+  for (const HeaderPackage& package : kHeaderPackages) {
+    if (has(missing, package.name(version)))
+      lines.push_back(fmt::format("{} is missing; {}", package.sample, advice_to_install(package, version)));
+  }
+  return lines;
 }
 
 std::vector<Toolchain> find_toolchains(const ToolchainSearch& search) {

@@ -29,6 +29,9 @@ struct Toolchain {
 
   /// What to install so that `header` is found; empty unless it is one of CUDA's and its package is missing.
   [[nodiscard]] std::string advice_for(std::string_view header) const;
+
+  /// A line on what to install for each package that is missing.
+  [[nodiscard]] std::vector<std::string> advice() const;
 };
 
 /// Where to look.

@@ -1,12 +1,13 @@
 """Each way to install cukiln, into a fresh place outside the checkout."""
 
 import json
+import re
 import shutil
 import sys
 from pathlib import Path
 
 import pytest
-from support import ROOT, finish, start, write
+from support import PACKAGE, ROOT, finish, start, write
 
 UV = Path(sys.executable).with_name("uv")
 SOURCE = """
@@ -78,6 +79,27 @@ def test_pip_installs_it_with_no_toolkit(tmp_path, form, python, major):
     )
 
 
+@pytest.mark.full
+@pytest.mark.parametrize(("release", "major"), [("2.4.1", 12), ("2.16.0", 13)])
+def test_the_wheel_serves_old_and_new_releases_of_torch(tmp_path, release, major):
+    python = tmp_path / "env" / "bin" / "python"
+    install = [UV, "pip", "install", "--python", python]
+    wheel = f"cukiln[cu{major}] @ {next((ROOT / 'dist').glob('*.whl')).as_uri()}"
+    run(UV, "venv", "--python", sys.executable, tmp_path / "env")
+    run(*install, f"torch=={release}", wheel, "hypothesis", "numpy", "pytest", "setuptools")
+
+    user = [*HIDE_TOOLKIT, python, "-c", PRINT_ORIGIN, write(tmp_path / "total.cu", SOURCE)]
+    if release == "2.4.1":
+        # It pins CUDA 12.1, whose wheel of CCCL lacks headers.
+        advised = re.search(r"install the package (\S+),", run(*user, status=1, **NO_TOOLKIT).stderr)[1]
+        assert advised in run(*HIDE_TOOLKIT, python.with_name("cukiln"), "doctor", **NO_TOOLKIT).stdout
+        run(*install, advised)
+    assert run(*user, **NO_TOOLKIT).stdout == "compiled\n"
+
+    files = ["ops/test_dispatch.py", "ops/test_tracing.py", "driver/test_torch_tensors.py", "python/test_torch_op.py"]
+    run(python, "-m", "pytest", f"--basetemp={tmp_path / 'inner'}", *(ROOT / "tests" / file for file in files))
+
+
 def configure(build, *options, status=0):
     return run(
         "cmake",
@@ -111,3 +133,10 @@ def test_a_missing_library_names_its_package():
     assert (
         "libfmt-dev" in configure("build", "-DCUKILN_FETCH=OFF", "-DCMAKE_DISABLE_FIND_PACKAGE_fmt=ON", status=1).stderr
     )
+
+
+@pytest.mark.parametrize("flag", ["-D_GLIBCXX_USE_CXX11_ABI=0", "-D_GLIBCXX_DEBUG"])
+def test_a_standard_library_of_another_layout_is_refused(flag):
+    header = PACKAGE / "include" / "cukiln" / "cukiln.hpp"
+    error = run("c++", "-std=c++20", "-M", flag, f"-I{PACKAGE / 'include'}", header, status=1).stderr
+    assert "needs libstdc++ with its C++11 ABI" in error
