@@ -1,7 +1,9 @@
-#include <fmt/chrono.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
+#include <ctime>
 
 #include "cache/entry_format.hpp"
 #include "output.hpp"
@@ -35,8 +37,13 @@ Stored read_stored(const Cache& cache, const std::string& name) {
   }
 }
 
+// Recent clang, and so clang-tidy, cannot parse the <fmt/chrono.h> of fmt 10.
 std::string time_text(const StoredEntry& stored) {
-  return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::chrono::system_clock::to_time_t(stored.used)));
+  const std::time_t time = std::chrono::system_clock::to_time_t(stored.used);
+  std::tm parts{};
+  ::gmtime_r(&time, &parts);
+  std::array<char, 32> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", &parts)};
 }
 
 std::vector<std::string> kernel_names(const Entry& entry) {

@@ -22,7 +22,8 @@ void require(bool holds, fmt::format_string<Values...> text, Values&&... values)
 // The driver's enums count through the choices in this order.
 int choice_of(int value, const char* name, std::initializer_list<int> choices) {
   const auto* found = std::ranges::find(choices, value);
-  require(found != choices.end(), "`{}` is {}, and must be one of {}", name, value, fmt::join(choices, ", "));
+  require(found != choices.end(), "`{}` is {}, and must be one of {}", name, value,
+          fmt::join(choices.begin(), choices.end(), ", "));
   return static_cast<int>(found - choices.begin());
 }
 

@@ -37,8 +37,10 @@ void TomlReader::check_keys(const toml::table& table, std::initializer_list<std:
   for (const auto& [key, node] : table) {
     if (has(known, key.str())) continue;
     const std::string hint = suggestion(key.str(), known);
-    fail(node, key.str(),
-         "is an unknown key" + (hint.empty() ? fmt::format("; the keys here are {}", fmt::join(known, ", ")) : hint));
+    fail(
+        node, key.str(),
+        "is an unknown key" +
+            (hint.empty() ? fmt::format("; the keys here are {}", fmt::join(known.begin(), known.end(), ", ")) : hint));
   }
 }
 

@@ -1,6 +1,7 @@
 #include "runtime/resolve.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cukiln/error.hpp>

@@ -26,7 +26,8 @@ std::string upper(std::string_view text) {
 
 std::size_t parse_choice(std::string_view text, std::initializer_list<std::string_view> choices) {
   const auto found = std::ranges::find(choices, upper(text), upper);
-  if (found == choices.end()) throw ArgumentError(fmt::format("`{}` is none of {}", text, fmt::join(choices, ", ")));
+  if (found == choices.end())
+    throw ArgumentError(fmt::format("`{}` is none of {}", text, fmt::join(choices.begin(), choices.end(), ", ")));
   return static_cast<std::size_t>(found - choices.begin());
 }
 

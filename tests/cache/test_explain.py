@@ -1,5 +1,6 @@
 """A miss has a reason, and the stores can be inspected, trimmed and added to."""
 
+import os
 import re
 
 import cukiln
@@ -104,6 +105,12 @@ def test_show_gives_all_that_an_entry_holds(tmp_path):
     for part in ("k(int* p)", "256 B", "size.cuh", "-DX=1", "unused"):
         assert part in table
     assert "0 entries" in tool("cache", "show", "zz", status=1).stderr
+
+
+def test_the_time_of_last_use_is_in_utc(source, cache):
+    build(source)
+    os.utime(entry_files(cache)[0], (1e9, 1e9))
+    assert tool_json("cache", "list", env={"TZ": "JST-9"})[0]["last_used"] == "2001-09-09T01:46:40Z"
 
 
 def test_verify_finds_damage_and_prune_removes_it_and_the_oldest(source, cache):
