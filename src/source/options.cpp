@@ -154,7 +154,8 @@ class Parser {
   static std::pair<const Flag*, std::optional<std::string_view>> identify(std::string_view body) {
     const std::size_t end = body.find_first_of("= ");
     if (const Flag* flag = find_flag(body.substr(0, end))) {
-      return {flag, end == std::string_view::npos ? std::nullopt : std::optional(trim(body.substr(end + 1)))};
+      if (end == std::string_view::npos) return {flag, std::nullopt};
+      return {flag, trim(body.substr(end + 1))};
     }
     // `-DX`, `-Idir`, `-O3`, `-isystemdir`: the value follows with nothing between.
     for (const std::string_view name : {"isystem", "D", "U", "I", "L", "l", "O", "t"}) {
