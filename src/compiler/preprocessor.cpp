@@ -26,7 +26,9 @@ std::string with_real_thrust(const std::string& path, const std::string& text) {
     const std::size_t name = at + kInclude.find('<') + 1;
     const std::size_t end = std::min(result.find('>', name), result.size());
     const std::string header = result.substr(name, end - name);
-    if (stand_in(header)) result.replace(name - 1, header.size() + 2, fmt::format("\"{}/{}\"", root, header));
+    // One for a detail is meant for Thrust itself.
+    if (stand_in(header) && !contains(header, "/detail/"))
+      result.replace(name - 1, header.size() + 2, fmt::format("\"{}/{}\"", root, header));
     at = name;
   }
   return result;
