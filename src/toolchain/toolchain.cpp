@@ -163,6 +163,9 @@ bool Toolchain::is_current() const {
 }
 
 std::string Toolchain::advice_for(std::string_view header) const {
+  // Its wheel is large, and comes with torch, so cukiln's extras leave it out.
+  if (header == "curand_kernel.h")
+    return fmt::format("cuRAND is missing; run `pip install 'cuda-toolkit[curand]=={}.*'`", version_text(version));
   for (const HeaderPackage& package : kHeaderPackages) {
     const auto starts = [&](std::string_view prefix) { return header.starts_with(prefix); };
     if (has(missing, package.name(version)) && std::ranges::any_of(split(package.prefixes, " "), starts)) {

@@ -1,4 +1,4 @@
-"""Real installs of NVRTC: 13.0.88 beside cukiln, 13.0.48 with no headers, and 12.4."""
+"""Real installs of NVRTC: 13.0.88 beside cukiln, 13.0.48 with no headers, 12.4 and 13.5."""
 
 import os
 import shutil
@@ -68,6 +68,13 @@ def test_wheels_win_over_a_different_toolkit_and_bring_their_own_headers(tmp_pat
     )
 
 
+@pytest.mark.parametrize("host_code", ["", "#include <vector>\nvoid host() { std::vector<int> list; }\n"])
+def test_thrusts_complex_numbers_compile_with_the_newest_wheels(tmp_path, host_code):
+    value = "#include <thrust/complex.h>\n#define VALUE sizeof(thrust::complex<float>) * __CUDACC_VER_MINOR__\n"
+    source = write(tmp_path / "k.cu", host_code + value + STORE_VALUE)
+    assert build(source, env={"CUKILN_PACKAGE_DIRS": ROOT / "build/toolchains/13.5"})[1] == 8 * 5
+
+
 @pytest.mark.parametrize(
     ("variable", "kind", "layout"), [("CONDA_PREFIX", "conda", "targets/x86_64-linux"), ("CUDA_HOME", "toolkit", "")]
 )
@@ -88,7 +95,11 @@ def test_conda_prefixes_and_toolkits_are_found(tmp_path, variable, kind, layout)
 def test_a_missing_header_or_builtins_library_names_its_package(tmp_path):
     shutil.copytree(NVRTC_12.parent, tmp_path / "lib")
     env = {"CUKILN_NVRTC": tmp_path / "lib"}
-    for header, package in (("cuda_fp16.h", "nvidia-cuda-runtime-cu12"), ("cub/cub.cuh", "nvidia-cuda-cccl-cu12")):
+    for header, package in (
+        ("cuda_fp16.h", "nvidia-cuda-runtime-cu12"),
+        ("cub/cub.cuh", "nvidia-cuda-cccl-cu12"),
+        ("curand_kernel.h", "cuda-toolkit[curand]==12.4.*"),
+    ):
         error = python(f"cukiln.Program('#include <{header}>').compile('sm_80')", status=1, env=env).stderr
         assert "ToolchainError" in error
         assert package in error
