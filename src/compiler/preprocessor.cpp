@@ -26,8 +26,7 @@ std::string with_real_thrust(const std::string& path, const std::string& text) {
     const std::size_t name = at + kInclude.find('<') + 1;
     const std::size_t end = std::min(result.find('>', name), result.size());
     const std::string header = result.substr(name, end - name);
-    // One for a detail is meant for Thrust itself.
-    if (stand_in(header) && !contains(header, "/detail/"))
+    if (stand_in(header) && !is_thrust_detail(header))
       result.replace(name - 1, header.size() + 2, fmt::format("\"{}/{}\"", root, header));
     at = name;
   }

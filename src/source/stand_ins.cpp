@@ -89,8 +89,7 @@ bool matches(std::string_view patterns, std::string_view name) {
 }
 
 const Family* family_of(std::string_view name) {
-  // Only Thrust itself includes these, some through macros.
-  if (name.starts_with("thrust/") && contains(name, "/detail/")) return nullptr;
+  if (is_thrust_detail(name)) return nullptr;
   const auto* found =
       std::ranges::find_if(kFamilies, [&](const Family& family) { return matches(family.headers, name); });
   return found == kFamilies.end() ? nullptr : found;
@@ -102,6 +101,8 @@ bool has_prefixed(const std::set<std::string_view>& words, std::string_view pref
 }
 
 }  // namespace
+
+bool is_thrust_detail(std::string_view name) { return name.starts_with("thrust/") && contains(name, "/detail/"); }
 
 std::optional<std::string> stand_in(std::string_view name) {
   if (const auto text = embedded_file(fmt::format("include/{}", name))) return std::string(*text);

@@ -16,6 +16,9 @@ inline constexpr std::string_view kStandInRoot = "/<cukiln>/include";
 /// that only host code can use. No value for any other name.
 std::optional<std::string> stand_in(std::string_view name);
 
+/// Whether only Thrust itself includes `name`, as it does some headers through macros.
+bool is_thrust_detail(std::string_view name);
+
 /// Whether the real header `name` may define this macro, which its stand-in does not.
 bool may_define(std::string_view name, std::string_view macro);
 
