@@ -1,11 +1,10 @@
 """The arrays and streams of CuPy, Numba and JAX."""
 
-import os
-
 import cukiln
 import numpy as np
 import pytest
 import torch
+from support import ROOT, python
 
 PROGRAM = cukiln.Program("""
 #include <cuda_bf16.h>
@@ -61,9 +60,9 @@ def test_numba_arrays_launch_on_the_stream_that_they_name():
     assert found.tolist() == [2] * 32
 
 
-def test_jax_arrays_are_for_const_pointers_only():
-    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
-    jax = pytest.importorskip("jax")
+def check_jax_arrays():
+    import jax
+
     out = torch.zeros(32, device="cuda")
     for name, dtype in (("copy", np.float32), ("widen", jax.numpy.bfloat16)):
         array = jax.device_put(np.arange(32).astype(dtype))
@@ -71,3 +70,13 @@ def test_jax_arrays_are_for_const_pointers_only():
         assert out.tolist() == list(range(32))
         with pytest.raises(cukiln.ArgumentError, match="read-only"):
             run("copy", out, cukiln.pointer(array, reinterpret=True))
+
+
+def test_jax_arrays_are_for_const_pointers_only():
+    pytest.importorskip("jax")
+    # Seconds later, a thread of JAX's synchronises its streams, which would spoil another test's capture.
+    python(
+        "from gpu.test_other_arrays import check_jax_arrays; check_jax_arrays()",
+        cwd=ROOT / "tests",
+        env={"XLA_PYTHON_CLIENT_PREALLOCATE": "false"},
+    )
