@@ -5,12 +5,11 @@
 // loads before its first store.
 #include "ragged.cuh"
 
-constexpr int kPacks = 4;
-
 /// out[t] = weight[ids[t]] + positions[clamp(position + offset)]. An id outside the vocabulary leaves its row alone.
 template <class T, class Id, int N, bool kHasPositions>
 __global__ void embed(T* out, const Id* ids, const T* weight, const T* positions, Batch batch, unsigned width,
                       long long vocabulary, long long position_count, int offset) {
+  constexpr int kPacks = 2;
   const long long id = ids[blockIdx.x];
   const Place own = kHasPositions ? batch.place_of(blockIdx.x) : Place{batch.sequence_of(blockIdx.x) >= 0};
   if (!own.is_live || id < 0 || id >= vocabulary) return;
@@ -40,21 +39,21 @@ __global__ void gather_last(T* out, const T* activations, const int* counts, con
   const Sequence sequence = reinterpret_cast<const Sequence*>(sequences)[blockIdx.x];
   const long long last = static_cast<long long>(sequence.start) + sequence.tokens - 1;
   if (static_cast<int>(blockIdx.x) >= counts[1] || sequence.tokens <= 0 || last < 0 || last >= rows) return;
-  const RowPiece<N, kPacks> piece{width};
   activations += last * width;
   out += static_cast<size_t>(blockIdx.x) * width;
-  Pack<T, N> packs[kPacks];
-  piece.each([&](int p, unsigned column) { packs[p] = load_pack<N>(activations + column); });
-  piece.each([&](int p, unsigned column) { store_pack(out + column, packs[p]); });
+  RowPiece<N, 1>{width}.each(
+      [&](int, unsigned column) { store_pack(out + column, load_pack<N>(activations + column)); });
 }
 
-/// The cache is [blocks][block size][2][width], and the grid's z is 0 for k and 1 for v. A thread has one pack.
+/// The cache is [blocks][block size][2][width]. A thread has one pack of k and one of v.
 template <class T, int N>
 __global__ void kv_copy(T* cache, const T* k, const T* v, long long k_stride, long long v_stride, Batch batch,
                         unsigned width, Paging paging) {
   const unsigned column = RowPiece<N, 1>{width}.column(0);
-  const T* from = (blockIdx.z == 0 ? k : v) + blockIdx.x * (blockIdx.z == 0 ? k_stride : v_stride);
-  const Pack<T, N> pack = load_pack<N>(from + column, column < width);
+  const Pack<T, N> key = load_pack<N>(k + blockIdx.x * k_stride + column, column < width);
+  const Pack<T, N> value = load_pack<N>(v + blockIdx.x * v_stride + column, column < width);
   const long long row = paging.row_of(batch.place_of(blockIdx.x));
-  if (row >= 0 && column < width) store_pack(cache + (2 * row + blockIdx.z) * width + column, pack);
+  if (row < 0 || column >= width) return;
+  store_pack(cache + 2 * row * width + column, key);
+  store_pack(cache + (2 * row + 1) * width + column, value);
 }

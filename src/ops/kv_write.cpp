@@ -77,9 +77,8 @@ void write_kv(Call& call, const KvWrite& write, std::span<const float> frequenci
   const std::array<Argument, 2> paging{cache.shape[0], cache.shape[1]};
   if (half == 0) {
     const int pack = widest_pack(cache.dtype, {head_size, k.stride(0), v.stride(0)}, {cache, k, v});
-    Launch launch = row_launch(k.shape[0], k.shape[1] / pack, 1, stream);
-    launch.grid.z = 2;
-    return kernel_of<kv_copy_kernel>(cache.dtype, pack)(launch, cache, strided(k), strided(v), k.stride(0), v.stride(0),
+    return kernel_of<kv_copy_kernel>(cache.dtype, pack)(row_launch(k.shape[0], k.shape[1] / pack, 1, stream), cache,
+                                                        strided(k), strided(v), k.stride(0), v.stride(0),
                                                         elements(fields), k.shape[1], elements(paging));
   }
   const Layout layout{

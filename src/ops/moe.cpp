@@ -18,6 +18,9 @@ int gating_lanes(int experts) {
   return std::clamp(static_cast<int>(std::bit_ceil(static_cast<unsigned>(experts))) / 16, 2, 32);
 }
 
+// A block writes its piece once for each pick, and short blocks end together.
+int scatter_threads(int picks) { return std::max(256 / picks, 32); }
+
 int gather_batch(int picks) { return std::min(picks, 8); }
 int gather_packs(int picks) { return std::max(4 / gather_batch(picks), 1); }
 
@@ -81,8 +84,9 @@ void moe_scatter(const Tensor& moe_input, const Tensor& cumsums, const Tensor& m
     rows.fail(fmt::format("has {} rows, and there are {} picks", moe_input.shape[0], tokens * picks));
   const int pack = widest_pack(acts.dtype, {width}, {moe_input, acts});
   kernel_of<scatter_kernel>(acts.dtype, pack, experts)(
-      row_launch(std::max<std::int64_t>(tokens, 1), width / pack, kScatterPacks, stream), moe_input, cumsums,
-      mapped_slots, acts, expert_counts, assignments, offsets, tokens, picks, width, moe_input.shape[0]);
+      row_launch(std::max<std::int64_t>(tokens, 1), width / pack, kScatterPacks, stream, scatter_threads(picks)),
+      moe_input, cumsums, mapped_slots, acts, expert_counts, assignments, offsets, tokens, picks, width,
+      moe_input.shape[0]);
 }
 
 void moe_gather(const Tensor& out, const Tensor& moe_output, const Tensor& scores, const Tensor& mapped_slots,

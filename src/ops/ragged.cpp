@@ -10,7 +10,9 @@ namespace cukiln::ops {
 namespace {
 
 // As in kernels/ragged_rows.cu.
-constexpr int kPacks = 4;
+constexpr int kEmbedPacks = 2;
+// CUDA's limit on a grid's y.
+constexpr std::int64_t kMostPieces = 65535;
 constexpr DTypes kIds{DType::int32, DType::int64};
 
 Kernel embed_kernel(DType dtype, DType ids, int pack, bool has_positions) {
@@ -40,7 +42,7 @@ std::array<Argument, 5> checked_batch(Call& call, const Batch& batch, std::int64
 
 Launch row_launch(std::int64_t rows, std::int64_t packs, int packs_each, Stream stream, int most_threads) {
   const std::int64_t threads = std::max<std::int64_t>(ceil_div(packs, packs_each), 1);
-  const std::int64_t pieces = ceil_div(threads, most_threads);
+  const std::int64_t pieces = std::min(ceil_div(threads, most_threads), kMostPieces);
   return {.grid = {rows, pieces}, .block = round_up(ceil_div(threads, pieces), 32), .stream = stream};
 }
 
@@ -56,7 +58,7 @@ void ragged_embed(const Tensor& out, const Tensor& ids, const Tensor& weight, co
   const auto fields = checked_batch(call, batch, ids.numel());
   const int pack = widest_pack(weight.dtype, {width}, {out, weight, pos_weight});
   kernel_of<embed_kernel>(weight.dtype, ids.dtype, pack, pos_weight.has_value())(
-      row_launch(ids.numel(), width / pack, kPacks, stream), out, ids, weight, pos_weight, elements(fields), width,
+      row_launch(ids.numel(), width / pack, kEmbedPacks, stream), out, ids, weight, pos_weight, elements(fields), width,
       weight.shape[0], pos_weight ? pos_weight->shape[0] : 0, pos_offset);
 }
 
@@ -70,8 +72,8 @@ void gather_for_logits(const Tensor& out, const Tensor& acts, const Tensor& batc
   call.tensor("seq_metadata", seq_metadata).dtype(DType::int32).shape({kAny, 4}).contiguous();
   const int pack = widest_pack(acts.dtype, {width}, {out, acts});
   kernel_of<gather_last_kernel>(acts.dtype, pack)(
-      row_launch(std::min(out.shape[0], seq_metadata.shape[0]), width / pack, kPacks, stream), out, acts,
-      batch_metadata, seq_metadata, width, acts.shape[0]);
+      row_launch(std::min(out.shape[0], seq_metadata.shape[0]), width / pack, 1, stream), out, acts, batch_metadata,
+      seq_metadata, width, acts.shape[0]);
 }
 
 std::vector<Kernel> embed_kernels(Description& description) {

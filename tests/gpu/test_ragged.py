@@ -156,6 +156,17 @@ def test_routing_under_one_graph_with_batches_of_many_sizes(experts, k, width):
         assert not counts.any()
 
 
+@pytest.mark.large
+def test_a_row_of_more_pieces_than_a_grid_has():
+    acts, picks, ones = randn(1, 2**24 + 1, dtype=torch.float16), ints([[*range(8)]]), ints([1] * 8)
+    scattered, out, slots = acts.new_zeros(8, acts.shape[1]), torch.zeros_like(acts), picks * 0
+    ops.moe_scatter(scattered, ones.long(), slots, acts, ones, picks, picks * 0)
+    assert torch.equal(slots, picks)
+    assert torch.equal(scattered, acts.expand(8, -1))
+    ops.gather_for_logits(out, acts, ints([1, 1]), ints([[0, 1, 0, 0]]))
+    assert torch.equal(out, acts)
+
+
 def attention_case(batch, dtype, group, kv_heads, size, is_causal=True):
     """What a cache holds outside its sequences is NaN."""
     cache = torch.full((batch.blocks * batch.block, 2, kv_heads, size), torch.nan, device="cuda", dtype=dtype)
