@@ -1,19 +1,25 @@
 """Times operators on the GPU, beside their peers and a device copy of as many bytes.
 
 Each call is captured into a graph, so that no host time counts, and each replay follows a pass over 256 MB that leaves
-none of its data in the L2 cache. Compiling the peers takes far longer than timing them, so the cases get ready in
-processes side by side, and are then timed one at a time.
+none of its data in the L2 cache. Compiling the peers takes far longer than timing them, so processes side by side first
+fill torch's caches. The peers then choose among their kernels, and are timed, with the GPU to themselves.
 """
 
+import gc
 import multiprocessing
 import os
 import statistics
-import sys
 from concurrent.futures import ProcessPoolExecutor
 
 import torch
 from common import interleaved_medians
 from torch._functorch import config as functorch_config
+from torch._inductor import config as inductor_config
+
+functorch_config.donated_buffer = False
+# A choice of kernels that was made on a busy GPU must not be kept.
+inductor_config.autotune_local_cache = False
+inductor_config.compile_threads = 1
 
 ROUNDS = 21
 # Where its tensors lie moves a small case's time by more than its peers differ, so it is made several times.
@@ -79,8 +85,15 @@ def beside_torch(ours, formula, inputs, backward=False):
     }
 
 
+def fill_caches(case):
+    for call in case()[2].values():
+        call()
+
+
 def prepare(stopwatch, case):
     """Its label, its bytes, and for each of its placements the measures by name."""
+    # Destroying what an earlier case left would spoil a capture.
+    gc.collect()
     placements = []
     while True:
         label, moved, calls = case()
@@ -94,20 +107,8 @@ def mean_times(placements):
     return {name: statistics.mean(times[name] for times in medians) for name in medians[0]}
 
 
-def time_cases(cases, everyone, turn):
-    functorch_config.donated_buffer = False
-    try:
-        stopwatch = Stopwatch()
-        ready = [prepare(stopwatch, case) for case in cases]
-    finally:
-        everyone.wait()
-    with turn:
-        rows = [row(label, moved, mean_times(placements)) for label, moved, placements in ready]
-        print(*rows, sep="\n", file=sys.stderr)
-    return rows
-
-
-def row(label, moved, times):
+def row(label, moved, placements):
+    times = mean_times(placements)
     ours, copy = times.pop("cukiln"), min(times.pop("memcpy"), times.pop("kernel"))
     return {
         "case": label,
@@ -121,10 +122,7 @@ def row(label, moved, times):
 
 def measure_cases(cases):
     """A case is a function that returns its label, the bytes that it must move, and its calls by name."""
-    count = min(len(cases), max(len(os.sched_getaffinity(0)) - 2, 1))
-    os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
-    context = multiprocessing.get_context("spawn")
-    with context.Manager() as manager, ProcessPoolExecutor(count, context) as pool:
-        everyone, turn = manager.Barrier(count, timeout=600), manager.Lock()
-        shares = [pool.submit(time_cases, cases[i::count], everyone, turn) for i in range(count)]
-        return [shares[i % count].result()[i // count] for i in range(len(cases))]
+    with ProcessPoolExecutor(len(os.sched_getaffinity(0)), multiprocessing.get_context("spawn")) as pool:
+        list(pool.map(fill_caches, cases))
+    stopwatch = Stopwatch()
+    return [row(*prepare(stopwatch, case)) for case in cases]

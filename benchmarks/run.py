@@ -48,7 +48,7 @@ def main():
             if (
                 subprocess.run(
                     [sys.executable, __file__, name, "--here", "-o", rows],
-                    env={**os.environ, "CUKILN_CACHE_DIR": folder},
+                    env={**os.environ, "CUKILN_CACHE_DIR": folder, "TORCHINDUCTOR_CACHE_DIR": folder},
                 ).returncode
                 != 0
             ):
