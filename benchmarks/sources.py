@@ -1,4 +1,4 @@
-"""Fetches the C++ and CUDA files of a release on PyPI, without building or installing it."""
+"""Fetches the files of a release on PyPI, without building or installing it."""
 
 import re
 import shutil
@@ -45,14 +45,22 @@ def other_files(folder, names):
     return [name for name in names if not is_source(name) and not Path(folder, name).is_dir()]
 
 
-def fetch(release, unpack=unpack_source_package):
-    """The folder with the files of `release`, such as "gsplat-1.5.3". They are downloaded once."""
-    target = FOLDER / release
+def download(release, target, unpack, ignore):
     if not target.exists():
-        FOLDER.mkdir(parents=True, exist_ok=True)
+        target.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=FOLDER) as scratch:
             metadata, result = unpack(release, Path(scratch))
             if metadata is None:
                 raise RuntimeError(f"pip could not download {release}:\n{result.stderr}")
-            shutil.copytree(metadata.parent, Path(scratch, "sources"), ignore=other_files).rename(target)
+            shutil.copytree(metadata.parent, Path(scratch, "sources"), ignore=ignore).rename(target)
     return target.resolve()
+
+
+def fetch(release, unpack=unpack_source_package):
+    """The folder with the C++ and CUDA files of `release`, such as "gsplat-1.5.3". They are downloaded once."""
+    return download(release, FOLDER / release, unpack, other_files)
+
+
+def fetch_whole(release):
+    """The folder with every file of a source package."""
+    return download(release, FOLDER / "whole" / release, unpack_source_package, None)
