@@ -23,6 +23,8 @@ MAY_USE = {
     "src/resolve": BASE
     | {"source", "toolchain", "cache", "driver", "dialect", "reflect", "worker", "bundle", "manifest", "compiler"},
     "src/runtime": BASE | {"source", "driver", "reflect", "resolve"},
+    "src/extension": BASE
+    | {"source", "toolchain", "cache", "driver", "dialect", "reflect", "worker", "resolve", "runtime"},
     "src/ops": {"util"},
     "src/prebuild": BASE | {"source", "cache", "driver", "bundle", "manifest", "compiler", "resolve", "runtime", "ops"},
 }
