@@ -1,0 +1,76 @@
+// CUTLASS and glm test `__CUDACC_RTC__` for two reasons: to hide host code, and to do without the standard library and
+// the driver's header. The first is welcome. The second changes layouts and results, and is needless where those
+// headers have stand-ins. So such tests are made to fail, and the library takes the branch that nvcc takes.
+#include "dialect/library_edits.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "util/text.hpp"
+
+namespace cukiln {
+namespace {
+
+constexpr std::string_view kNvrtcMacro = "__CUDACC_RTC__";
+// It has the same length, so that columns stay where they were too.
+constexpr std::string_view kUndefinedMacro = "__cukiln_never";
+static_assert(kNvrtcMacro.size() == kUndefinedMacro.size());
+
+/// Which of a header's tests are to fail. A test is named by a piece of the text that follows it, ahead of the next.
+struct Edit {
+  std::string_view header;
+  /// If this is empty, all of them are.
+  std::string_view only = {};
+  /// This one hides host code.
+  std::string_view except = {};
+};
+
+constexpr auto kEdits = std::to_array<Edit>({
+    // `cute::index_sequence` would not be `std::index_sequence`, and CuTe would declare a `std::tuple_size` of its own.
+    {.header = "/cute/config.hpp", .only = "CUTE_STL_NAMESPACE cuda::std"},
+    {.header = "/cute/util/type_traits.hpp"},
+    // A TMA descriptor would be aligned to 64 bytes, where CUDA 13's `CUtensorMap` has 128. That moves the fields of
+    // every kernel's `Params`.
+    {.header = "/cute/arch/copy_sm90_desc.hpp", .except = "to_CUtensorMapDataType()"},
+    // `platform::is_trivially_copyable` would be false for every class, and `platform::abs` would take only integers.
+    {.header = "/cutlass/platform/platform.h", .except = "struct default_delete"},
+    // `std::numeric_limits<half_t>::max()` would be zero.
+    {.header = "/cutlass/half.h"},
+    {.header = "/cutlass/bfloat16.h"},
+    {.header = "/cutlass/tfloat32.h"},
+    {.header = "/cutlass/float8.h"},
+    {.header = "/cutlass/float_subbyte.h"},
+    // `cutlass::complex` would not convert from `cuFloatComplex`.
+    {.header = "/cutlass/complex.h", .except = "std::ostream"},
+    // `glm::round` would go through an `int`.
+    {.header = "/glm/simd/platform.h"},
+});
+
+bool is_to_fail(const Edit& edit, std::string_view following_text) {
+  if (!edit.only.empty()) return contains(following_text, edit.only);
+  return edit.except.empty() || !contains(following_text, edit.except);
+}
+
+// Before CCCL 3.3, libcu++ declares `std::tuple_size` and `std::tuple_element` for NVRTC with packs of parameters,
+// which would clash with the standard's declarations.
+std::string with_standard_tuple_traits(std::string_view text) {
+  const std::string edited = replace_all(text, "... _Tp>\nstruct tuple_size;", " _Tp>\nstruct tuple_size;");
+  return replace_all(edited, "... _Tp>\nstruct tuple_element;", " _Tp>\nstruct tuple_element;");
+}
+
+}  // namespace
+
+std::optional<std::string> edited_library_header(std::string_view path, std::string_view text) {
+  if (path.ends_with("/structured_bindings.h")) return with_standard_tuple_traits(text);
+  const auto* edit = std::ranges::find_if(kEdits, [&](const Edit& row) { return path.ends_with(row.header); });
+  if (edit == kEdits.end()) return std::nullopt;
+  std::string edited(text);
+  for (std::size_t test = text.find(kNvrtcMacro); test != std::string_view::npos;) {
+    const std::size_t next = text.find(kNvrtcMacro, test + 1);
+    if (is_to_fail(*edit, text.substr(test, next - test))) edited.replace(test, kNvrtcMacro.size(), kUndefinedMacro);
+    test = next;
+  }
+  return edited;
+}
+
+}  // namespace cukiln

@@ -1,0 +1,14 @@
+// Makes the headers of other libraries mean under NVRTC what they mean under nvcc.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace cukiln {
+
+/// The text to compile in place of `text`, which is that of the header at `path`. Each line stays where it was. There
+/// is no value for a header that needs no change.
+std::optional<std::string> edited_library_header(std::string_view path, std::string_view text);
+
+}  // namespace cukiln
