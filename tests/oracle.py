@@ -1,0 +1,66 @@
+"""Compares what a kernel `k(double* o, const float* x)` stores when cukiln builds it and when nvcc does.
+
+nvcc is called directly, so nothing of cukiln's is in its result. With no GPU, ptx_interpreter.py runs both.
+"""
+
+import math
+import shlex
+import shutil
+from pathlib import Path
+
+import cukiln
+import pytest
+from ptx_interpreter import run_kernel
+from support import ROOT, finish, start, write
+
+needs_nvcc = pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
+
+CASES = sorted((ROOT / "tests" / "cases").glob("*/*.cu"))
+INPUTS = [1.1, 2.5, -3.7, math.nan, math.inf, 1e20, 0.1, 500, -0.0, 16777216]
+OUTPUT_COUNT = 1024
+ARCH = "compute_80"
+
+
+def flags_of(path):
+    """The flags that the first line of a case lists."""
+    flags = shlex.split(path.read_text().partition("\n")[0].removeprefix("// flags:"))
+    if "TORCH" not in flags:
+        return flags
+    import torch
+
+    return [flag for flag in flags if flag != "TORCH"] + [f"-I{Path(torch.__file__).parent / 'include'}"]
+
+
+def run_nvcc(path, flags=(), arch=ARCH):
+    """The finished process, whose standard output is the PTX."""
+    return finish(start(["nvcc", "-ptx", f"-arch={arch}", *flags, path, "-o", "/dev/stdout"]), status=None)
+
+
+def nvcc_ptx(path, flags=(), arch=ARCH):
+    result = run_nvcc(path, flags, arch)
+    assert result.returncode == 0, f"nvcc refuses it:\n{result.stderr}"
+    return result.stdout
+
+
+def cukiln_ptx(path, flags=()):
+    return cukiln.Program.from_file(path, options=list(flags)).kernel("k").compile(ARCH).data.decode()
+
+
+def by_index(numbers):
+    """The numbers other than 0, as text, so that NaN equals NaN and -0 differs from 0."""
+    return {f"o[{i}]": repr(number) for i, number in enumerate(numbers) if repr(number) != "0.0"}
+
+
+def outcome(ptx, name="k"):
+    """What a kernel stores, and its calls of functions that the PTX only declares."""
+    numbers, external_calls = run_kernel(ptx, name, INPUTS, OUTPUT_COUNT)
+    return by_index(numbers) | {f"call {i}": call for i, call in enumerate(external_calls)}
+
+
+def assert_agrees(source, flags=()):
+    """`source` is a path, or a text, which is saved in the working directory. Returns the outcome."""
+    path = write(Path("k.cu").absolute(), source) if isinstance(source, str) else source
+    ours, theirs = outcome(cukiln_ptx(path, flags)), outcome(nvcc_ptx(path, flags))
+    differences = {key: (ours.get(key), theirs.get(key)) for key in ours | theirs if ours.get(key) != theirs.get(key)}
+    assert not differences, f"(cukiln, nvcc) differ in {differences}"
+    return ours
