@@ -12,7 +12,7 @@ from pathlib import Path
 FOLDER = Path(__file__).resolve().parent.parent / "build" / "corpus"
 
 # libcu++'s headers and Eigen's have no suffix.
-SOURCE_NAME = re.compile(r".*\.(cu|cuh|cuinl|h|hh|hpp|inl|inc|c|cc|cpp|jinja)|[^.]+")
+SOURCE_NAME = re.compile(r".*\.(cu|cuh|cuinl|h|hh|hu|hpp|hxx|inl|inc|ipp|tpp|def|c|cc|cpp|jinja)|[^.]+")
 
 
 def pip_download(release, scratch, *flags):
