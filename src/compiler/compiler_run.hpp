@@ -13,6 +13,7 @@
 #include "compiler/diagnostics.hpp"
 #include "model/entry.hpp"
 #include "reflect/kernel_facts.hpp"
+#include "reflect/member_names.hpp"
 #include "worker/jobs.hpp"
 
 namespace cukiln {
@@ -25,7 +26,7 @@ struct NameQueries {
   std::vector<std::string> kernels;
   std::vector<std::string> constants;
   /// The struct members that the probe looks for.
-  std::vector<std::string> member_names;
+  std::vector<MemberName> member_names;
   /// For a kernel that shares its name with a device function, the cast that picks it out.
   std::map<std::string, std::string> casts = {};
   /// The variables, with their namespaces, whose symbols and constness are wanted.

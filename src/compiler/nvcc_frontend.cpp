@@ -109,11 +109,11 @@ class NvccFrontend final : public Frontend {
     return {std::move(queries), std::move(result)};
   }
 
-  [[nodiscard]] std::string source_text(const std::vector<std::string>& member_names,
+  [[nodiscard]] std::string source_text(const std::vector<MemberName>& member_names,
                                         const std::vector<std::string>& expressions) const {
     std::string text = line_marker(1, kProbePath) + probe_text(member_names) + pre_include_lines(unit_.key.options);
     text += line_marker(1, compilation_.shown_path(unit_, unit_.snapshot.main_path()));
-    text += unit_.snapshot.tree().source->text + "\n\n";
+    text += unit_.snapshot.tree().source->text + probe_tail(member_names) + "\n\n";
     // NVRTC gives its name expressions this path, so errors in them are classified alike.
     text += line_marker(1, "__nv_name_map");
     for (std::size_t i = 0; i < expressions.size(); ++i)

@@ -22,6 +22,7 @@ class PlainFrontend final : public Frontend {
                    .name_expressions = queries.expressions(),
                    .output = unit_.target.output};
     job.input.source = with_shown_path(job.input.path, unit_.snapshot.tree().source->text);
+    job.input.source += probe_tail(queries.member_names);
     BuildResult result = compilation_.run(job, {.tool = "NVRTC", .subject = unit_.description(), .reason = reason},
                                           [&](const std::string& path) { return fetch(path, queries); });
     has_run_ = true;

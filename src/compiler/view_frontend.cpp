@@ -45,9 +45,10 @@ class ViewFrontend final : public Frontend {
 
   CompilerRun run(NameQueries queries, const std::string& reason) override {
     if (!source_.view) return preprocessor_failure(std::move(queries));
-    const CompileJob job{.input = input(),
-                         .name_expressions = with_macros_expanded(queries).expressions(),
-                         .output = unit_.target.output};
+    CompileJob job{.input = input(),
+                   .name_expressions = with_macros_expanded(queries).expressions(),
+                   .output = unit_.target.output};
+    job.input.source += probe_tail(queries.member_names);
     // Every header is in the text already.
     const auto fetch = [&](const std::string& path) -> FileReply {
       if (path == kProbePath) return {.identity = path, .text = probe_text(queries.member_names)};

@@ -18,9 +18,6 @@ inline constexpr std::size_t kIncludeDepth = 200;
 /// A name expression or the expression of a constant.
 inline constexpr std::size_t kExpressionBytes = std::size_t{64} << 10;
 
-/// The names that are tried as members of struct parameters.
-inline constexpr std::size_t kMemberNames = 1024;
-
 /// All the parameters of a kernel; the limit is CUDA's.
 inline constexpr std::uint64_t kParameterBytes = 32764;
 

@@ -8,7 +8,6 @@
 #include "reflect/probe.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>
@@ -17,7 +16,6 @@
 
 #include "model/parameter.hpp"
 #include "reflect/demangle.hpp"
-#include "util/embedded.hpp"
 #include "util/text.hpp"
 
 namespace cukiln {
@@ -174,26 +172,13 @@ void note_defaults(Parameter& parameter, std::uint64_t flags, const std::set<std
   if (!has_unseen && std::ranges::none_of(parameter.fields, &Parameter::is_required)) parameter.is_required = false;
 }
 
-// `pattern` for each number below `count`, joined in groups to stay within the compiler's limit on nested
-// instantiation.
-std::string joined_for_each(std::size_t count, fmt::format_string<std::size_t&> pattern) {
-  constexpr std::size_t kGroup = 32;
-  std::vector<std::string> groups;
-  for (std::size_t i = 0; i < count; ++i) {
-    if (i % kGroup == 0) groups.emplace_back("typename _Join<_List<>");
-    groups.back() += ", typename " + fmt::format(pattern, i) + "::_Type";
-    if (i % kGroup == kGroup - 1 || i + 1 == count) groups.back() += ">::_Type";
-  }
-  return fmt::format("_Join<{}>", fmt::join(groups, ",\n"));
-}
-
 class SignatureReader {
  public:
-  SignatureReader(std::span<const std::string, 3> lowered, std::span<const std::string> member_names,
+  SignatureReader(std::span<const std::string, 3> lowered, std::span<const MemberName> member_names,
                   const std::set<std::string>& computed_members)
       : numbers_(numbers_in(lowered[0])),
         classes_(types_in(lowered[1])),
-        member_names_(member_names),
+        member_names_(by_probe_number(member_names)),
         computed_members_(computed_members),
         rows_(numbers_.size() / kColumns) {
     if (numbers_.size() % kColumns != 0) throw_unreadable(lowered[0]);
@@ -204,7 +189,7 @@ class SignatureReader {
     std::vector<Parameter> level;
     while (row_ < rows_ && cell(kDepth) == depth) {
       Parameter parameter = read_row();
-      if (depth > 0) parameter.name = member_names_[cell(kName)];
+      if (depth > 0) parameter.name = member_names_.at(cell(kName));
       const std::uint64_t flags = cell(kFlags);
       ++row_;
       std::vector<Parameter> below = read_level(depth + 1);
@@ -252,7 +237,7 @@ class SignatureReader {
 
   std::vector<std::uint64_t> numbers_;
   std::vector<std::string> classes_;
-  std::span<const std::string> member_names_;
+  std::vector<std::string> member_names_;
   const std::set<std::string>& computed_members_;
   std::size_t rows_;
   std::size_t row_ = 0;
@@ -261,23 +246,6 @@ class SignatureReader {
 
 }  // namespace
 
-std::string probe_text(std::span<const std::string> member_names) {
-  std::string text(embedded_file("src/reflect/probe.cuh").value_or(""));
-  text += "namespace __cukiln {\n";
-  std::string declarations;
-  for (std::size_t i = 0; i < member_names.size(); ++i) {
-    text += fmt::format("#ifdef {1}\n__CUKILN_MEMBER({0}, _None)\n#else\n__CUKILN_MEMBER({0}, {1})\n#endif\n", i,
-                        member_names[i]);
-    declarations += fmt::format("#ifndef {0}\nchar {0};\n#endif\n", member_names[i]);
-  }
-  text += fmt::format("struct _EveryName {{\nchar _None;\n{}}};\n", declarations);
-  text += fmt::format("template <_U64 _Level, bool _Follows, class _Tp> struct _Members : {} {{}};\n",
-                      joined_for_each(member_names.size(), "_Member_{}<_Level, _Follows, _Tp>"));
-  text += fmt::format("template <class _Tp> struct _HiddenNames : {} {{}};\n",
-                      joined_for_each(member_names.size(), "_IfHidden<_Name_{}, _Tp>"));
-  return text + "}\n#undef __CUKILN_MEMBER\n";
-}
-
 SignatureExpressions signature_expressions(const std::string& kernel) {
   const auto note = [&](const char* part) {
     return fmt::format("&__cukiln::_note<decltype(__cukiln::_signature({}))::{}>", kernel, part);
@@ -285,8 +253,7 @@ SignatureExpressions signature_expressions(const std::string& kernel) {
   return {note("_Columns"), note("_Names"), note("_Types")};
 }
 
-std::vector<Parameter> read_signature(std::span<const std::string, 3> lowered,
-                                      std::span<const std::string> member_names,
+std::vector<Parameter> read_signature(std::span<const std::string, 3> lowered, std::span<const MemberName> member_names,
                                       const std::set<std::string>& computed_members) {
   std::vector<Parameter> parameters = SignatureReader(lowered, member_names, computed_members).read_level(0);
   const std::vector<std::string> types = types_in(lowered[2]);

@@ -2,8 +2,8 @@
 //
 // It is included ahead of every source. `_note<T>` is a kernel that is declared and never defined, so naming it emits
 // no code, while its mangled name spells out `T`: lists of numbers and of types. src/reflect/probe.cpp writes the
-// expressions and reads the names. Only reserved identifiers appear here, since the user's macros are in effect, and
-// only C++11.
+// expressions and reads the names. Only reserved identifiers appear here, since the macros of the command line are in
+// effect, and only C++11. Constants are enumerators, since NVRTC would emit a variable for each static member.
 namespace __cukiln {
 
 typedef unsigned long long _U64;
@@ -39,11 +39,11 @@ struct _If<false, _Then, _Else> {
 };
 template <class _Lhs, class _Rhs>
 struct _Same {
-  static const bool _Is = false;
+  enum : bool { _Is = false };
 };
 template <class _Tp>
 struct _Same<_Tp, _Tp> {
-  static const bool _Is = true;
+  enum : bool { _Is = true };
 };
 
 template <class... _Lists>
@@ -64,11 +64,11 @@ struct _Join<_List<_As...>, _List<_Bs...>, _List<_Cs...>, _List<_Ds...>, _List<_
 template <class _Tp>
 struct _Plain {
   typedef _Tp _Type;
-  static const bool _Const = false;
+  enum : bool { _Const = false };
 };
 template <class _Tp>
 struct _Plain<const _Tp> : _Plain<_Tp> {
-  static const bool _Const = true;
+  enum : bool { _Const = true };
 };
 template <class _Tp>
 struct _Plain<volatile _Tp> : _Plain<_Tp> {};
@@ -78,32 +78,32 @@ template <class _Tp>
 struct _Plain<_Tp* __restrict__> : _Plain<_Tp*> {};
 template <class _Tp>
 struct _Element : _Plain<_Tp> {
-  static const _U64 _Count = 0;
+  enum : _U64 { _Count = 0 };
 };
 template <class _Tp, _U64 _Length>
 struct _Element<_Tp[_Length]> : _Element<_Tp> {
-  static const _U64 _Count = _Length * (_Element<_Tp>::_Count + !_Element<_Tp>::_Count);
+  enum : _U64 { _Count = _Length * (_Element<_Tp>::_Count + !_Element<_Tp>::_Count) };
 };
 
 // Zero for `void`, functions and incomplete types.
 template <class _Tp, class = void>
 struct _Extent {
-  static const _U64 _Size = 0, _Align = 0;
+  enum : _U64 { _Size = 0, _Align = 0 };
 };
 template <class _Tp>
 struct _Extent<_Tp, typename _Void<char[sizeof(_Tp)]>::_Type> {
-  static const _U64 _Size = sizeof(_Tp), _Align = alignof(_Tp);
+  enum : _U64 { _Size = sizeof(_Tp), _Align = alignof(_Tp) };
 };
 template <>
 struct _Extent<void> {
-  static const _U64 _Size = 0, _Align = 0;
+  enum : _U64 { _Size = 0, _Align = 0 };
 };
 
 // The lane of a type is what its elements are made of. src/reflect/probe.cpp has the same list.
 enum { _OfOther, _OfBool, _OfSigned, _OfUnsigned, _OfFloat, _OfRaw, _OfNamed, _OfComplex, _OfAddress };
 template <_U64 _Which, _U64 _Bytes, class _Class = _List<>>
 struct _LaneIs {
-  static const _U64 _Code = _Which, _Width = _Bytes;
+  enum : _U64 { _Code = _Which, _Width = _Bytes };
   typedef _Class _Names;
 };
 template <class _Tp>
@@ -121,13 +121,13 @@ struct _ClassLane<_Tp, typename _Void<decltype(_value<_Tp>().imag())>::_Type>
 // A vector is a struct of nothing but x, y, z and w of one type.
 template <class _Tp, class _Part, class = void>
 struct _HasZ {
-  static const _U64 _Is = 0;
+  enum : _U64 { _Is = 0 };
 };
 template <class _Tp, class _Part>
 struct _HasZ<_Tp, _Part, typename _Void<decltype(_Tp::z)>::_Type> : _Same<_Part, decltype(_Tp::z)> {};
 template <class _Tp, class _Part, class = void>
 struct _HasW {
-  static const _U64 _Is = 0;
+  enum : _U64 { _Is = 0 };
 };
 template <class _Tp, class _Part>
 struct _HasW<_Tp, _Part, typename _Void<decltype(_Tp::w)>::_Type> : _Same<_Part, decltype(_Tp::w)> {};
@@ -186,53 +186,107 @@ enum {
 // A plain type has no constructor or member initialiser to run, so all of `_Tp{}` is zero.
 template <class _Tp, class = void>
 struct _IsPlain {
-  static const bool _Is = __is_empty(_Tp) || __is_trivially_constructible(_Tp);
+  enum : bool { _Is = __is_empty(_Tp) || __is_trivially_constructible(_Tp) };
 };
 // A const member takes the default constructor away, and leaves the struct as plain as it was.
 template <class _Tp>
 struct _IsPlain<_Tp, typename _If<__has_trivial_constructor(_Tp) && sizeof(_Tp{}) != 0, void, int>::_Type> {
-  static const bool _Is = true;
+  enum : bool { _Is = true };
 };
 
-// Lookup ignores access. So in a class that derives both from a struct and from one that has every name, a name is
-// ambiguous exactly if the struct has it. If it cannot be reached from outside, it is private or a bit field.
-struct _EveryName;
-template <class _Tp, class _Other = _EveryName>
-struct _WithEveryName : _Tp, _Other {};
-template <class _Name, class _Tp>
-struct _IfHidden
-    : _If<sizeof(_Name::template _reach<_WithEveryName<_Tp>>(0)) == 1 || sizeof(_Name::template _reach<_Tp>(0)) == 1,
-          _List<>, _List<_Name>> {};
+// C++ cannot list a struct's members, so each name that the user's files declare in a struct is tried. There may be
+// thousands, so src/reflect/member_names.cpp writes them in groups, and one test passes over a whole group. A group is:
+//
+//   template <> struct _Group<7> {
+//     _Byte a, b;
+//     static _Absent _find(...);
+//     template <class T> static constexpr _Found<decltype(&T::a)> _find(T*, _Numbers<0>*);
+//     template <class T> static constexpr _Found<decltype(&T::b)> _find(T*, _Numbers<1>*);
+//     template <class T> static _List<decltype(&T::a), decltype(&T::b)> _find_all(T*);
+//   };
+template <_U64 _Which>
+struct _Group;
+typedef char _Byte;
+struct _Absent {};
+template <class _Pointer>
+struct _Found {
+  _Pointer _Address;
+  _U64 _Offset;
+};
+enum : _U64 { _GroupSize = 16 };
+typedef _Numbers<0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15> _Slots;
+
+// The groups, in nested lists. The text that follows the user's source specialises this for `_Tp*`.
 template <class _Tp>
-struct _HiddenNames;
+struct _Groups {
+  typedef _List<> _Type;
+};
+
+// Joins the lists that `_Visitor` gives for each group.
+template <class _Visitor, class _Node>
+struct _ForEachGroup;
+template <class _Visitor, _U64 _Which>
+struct _ForEachGroup<_Visitor, _Group<_Which>> : _Visitor::template _In<_Which> {};
+template <class _Visitor, class... _Nodes>
+struct _ForEachGroup<_Visitor, _List<_Nodes...>> : _Join<typename _ForEachGroup<_Visitor, _Nodes>::_Type...> {};
+
+// Whether no member of `_Tp` by the name in a slot can be reached. With no slot, it tests all the group's names.
+template <_U64 _Which, class _Tp, class _Slot = decltype(nullptr)>
+__device__ char _lacks(decltype(_Group<_Which>::_find((_Tp*)0, _Slot()))*);
+template <_U64 _Which, class _Tp, class _Slot = decltype(nullptr)>
+__device__ int _lacks(...);
+#define __CUKILN_LACKS(...) (sizeof(_lacks<__VA_ARGS__>((_Absent*)0)) == 1)
+
+// Lookup ignores access. So in a class that derives both from a struct and from a group, a name is ambiguous exactly if
+// the struct has it. If it cannot be reached from outside, it is private or a bit field.
+template <class _Tp, _U64 _Which>
+struct _WithGroup : _Tp, _Group<_Which> {};
+template <class _Tp, _U64 _Which, class _AllSlots>
+struct _HiddenInGroup;
+template <class _Tp, _U64 _Which, _U64... _Ss>
+struct _HiddenInGroup<_Tp, _Which, _Numbers<_Ss...>>
+    : _Join<typename _If<!__CUKILN_LACKS(_Which, _Group<_Which>, _Numbers<_Ss>*) &&
+                             __CUKILN_LACKS(_Which, _WithGroup<_Tp, _Which>, _Numbers<_Ss>*) &&
+                             __CUKILN_LACKS(_Which, _Tp, _Numbers<_Ss>*),
+                         _List<_Tp>, _List<>>::_Type...> {};
+template <class _Tp>
+struct _HiddenNames {
+  template <_U64 _Which, class = void>
+  struct _In : _HiddenInGroup<_Tp, _Which, _Slots> {};
+  template <_U64 _Which>
+  struct _In<_Which, typename _Void<decltype(_Group<_Which>::_find_all((_WithGroup<_Tp, _Which>*)0))>::_Type> {
+    typedef _List<> _Type;
+  };
+};
 template <class _Tp, bool _CanDerive = __is_class(_Tp) && !__is_final(_Tp)>
 struct _Hides {
-  static const bool _Is = !__is_standard_layout(_Tp);
+  enum : bool { _Is = !__is_standard_layout(_Tp) };
 };
 template <class _Tp>
 struct _Hides<_Tp, true> {
-  static const bool _Is = !_Same<typename _HiddenNames<_Tp>::_Type, _List<>>::_Is;
+  typedef typename _ForEachGroup<_HiddenNames<_Tp>, typename _Groups<_Tp*>::_Type>::_Type _Hidden;
+  enum : bool { _Is = !_Same<_Hidden, _List<>>::_Is };
 };
 template <class _Tp, bool = _IsPlain<_Tp>::_Is>
 struct _Construction {
-  static const _U64 _Flags = 0;
+  enum : _U64 { _Flags = 0 };
 };
 template <class _Tp>
 struct _Construction<_Tp, false> {
-  static const _U64 _Flags = _IsConstructed + _HidesMembers * _Hides<_Tp>::_Is;
+  enum : _U64 { _Flags = _IsConstructed + _HidesMembers * _Hides<_Tp>::_Is };
 };
 
 template <class _Tp>
 struct _Target : _Lane<_Tp> {
   typedef void _Pointee;
-  static const _U64 _Flags = _IsEnumerated * __is_enum(_Tp) + _Construction<_Tp>::_Flags;
-  static const _U64 _PointeeSize = 0, _PointeeAlign = 0;
+  enum : _U64 { _Flags = _IsEnumerated * __is_enum(_Tp) + _Construction<_Tp>::_Flags };
+  enum : _U64 { _PointeeSize = 0, _PointeeAlign = 0 };
 };
 template <class _Tp>
 struct _Target<_Tp*> : _Lane<typename _Element<_Tp>::_Type> {
   typedef typename _Element<_Tp>::_Type _Pointee;
-  static const _U64 _Flags = _IsAddress + _ToConst * _Element<_Tp>::_Const;
-  static const _U64 _PointeeSize = _Extent<_Pointee>::_Size, _PointeeAlign = _Extent<_Pointee>::_Align;
+  enum : _U64 { _Flags = _IsAddress + _ToConst * _Element<_Tp>::_Const };
+  enum : _U64 { _PointeeSize = _Extent<_Pointee>::_Size, _PointeeAlign = _Extent<_Pointee>::_Align };
 };
 
 // Dividing by it is the one way to see the sign of a zero that every NVRTC allows in a constant expression.
@@ -270,16 +324,16 @@ template <class _Name, class _Check>
 struct _InMember {
   template <class _Tp>
   __device__ static constexpr bool _holds(const _Tp& _given) {
-    return _Name::template _holds_in<_ForEachElement<_Check>>(_given);
+    return _ForEachElement<_Check>::_holds(((const typename _Name::_Owner&)_given).*_Name::_found()._Address);
   }
 };
 
 // One parameter or field. `_Which` counts through the member names that were offered.
 template <_U64 _Level, _U64 _Which, _U64 _At, class _Tp, class _Bare = typename _Element<_Tp>::_Type>
 struct _Leaf : _Target<_Bare> {
-  static const _U64 _Depth = _Level, _Name = _Which, _Offset = _At, _Count = _Element<_Tp>::_Count;
-  static const _U64 _Size = sizeof(_Bare), _Align = alignof(_Tp);
-  static const bool _IsEmpty = __is_empty(_Bare);
+  enum : _U64 { _Depth = _Level, _Name = _Which, _Offset = _At, _Count = _Element<_Tp>::_Count };
+  enum : _U64 { _Size = sizeof(_Bare), _Align = alignof(_Tp) };
+  enum : bool { _IsEmpty = __is_empty(_Bare) };
   typedef typename _If<__is_class(_Bare) || __is_union(_Bare), _CannotTell, _EqualsZero>::_Type _Check;
 };
 
@@ -299,8 +353,7 @@ struct _AllWithin<_Holder, _List<_Ls...>> {
   typedef _List<_Within<_Holder, _Ls>...> _Type;
 };
 
-// The leaves of a struct's members. C++ cannot list them, so the generated part of this header tries each name that the
-// user's files declare in a struct, with `__CUKILN_MEMBER`.
+// The leaves of a struct's members.
 template <_U64 _Level, bool _Follows, class _Tp>
 struct _Members;
 template <_U64 _Level, bool _Follows, class _Tp,
@@ -309,7 +362,8 @@ struct _MembersIfAny {
   typedef _List<> _Type;
 };
 template <_U64 _Level, bool _Follows, class _Tp>
-struct _MembersIfAny<_Level, _Follows, _Tp, true> : _Members<_Level, _Follows, _Tp> {};
+struct _MembersIfAny<_Level, _Follows, _Tp, true>
+    : _ForEachGroup<_Members<_Level, _Follows, _Tp>, typename _Groups<_Tp*>::_Type> {};
 
 // What lies below a leaf: a struct's members, or those of the struct that a pointer leads to. Only one pointer is
 // followed, and none to `__half` and its like.
@@ -329,31 +383,38 @@ template <_U64 _Level, bool _Follows, _U64 _Which, _U64 _At, class _Tp>
 struct _Tree : _Join<_List<_Leaf<_Level, _Which, _At, _Tp>>,
                      typename _Below<_Level + 1, _Follows, typename _Element<_Tp>::_Type>::_Type> {};
 
-template <class _Member, class _Class>
-__device__ typename _Void<char[sizeof(_Member)]>::_Type _data_member(_Member _Class::*);
-#define __CUKILN_MEMBER(_Which, _Member)                                                                            \
-  struct _Name_##_Which {                                                                                           \
-    template <class _Check, class _Tp>                                                                              \
-    __device__ static constexpr bool _holds_in(const _Tp& _given) {                                                 \
-      return _Check::_holds(_given._Member);                                                                        \
-    }                                                                                                               \
-    template <class _Tp>                                                                                            \
-    __device__ static char _reach(int, decltype(&_Tp::_Member)* = 0);                                               \
-    template <class _Tp>                                                                                            \
-    __device__ static char _reach(long, typename _Tp::_Member* = 0);                                                \
-    template <class _Tp>                                                                                            \
-    __device__ static char _reach(long, _Numbers<(_U64)_Tp::_Member>* = 0);                                         \
-    template <class _Tp>                                                                                            \
-    __device__ static int _reach(...);                                                                              \
-  };                                                                                                                \
-  template <_U64 _Level, bool _Follows, class _Tp, class = void>                                                    \
-  struct _Member_##_Which {                                                                                         \
-    typedef _List<> _Type;                                                                                          \
-  };                                                                                                                \
-  template <_U64 _Level, bool _Follows, class _Tp>                                                                  \
-  struct _Member_##_Which<_Level, _Follows, _Tp, decltype(_data_member(&_Tp::_Member))>                             \
-      : _AllWithin<_Name_##_Which, typename _Tree<_Level, _Follows, _Which, (_U64)__INTADDR__(&((_Tp*)0)->_Member), \
-                                                  decltype(_Tp::_Member)>::_Type> {};
+template <class _Tp, _U64 _Which, _U64 _Slot, class _Member, class _Class>
+struct _MemberName {
+  typedef _Class _Owner;
+  __device__ static constexpr _Found<_Member _Class::*> _found() {
+    return _Group<_Which>::_find((_Tp*)0, (_Numbers<_Slot>*)0);
+  }
+};
+
+// The leaves of the member in one slot of a group, if the struct has it and it holds data.
+template <_U64 _Level, bool _Follows, class _Tp, _U64 _Which, _U64 _Slot,
+          class = decltype(_Group<_Which>::_find((_Tp*)0, (_Numbers<_Slot>*)0)), class = void>
+struct _MemberInSlot {
+  typedef _List<> _Type;
+};
+template <_U64 _Level, bool _Follows, class _Tp, _U64 _Which, _U64 _Slot, class _Member, class _Class>
+struct _MemberInSlot<_Level, _Follows, _Tp, _Which, _Slot, _Found<_Member _Class::*>,
+                     typename _Void<char[sizeof(_Member)]>::_Type> {
+  typedef _MemberName<_Tp, _Which, _Slot, _Member, _Class> _Name;
+  typedef _Tree<_Level, _Follows, _Which * _GroupSize + _Slot, _Name::_found()._Offset, _Member> _Leaves;
+  typedef typename _AllWithin<_Name, typename _Leaves::_Type>::_Type _Type;
+};
+template <_U64 _Level, bool _Follows, class _Tp>
+struct _Members {
+  template <_U64 _Which, bool = __CUKILN_LACKS(_Which, _Tp), class = _Slots>
+  struct _In {
+    typedef _List<> _Type;
+  };
+  template <_U64 _Which, _U64... _Ss>
+  struct _In<_Which, false, _Numbers<_Ss...>>
+      : _Join<typename _MemberInSlot<_Level, _Follows, _Tp, _Which, _Ss>::_Type...> {};
+};
+#undef __CUKILN_LACKS
 
 // Written out in a partial specialisation, `_Tp{}` would skip the member initialisers of an aggregate.
 template <class _Tp>
@@ -364,23 +425,23 @@ __device__ constexpr auto _by_default() -> decltype(_Tp{}) {
 // Whether a leaf is zero in `_Root{}`. It is not known to be where that is no constant expression.
 template <class _Root, class _Check, class = void>
 struct _Evaluated {
-  static const bool _Is = false;
+  enum : bool { _Is = false };
 };
 template <class _Root, class _Check>
 struct _Evaluated<_Root, _Check, typename _If<_Check::_holds(_by_default<_Root>()), void, int>::_Type> {
-  static const bool _Is = true;
+  enum : bool { _Is = true };
 };
 template <class _Root, class _Inner, bool = _IsPlain<_Root>::_Is || _Inner::_IsEmpty>
 struct _WithDefault : _Inner {
-  static const _U64 _Flags = _Inner::_Flags + _StartsAtZero;
+  enum : _U64 { _Flags = _Inner::_Flags + _StartsAtZero };
 };
 template <class _Root, class _Inner>
 struct _WithDefault<_Root, _Inner, false> : _Inner {
-  static const _U64 _Flags = _Inner::_Flags + _StartsAtZero * _Evaluated<_Root, typename _Inner::_Check>::_Is;
+  enum : _U64 { _Flags = _Inner::_Flags + _StartsAtZero * _Evaluated<_Root, typename _Inner::_Check>::_Is };
 };
 template <class _Inner>
 struct _AsReference : _Inner {
-  static const _U64 _Flags = _Inner::_Flags + _IsReference;
+  enum : _U64 { _Flags = _Inner::_Flags + _IsReference };
 };
 
 // The leaves of one parameter. A reference is passed as an address.
@@ -437,15 +498,17 @@ template <class _Tp>
 __device__ constexpr typename _Promoted<_Tp>::_Type _promote(_Tp _given) {
   return static_cast<typename _Promoted<_Tp>::_Type>(_given);
 }
-constexpr double _Low = 4503599627370496.0, _Step = 4294967296.0;
+__device__ constexpr double _two_to(int _power) {
+  return _power < 64 ? 1ULL << _power : _two_to(_power - 32) * _two_to(32);
+}
 __device__ constexpr bool _is_ordinary(double _real) { return _real > 0 && _real <= 1.7976931348623157e308; }
 __device__ constexpr _U64 _split(double _real, _U64 _power, bool _wants_power) {
-  return _real >= 2 * _Low * _Step ? _split(_real / _Step, _power + 32, _wants_power)
-         : _real >= 2 * _Low       ? _split(_real / 2, _power + 1, _wants_power)
-         : _real < _Low / _Step    ? _split(_real * _Step, _power - 32, _wants_power)
-         : _real < _Low            ? _split(_real * 2, _power - 1, _wants_power)
-         : _wants_power            ? _power
-                                   : static_cast<_U64>(_real);
+  return _real >= _two_to(85)   ? _split(_real / _two_to(32), _power + 32, _wants_power)
+         : _real >= _two_to(53) ? _split(_real / 2, _power + 1, _wants_power)
+         : _real < _two_to(20)  ? _split(_real * _two_to(32), _power - 32, _wants_power)
+         : _real < _two_to(52)  ? _split(_real * 2, _power - 1, _wants_power)
+         : _wants_power         ? _power
+                                : static_cast<_U64>(_real);
 }
 // The exponent is biased by 2000; 4000 stands for infinity, and with a mantissa of 0 for NaN.
 __device__ constexpr _U64 _part(double _real, bool _wants_power) {

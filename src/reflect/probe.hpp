@@ -9,11 +9,9 @@
 #include <vector>
 
 #include "model/entry.hpp"
+#include "reflect/member_names.hpp"
 
 namespace cukiln {
-
-/// The probe, able to find the struct members called `member_names`.
-std::string probe_text(std::span<const std::string> member_names);
 
 /// The name expressions whose lowered names describe the parameters of `kernel`.
 using SignatureExpressions = std::array<std::string, 3>;
@@ -21,8 +19,7 @@ SignatureExpressions signature_expressions(const std::string& kernel);
 
 /// The parameters, still without their names, from the lowered `signature_expressions`. The probe sees each default
 /// as it is when no member is given, so those of `computed_members` are not taken to be zero.
-std::vector<Parameter> read_signature(std::span<const std::string, 3> lowered,
-                                      std::span<const std::string> member_names,
+std::vector<Parameter> read_signature(std::span<const std::string, 3> lowered, std::span<const MemberName> member_names,
                                       const std::set<std::string>& computed_members = {});
 
 /// A constant whose value is the `Constness` of the variable of this name, with its namespaces.

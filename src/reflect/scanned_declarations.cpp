@@ -4,27 +4,28 @@
 #include <algorithm>
 #include <set>
 
-#include "model/limits.hpp"
 #include "source/expression.hpp"
-#include "util/text.hpp"
 
 namespace cukiln {
 
-ScannedDeclarations::ScannedDeclarations(std::span<const SourcePtr> files) : member_names_{"x", "y", "z", "w"} {
+ScannedDeclarations::ScannedDeclarations(std::span<const SourcePtr> files) {
+  // The members of CUDA's vector types are in none of the user's files.
+  std::set<std::string_view> members{"x", "y", "z", "w"};
+  std::set<std::string_view> macros;
   for (const SourcePtr& file : files) {
-    const std::vector<Token> tokens = lex(file->text);
-    std::ranges::move(scan_kernels(tokens), std::back_inserter(kernels_));
-    for (const VariableDeclaration& variable : scan_variables(tokens)) {
+    const FileDeclarations& found = declarations_of(*file);
+    kernels_.insert(kernels_.end(), found.kernels.begin(), found.kernels.end());
+    for (const VariableDeclaration& variable : found.variables) {
       if (variable.is_const) constants_.insert(variable.name);
       if (variable.is_const && variable.is_global_device_variable) global_constants_.insert(variable.name);
     }
-    for (std::string& name : scan_computed_members(tokens)) computed_members_.insert(std::move(name));
-    if (member_names_.size() == limits::kMemberNames) continue;
-    for (std::string& name : scan_members(tokens)) {
-      if (member_names_.size() < limits::kMemberNames && !has(member_names_, name))
-        member_names_.push_back(std::move(name));
-    }
+    device_variables_.insert(found.device_variables.begin(), found.device_variables.end());
+    computed_members_.insert(found.computed_members.begin(), found.computed_members.end());
+    members.insert(found.members.begin(), found.members.end());
+    macros.insert(found.macros.begin(), found.macros.end());
   }
+  for (const std::string_view name : members)
+    member_names_.push_back({.text = std::string(name), .is_macro = macros.contains(name)});
   for (std::size_t i = 0; i < kernels_.size(); ++i)
     kernels_by_base_name_[std::string(base_name(kernels_[i].name))].push_back(i);
 }

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "reflect/member_names.hpp"
 #include "source/declarations.hpp"
 #include "source/source_file.hpp"
 
@@ -37,8 +38,13 @@ class ScannedDeclarations {
     return {global_constants_.begin(), global_constants_.end()};
   }
 
-  /// The names that the members of a struct parameter may have, nearest to the source first.
-  [[nodiscard]] const std::vector<std::string>& member_names() const { return member_names_; }
+  /// The names that the members of a struct parameter may have, sorted.
+  [[nodiscard]] const std::vector<MemberName>& member_names() const { return member_names_; }
+
+  /// The identifiers of what look like `__device__` variables, which the host may ask for though no kernel uses them.
+  [[nodiscard]] std::vector<std::string> device_variables() const {
+    return {device_variables_.begin(), device_variables_.end()};
+  }
 
   /// The names of the members whose defaults may depend on the values of other members.
   [[nodiscard]] const std::set<std::string>& computed_members() const { return computed_members_; }
@@ -49,7 +55,8 @@ class ScannedDeclarations {
   std::map<std::string, std::vector<std::size_t>, std::less<>> kernels_by_base_name_;
   std::set<std::string> constants_;
   std::set<std::string> global_constants_;
-  std::vector<std::string> member_names_;
+  std::set<std::string> device_variables_;
+  std::vector<MemberName> member_names_;
   std::set<std::string> computed_members_;
 };
 

@@ -8,6 +8,7 @@
 #include <optional>
 #include <set>
 
+#include "util/guarded.hpp"
 #include "util/text.hpp"
 
 namespace cukiln {
@@ -214,7 +215,42 @@ std::vector<VariableDeclaration> scan_variables(Tokens tokens) {
   return variables;
 }
 
+std::vector<std::string> scan_device_variables(Tokens tokens) {
+  std::vector<std::string> names;
+  bool is_on_device = false;
+  for (std::size_t i = 0; i + 1 < tokens.size(); ++i) {
+    const Token& token = tokens[i];
+    if (token.is("__device__") || token.is("__managed__")) is_on_device = true;
+    const bool is_initialiser = token.is("{") && i > 0 && (tokens[i - 1].is("=") || tokens[i - 1].is("]"));
+    // The name of a pointer to a function stands in parentheses.
+    const bool is_parameter_list = token.is("(") && !tokens[i + 1].is("*");
+    if (is_on_device && (token.is("[") || is_initialiser || is_parameter_list)) {
+      i = closing_bracket(tokens, i);
+    } else if (ends_statement(token)) {
+      is_on_device = false;
+    } else if (is_on_device && token.is_word() && !is_reserved(token) && contains(";,[={)", tokens[i + 1].text)) {
+      names.emplace_back(token.text);
+    }
+  }
+  return names;
+}
+
 namespace {
+
+// Whether the name at `position` lies in a declaration that adds no data to an object.
+bool declares_no_data(Tokens tokens, std::size_t position) {
+  // In `struct { ... } a` and `struct A a`, the name follows something else.
+  if (has(std::array{"struct", "class", "union", "enum", "typename", "::", "=", "<"}, tokens[position - 1].text))
+    return true;
+  // The search is bounded, so that a long list of declarators does not take quadratic time.
+  constexpr std::size_t kLongestHead = 256;
+  for (std::size_t i = position; i-- > position - std::min(position, kLongestHead);) {
+    const Token& token = tokens[i];
+    if (ends_statement(token) || token.kind == Token::Kind::directive) break;
+    if (has(std::array{"static", "using", "typedef", "friend"}, token.text)) return true;
+  }
+  return false;
+}
 
 // Where the name of each member is declared.
 std::vector<std::size_t> member_positions(Tokens tokens) {
@@ -234,7 +270,8 @@ std::vector<std::size_t> member_positions(Tokens tokens) {
     if (token.is("{")) in_class.push_back(is_class_head);
     if (token.is("}") && in_class.size() > 1) in_class.pop_back();
     if (ends_statement(token)) is_class_head = false;
-    if (has(std::array{"struct", "class", "union"}, token.text)) is_class_head = true;
+    const bool is_scoped_enum = i > 0 && tokens[i - 1].is("enum");
+    if (has(std::array{"struct", "class", "union"}, token.text) && !is_scoped_enum) is_class_head = true;
     const bool ends_declarator = contains(";,[={:", tokens[i + 1].text) || tokens[i + 1].is("__attribute__");
     const bool is_specifier = is_keyword(token.text) || (token.text.starts_with("__") && token.text.ends_with("__"));
     if (in_class.back() && token.is_word() && !is_specifier && ends_declarator) positions.push_back(i);
@@ -273,7 +310,9 @@ bool may_use_object(Tokens initialiser, const std::set<std::string_view>& member
 
 std::vector<std::string> scan_members(Tokens tokens) {
   std::vector<std::string> names;
-  for (const std::size_t position : member_positions(tokens)) names.emplace_back(tokens[position].text);
+  for (const std::size_t position : member_positions(tokens)) {
+    if (!declares_no_data(tokens, position)) names.emplace_back(tokens[position].text);
+  }
   return names;
 }
 
@@ -297,6 +336,38 @@ std::vector<std::string> scan_computed_members(Tokens tokens) {
     if (may_use_object(initialiser, members)) names.emplace_back(name);
   }
   return names;
+}
+
+namespace {
+
+std::vector<std::string> scan_macros(Tokens tokens) {
+  std::vector<std::string> names;
+  for (const Token& token : tokens) {
+    if (token.kind != Token::Kind::directive) continue;
+    const std::vector<Token> words = lex_directive(token);
+    if (words.size() > 1 && words[0].is("define")) names.emplace_back(words[1].text);
+  }
+  return names;
+}
+
+// Its lock guards the `declarations` of every file.
+struct KeptDeclarations {};
+
+}  // namespace
+
+const FileDeclarations& declarations_of(const SourceFile& file) {
+  if (const auto lock = lock_process_wide<KeptDeclarations>(); file.declarations) return *file.declarations;
+  const std::vector<Token> tokens = lex(file.text);
+  auto found =
+      std::make_shared<const FileDeclarations>(FileDeclarations{.kernels = scan_kernels(tokens),
+                                                                .variables = scan_variables(tokens),
+                                                                .device_variables = scan_device_variables(tokens),
+                                                                .members = scan_members(tokens),
+                                                                .computed_members = scan_computed_members(tokens),
+                                                                .macros = scan_macros(tokens)});
+  const auto lock = lock_process_wide<KeptDeclarations>();
+  if (!file.declarations) file.declarations = std::move(found);
+  return *file.declarations;
 }
 
 }  // namespace cukiln

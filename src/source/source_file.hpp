@@ -8,10 +8,14 @@
 
 namespace cukiln {
 
+struct FileDeclarations;
+
 /// The text of a source or header, with no byte order mark and with LF ending its lines.
 struct SourceFile {
   std::string text;
   std::string digest;
+  /// Only `declarations_of` uses this, under its lock.
+  mutable std::shared_ptr<const FileDeclarations> declarations = {};
 };
 
 using SourcePtr = std::shared_ptr<const SourceFile>;
