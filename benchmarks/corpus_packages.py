@@ -6,7 +6,7 @@ import re
 from sources import fetch, unpack_source_package, unpack_wheel
 
 # The rest are source packages.
-WHEELS = ("flashinfer-python", "nvidia-cutlass", "apache-tvm-ffi")
+WHEELS = ("flashinfer-python", "nvidia-cutlass", "apache-tvm-ffi", "exllamav3", "transformers")
 
 # What torch adds for every extension.
 TORCH = (
@@ -88,7 +88,7 @@ GUIDES = [
 LIBRARY_USERS = [
     Package(
         "flash_attn-2.8.3.post2",
-        "csrc/flash_attn/src/flash_?wd_hdim64_*16_sm80.cu",
+        "csrc/flash_attn/src/flash_?wd_hdim64_bf16_sm80.cu",
         "csrc/flash_attn csrc/flash_attn/src csrc/cutlass/include",
         f"{PLAIN} --use_fast_math",
     ),
@@ -96,11 +96,31 @@ LIBRARY_USERS = [
         "flashinfer-python-0.7.8.post1",
         " ".join(
             f"flashinfer/data/csrc/{name}.cu"
-            for name in ["cascade", "concat_mla", "group_gemm", "mla_swa_sm90", "norm", "page", "renorm", "rope", "sampling", "tinygemm2"]
+            for name in [
+                "cascade",
+                "concat_mla",
+                "group_gemm",
+                "mla_swa_sm90",
+                "norm",
+                "page",
+                "renorm",
+                "rope",
+                "sampling",
+                "tinygemm2",
+            ]
         ),
         " ".join(
             f"flashinfer/data/{name}"
-            for name in ["cccl/cub", "cccl/libcudacxx/include", "cccl/thrust", "include", "csrc", "spdlog/include", "cutlass/include", "cutlass/tools/util/include"]
+            for name in [
+                "cccl/cub",
+                "cccl/libcudacxx/include",
+                "cccl/thrust",
+                "include",
+                "csrc",
+                "spdlog/include",
+                "cutlass/include",
+                "cutlass/tools/util/include",
+            ]
         )
         + " apache-tvm-ffi-0.1.16:tvm_ffi/include",
         f"{PLAIN} -use_fast_math -DNDEBUG -DFLASHINFER_ENABLE_F16 -DFLASHINFER_ENABLE_BF16",
@@ -147,7 +167,33 @@ HELD_OUT = [
 
 # And these after what the first had shown was mended.
 HELD_OUT_LATER = [
-    Package("gptqmodel-7.7.0", "gptqmodel_ext/**/*.cu", None, PLAIN),
+    Package(
+        "gptqmodel-7.7.0",
+        " ".join(f"gptqmodel_ext/{name}/**/*.cu" for name in ["awq", "gptq_block", "hadamard", "paroquant", "qqq", "vptq"]),
+        "gptqmodel_ext",
+        f"{PLAIN} -DENABLE_BF16",
+    ),
+    Package(
+        "exllamav3-1.6.5",
+        " ".join(f"exllamav3/exllamav3_ext/{name}/*.cu" for name in (".", "cache", "generator", "parallel")),
+        "exllamav3/exllamav3_ext",
+        "-std=c++20 --expt-relaxed-constexpr --use_fast_math",
+        stride=2,
+    ),
+    Package(
+        "transformers-4.44.2",
+        "transformers/kernels/rwkv/*.cu transformers/kernels/[my]*/*.cu",
+        "",
+        f"{PLAIN} -DTmax=1024",
+    ),
+    Package("torch_harmonics-0.7.4", "torch_harmonics/csrc/disco/*.cu", ""),
+    Package(
+        "xgboost-2.1.4",
+        "cpp_src/src/tree/**/*.cu cpp_src/src/common/*.cu cpp_src/src/predictor/*.cu",
+        "cpp_src/include cpp_src/dmlc-core/include cpp_src/rabit/include cpp_src/gputreeshap",
+        f"{PLAIN} -DXGBOOST_USE_CUDA=1 -DDMLC_LOG_CUSTOMIZE=1 -Xcompiler=-fopenmp",
+        stride=2,
+    ),
     Package("lmcache-0.5.6", "csrc/cuda/*.cu", "csrc csrc/cuda"),
     Package("aqlm-1.1.7", "src/**/*.cu", ""),
     Package(
