@@ -43,7 +43,7 @@ target_link_libraries(cukiln_internal INTERFACE Threads::Threads ${CMAKE_DL_LIBS
 file(GLOB worker_sources CONFIGURE_DEPENDS src/worker/program/*.cpp)
 add_executable(cukiln_worker ${worker_sources} src/util/channel.cpp)
 add_executable(cukiln_list_devices src/driver/list_devices/main.cpp src/driver/api.cpp src/driver/device.cpp src/util/channel.cpp)
-target_link_libraries(cukiln_worker PRIVATE cukiln_internal)
+target_link_libraries(cukiln_worker PRIVATE cukiln_internal zstd)
 target_link_libraries(cukiln_list_devices PRIVATE cukiln_internal fmt::fmt)
 set_target_properties(cukiln_worker PROPERTIES OUTPUT_NAME worker)
 target_link_options(cukiln_worker PRIVATE -rdynamic)

@@ -32,6 +32,12 @@ bool transfer(int socket, short event, std::size_t size, const Waiting& waiting,
   return true;
 }
 
+bool send_bytes(int socket, std::string_view bytes, const Waiting& waiting) {
+  return transfer(socket, POLLOUT, bytes.size(), waiting, [&](std::size_t done) {
+    return ::send(socket, bytes.data() + done, bytes.size() - done, MSG_DONTWAIT | MSG_NOSIGNAL);
+  });
+}
+
 bool receive_bytes(int socket, char* bytes, std::size_t size, const Waiting& waiting) {
   return transfer(socket, POLLIN, size, waiting,
                   [&](std::size_t done) { return ::recv(socket, bytes + done, size - done, MSG_DONTWAIT); });
@@ -40,11 +46,12 @@ bool receive_bytes(int socket, char* bytes, std::size_t size, const Waiting& wai
 }  // namespace
 
 bool send_message(int socket, std::string_view message, const Waiting& waiting) {
+  // A short message goes in one piece, which wakes the other end once. The rest of a long one is not copied.
+  constexpr std::size_t kMostCopied = std::size_t{64} << 10;
   const std::uint64_t size = message.size();
-  const std::string frame = std::string(reinterpret_cast<const char*>(&size), sizeof size).append(message);
-  return transfer(socket, POLLOUT, frame.size(), waiting, [&](std::size_t done) {
-    return ::send(socket, frame.data() + done, frame.size() - done, MSG_DONTWAIT | MSG_NOSIGNAL);
-  });
+  const std::string_view start = message.substr(0, kMostCopied);
+  return send_bytes(socket, std::string(reinterpret_cast<const char*>(&size), sizeof size).append(start), waiting) &&
+         send_bytes(socket, message.substr(start.size()), waiting);
 }
 
 std::optional<std::string> receive_message(int socket, const Waiting& waiting) {

@@ -36,6 +36,37 @@ void fields(Is<FileReply> auto& self, auto&& visit) {
 /// Answers each of a job's lookups of a path.
 using FetchFile = std::function<FileReply(const std::string& path)>;
 
+/// What a compile does about a precompiled header, which holds the source up to its `#pragma nv_hdrstop`.
+enum class PchAction : std::uint8_t { none, create, use };
+
+template <>
+struct EnumNames<PchAction> {
+  static constexpr auto values = std::to_array<std::string_view>({"none", "create", "use"});
+};
+
+struct PchRequest {
+  PchAction action = PchAction::none;
+  /// What NVRTC's log is to call the file.
+  std::string path = {};
+  /// The header to use; empty for the one that the worker made or used last. It is large, and is sent by itself.
+  std::string packed = {};
+};
+
+void fields(Is<PchRequest> auto& self, auto&& visit) {
+  visit("action", self.action);
+  visit("path", self.path);
+}
+
+/// The precompiled header that a compile has made.
+struct PchResult {
+  /// How many of the compile's lookups came before it was written.
+  std::uint64_t lookups_in_headers = 0;
+  /// Empty if none was made, or if the headers are too cheap for one. It is large, and is sent by itself.
+  std::string packed = {};
+};
+
+void fields(Is<PchResult> auto& self, auto&& visit) { visit("lookups_in_headers", self.lookups_in_headers); }
+
 /// What a compile or a link has made.
 struct BuildResult {
   /// The tool's name for what went wrong; empty on success.
@@ -47,6 +78,7 @@ struct BuildResult {
   std::string binary;
   /// The symbol that each of a compile's name expressions stands for.
   std::vector<std::string> lowered_names;
+  PchResult pch = {};
 };
 
 void fields(Is<BuildResult> auto& self, auto&& visit) {
@@ -55,6 +87,7 @@ void fields(Is<BuildResult> auto& self, auto&& visit) {
   visit("ptx", self.ptx);
   visit("binary", self.binary);
   visit("lowered_names", self.lowered_names);
+  visit("pch", self.pch);
 }
 
 /// What NVRTC is given to read. It fetches every other file from the caller.
@@ -82,12 +115,14 @@ struct CompileJob {
   NvrtcInput input;
   std::vector<std::string> name_expressions;
   Output output = Output::cubin;
+  PchRequest pch = {};
 };
 
 void fields(Is<CompileJob> auto& self, auto&& visit) {
   visit("input", self.input);
   visit("name_expressions", self.name_expressions);
   visit("output", self.output);
+  visit("pch", self.pch);
 }
 
 struct PreprocessResult {

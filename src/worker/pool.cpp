@@ -31,6 +31,9 @@ struct Worker::Process {
   CompilerRecord compiler;
   /// The `code_flags` of all its compiles; empty before the first.
   std::vector<std::string> flags;
+  std::uint64_t pch_layout = 0;
+  /// The name of the precompiled header in its memory; empty if it has none.
+  std::string pch;
   std::uint64_t jobs = 0;
   bool has_linked = false;
   Clock::time_point idle_since;
@@ -89,9 +92,8 @@ bool suits(const Worker::Process& process, const std::vector<std::string>& flags
 // A process that is past half of its idle life might end before it is given a job.
 bool is_about_to_end(const ProcessPtr& process) { return Clock::now() - process->idle_since > kWorkerIdleLife / 2; }
 
-// The newest idle process that can do the work; null if there is none.
-ProcessPtr take_idle(const std::vector<std::string>& command, const std::string& build_id,
-                     const std::vector<std::string>& flags) {
+// The newest idle process that `is_wanted`; null if there is none.
+ProcessPtr take_idle(const std::function<bool(const Worker::Process&)>& is_wanted) {
   // Ending a process waits for it, so these are destroyed after the lock is released.
   std::vector<ProcessPtr> retired;
   const auto idle = lock_process_wide<IdleProcesses>();
@@ -100,7 +102,7 @@ ProcessPtr take_idle(const std::vector<std::string>& command, const std::string&
   }
   std::erase(*idle, nullptr);
   for (auto it = idle->rbegin(); it != idle->rend(); ++it) {
-    if ((*it)->command != command || (*it)->compiler.build_id != build_id || !suits(**it, flags)) continue;
+    if (!is_wanted(**it)) continue;
     ProcessPtr process = std::move(*it);
     idle->erase(std::next(it).base());
     return process;
@@ -128,9 +130,12 @@ Worker::~Worker() { release(); }
 void Worker::acquire(const std::vector<std::string>& flags) {
   std::vector<std::string> command{helper_path("worker"), toolchain_.library, toolchain_.builtins,
                                    std::to_string(limits_.memory)};
+  const auto is_wanted = [&](const Process& process) {
+    return process.command == command && process.compiler.build_id == toolchain_.build_id && suits(process, flags);
+  };
   // An idle process may have been killed, and a child of `fork` cannot use those of its parent.
   do {
-    process_ = take_idle(command, toolchain_.build_id, flags);
+    process_ = take_idle(is_wanted);
   } while (process_ && !process_->child.is_listening());
   if (!process_) start(command);
 }
@@ -159,6 +164,7 @@ void Worker::start(const std::vector<std::string>& command) {
     throw ToolchainError(fmt::format("{} was replaced as it was being loaded; try again", toolchain_.library.native()));
   process_->compiler = {
       .version = toolchain_.version, .build_id = toolchain_.build_id, .archs = std::move(greeting.archs)};
+  process_->pch_layout = greeting.pch_layout;
 }
 
 void Worker::release() {
@@ -182,7 +188,46 @@ void Worker::use_process_for(const CompileJob& job) {
   process_->flags = std::move(flags);
 }
 
-void Worker::submit(JobRequest& request) {
+std::uint64_t Worker::pch_layout() const { return process_->pch_layout; }
+
+bool Worker::has_pch(const CompileJob& job, const std::string& name) {
+  const std::vector<std::string> flags = code_flags(job);
+  const auto is_wanted = [&](const Process& process) {
+    return process.pch == name && process.command == process_->command && suits(process, flags);
+  };
+  if (is_wanted(*process_)) return true;
+  ProcessPtr other = take_idle(is_wanted);
+  if (!other || !other->child.is_listening()) return false;
+  release();
+  process_ = std::move(other);
+  return true;
+}
+
+void Worker::name_pch(std::string name) { process_->pch = std::move(name); }
+
+void Worker::restart() {
+  const std::vector<std::string> command = process_->command;
+  process_.reset();
+  start(command);
+  is_reusable_ = true;
+}
+
+BuildResult Worker::run(const CompileJob& job, const FetchFile& fetch) {
+  use_process_for(job);
+  submit(JobKind::compile, encode(job));
+  if (!send(job.pch.packed)) report_death(JobKind::compile);
+  auto result = decode<BuildResult>(await_result(JobKind::compile, fetch));
+  is_reusable_ = false;
+  std::optional<std::string> packed = receive();
+  if (!packed) report_death(JobKind::compile);
+  is_reusable_ = true;
+  result.pch.packed = std::move(*packed);
+  if (!job.pch.packed.empty() || !result.pch.packed.empty()) process_->pch.clear();
+  return result;
+}
+
+void Worker::submit(JobKind kind, std::string job) {
+  JobRequest request{.kind = kind, .job = std::move(job)};
   is_reusable_ = false;
   for (int replacements = 0;; ++replacements) {
     request.id = ++process_->jobs;
@@ -198,14 +243,12 @@ void Worker::submit(JobRequest& request) {
   if (request.kind == JobKind::link) process_->has_linked = true;
 }
 
-std::string Worker::run_encoded(JobKind kind, std::string job, const FetchFile& fetch) {
-  JobRequest request{.kind = kind, .job = std::move(job)};
-  submit(request);
+std::string Worker::await_result(JobKind kind, const FetchFile& fetch) {
   for (;;) {
     const auto message = receive();
     if (!message) report_death(kind);
     auto report = decode<Report>(*message);
-    if (report.job_id != request.id)
+    if (report.job_id != process_->jobs)
       throw CompileError(fmt::format("the compiler of {} answered another request", subject_));
     if (report.wanted_path.empty()) {
       is_reusable_ = true;

@@ -35,13 +35,29 @@ class Worker {
 
   [[nodiscard]] const CompilerRecord& compiler() const;
 
-  /// Runs one of the jobs in jobs.hpp, and answers its lookups of files with `fetch`. It changes to another process if
-  /// this one has compiled with other flags. A worker that dies or runs out of time is a `CompileError`.
+  /// Equal for workers that can use each other's precompiled headers; 0 if this one can use none.
+  [[nodiscard]] std::uint64_t pch_layout() const;
+
+  /// Runs one of the jobs in jobs.hpp, and answers its lookups of files with `fetch`. A worker that dies or runs out of
+  /// time is a `CompileError`.
   template <class Job>
   typename Job::Result run(const Job& job, const FetchFile& fetch) {
-    if constexpr (Job::kKind == JobKind::compile) use_process_for(job);
-    return decode<typename Job::Result>(run_encoded(Job::kKind, encode(job), fetch));
+    submit(Job::kKind, encode(job));
+    return decode<typename Job::Result>(await_result(Job::kKind, fetch));
   }
+
+  /// For a compile, it first changes to another process if this one has compiled with other flags.
+  BuildResult run(const CompileJob& job, const FetchFile& fetch);
+
+  /// Whether the process that is to run `job` has the precompiled header `name` in memory. It changes to one that has,
+  /// if such a process is idle.
+  bool has_pch(const CompileJob& job, const std::string& name);
+
+  /// Gives a name to the precompiled header that the last compile made or used.
+  void name_pch(std::string name);
+
+  /// Changes to a new process, since this one may be in a bad state.
+  void restart();
 
   /// Throws the `CompileError` for a job whose result shows that memory ran out. The process is not used again.
   [[noreturn]] void fail_for_lack_of_memory();
@@ -56,9 +72,10 @@ class Worker {
   void release();
   /// Changes to a process that has compiled with no other flags than the job's.
   void use_process_for(const CompileJob& job);
-  std::string run_encoded(JobKind kind, std::string job, const FetchFile& fetch);
-  /// Sends the request with a new id, and waits until a process has taken it.
-  void submit(JobRequest& request);
+  /// Sends an encoded job, and waits until a process has taken it.
+  void submit(JobKind kind, std::string job);
+  /// Answers the lookups of that job, and returns its result, encoded.
+  std::string await_result(JobKind kind, const FetchFile& fetch);
   /// These two fail if the process is gone.
   bool send(const std::string& message);
   std::optional<std::string> receive();

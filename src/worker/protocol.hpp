@@ -5,6 +5,9 @@
 //   3. The worker sends a `Report` for each file that the compiler looks for, and the library answers with a
 //      `FileReply`.
 //   4. A last `Report` holds the job's result, and the worker waits for the next request.
+//
+// A packed precompiled header is too large to copy into a job or a result. So the request of a compile and its last
+// report are each followed by a message with nothing but that, which is empty if there is none.
 #pragma once
 
 #include <chrono>
@@ -26,11 +29,14 @@ struct Greeting {
   /// Why NVRTC could not be loaded; empty if it was.
   std::string error;
   std::vector<std::uint32_t> archs;
+  /// Equal for workers that can use each other's precompiled headers; 0 if this one can use none.
+  std::uint64_t pch_layout = 0;
 };
 
 void fields(Is<Greeting> auto& self, auto&& visit) {
   visit("error", self.error);
   visit("archs", self.archs);
+  visit("pch_layout", self.pch_layout);
 }
 
 struct JobRequest {

@@ -23,7 +23,8 @@ bool may_be_callers_file(const std::string& path) {
 
 }  // namespace
 
-FileView::FileView(const NvrtcInput& input, FetchFile fetch) : input_(input), fetch_(std::move(fetch)) {
+FileView::FileView(const NvrtcInput& input, FetchFile fetch, PchFiles* pch)
+    : input_(input), fetch_(std::move(fetch)), pch_(pch) {
   files_[input.path] = {.identity = "source", .text = input.source};
   active_view = this;
 }
@@ -32,12 +33,17 @@ FileView::~FileView() { active_view = nullptr; }
 
 const FileReply& FileView::find(const std::string& path) {
   const auto [found, is_new] = files_.try_emplace(path);
-  if (is_new && may_be_callers_file(path)) found->second = fetch_(path);
+  if (is_new && may_be_callers_file(path)) {
+    found->second = fetch_(path);
+    ++fetch_count_;
+  }
   errno = ENOENT;
   return found->second;
 }
 
-std::FILE* FileView::open(const std::string& path) {
+std::optional<std::FILE*> FileView::open(const std::string& path, const char* mode) {
+  if (const auto stream = pch_ == nullptr ? std::nullopt : pch_->open(path, mode, fetch_count_)) return stream;
+  if (*mode != 'r') return std::nullopt;
   const FileReply& file = find(path);
   if (file.identity.empty()) return nullptr;
   std::FILE* stream = ::fmemopen(const_cast<char*>(file.text.data()), file.text.size(), "r");
@@ -51,6 +57,8 @@ int FileView::describe(const std::string& path, struct stat& status) {
   std::string identity = path;
   if (std::ranges::find(input_.folders, path) != input_.folders.end()) {
     status.st_mode = S_IFDIR | 0555;
+  } else if (pch_ != nullptr && pch_->is_pch(path)) {
+    status.st_mode = S_IFREG | 0644;
   } else {
     const FileReply& file = find(path);
     if (file.identity.empty()) return -1;
@@ -60,7 +68,8 @@ int FileView::describe(const std::string& path, struct stat& status) {
   }
   status.st_dev = 1;
   status.st_nlink = 1;
-  status.st_ino = inodes_.try_emplace(identity, inodes_.size() + 1).first->second;
+  // NVRTC compares inodes for `#pragma once`, and a precompiled header takes them to other compiles.
+  status.st_ino = std::hash<std::string>()(identity);
   return 0;
 }
 
@@ -78,7 +87,8 @@ CUKILN_API std::time_t view_time(std::time_t* result) __asm__("time");
 
 std::FILE* view_fopen(const char* path, const char* mode) {
   static const auto real = reinterpret_cast<decltype(&view_fopen)>(::dlsym(RTLD_NEXT, "fopen"));
-  return cukiln::active_view != nullptr && *mode == 'r' ? cukiln::active_view->open(path) : real(path, mode);
+  const auto stream = cukiln::active_view == nullptr ? std::nullopt : cukiln::active_view->open(path, mode);
+  return stream ? *stream : real(path, mode);
 }
 
 std::FILE* view_fopen64(const char* path, const char* mode) { return view_fopen(path, mode); }

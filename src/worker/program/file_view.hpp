@@ -5,9 +5,11 @@
 
 #include <cstdio>
 #include <map>
+#include <optional>
 #include <string>
 
 #include "worker/jobs.hpp"
+#include "worker/program/pch_files.hpp"
 
 namespace cukiln {
 
@@ -16,13 +18,14 @@ namespace cukiln {
 /// hashed, resolves includes by its own rules, and shows each place that it looks at.
 class FileView {
  public:
-  FileView(const NvrtcInput& input, FetchFile fetch);
+  /// `pch` is null unless the compile makes or uses a precompiled header.
+  FileView(const NvrtcInput& input, FetchFile fetch, PchFiles* pch);
   ~FileView();
   FileView(const FileView&) = delete;
   FileView& operator=(const FileView&) = delete;
 
-  /// These two answer as `fopen` and `stat` do.
-  std::FILE* open(const std::string& path);
+  /// These two answer as `fopen` and `stat` do. `open` gives nothing for a file that is to be written to disk.
+  std::optional<std::FILE*> open(const std::string& path, const char* mode);
   int describe(const std::string& path, struct stat& status);
 
  private:
@@ -30,9 +33,9 @@ class FileView {
 
   const NvrtcInput& input_;
   FetchFile fetch_;
+  PchFiles* pch_;
   std::map<std::string, FileReply> files_;
-  /// By the identity of each file. NVRTC compares inodes for `#pragma once`.
-  std::map<std::string, ino_t> inodes_;
+  std::size_t fetch_count_ = 0;
 };
 
 }  // namespace cukiln

@@ -24,16 +24,24 @@
 namespace cukiln {
 namespace {
 
+void send_bytes(std::string_view bytes) {
+  if (!send_message(kChildSocket, bytes, [] {})) std::_Exit(0);
+}
+
+std::string receive_bytes() {
+  auto bytes = receive_message(kChildSocket, [] {});
+  if (!bytes) std::_Exit(0);
+  return std::move(*bytes);
+}
+
 template <class Message>
 void send(const Message& message) {
-  if (!send_message(kChildSocket, encode(message), [] {})) std::_Exit(0);
+  send_bytes(encode(message));
 }
 
 template <class Message>
 Message receive() {
-  const auto bytes = receive_message(kChildSocket, [] {});
-  if (!bytes) std::_Exit(0);
-  return decode<Message>(*bytes);
+  return decode<Message>(receive_bytes());
 }
 
 // Whether one of `events` happens on the socket within `timeout`. A negative one never runs out.
@@ -53,17 +61,22 @@ void lower_limit(int resource, rlim_t most) {
   ::setrlimit(resource, &limits);
 }
 
-// Returns the job's result, encoded.
-std::string perform(const JobRequest& request, const std::optional<Nvrtc>& nvrtc) {
+// Does the job, and sends its result.
+void perform(const JobRequest& request, std::optional<Nvrtc>& nvrtc) {
   const FetchFile fetch = [&](const std::string& path) {
     send(Report{.job_id = request.id, .wanted_path = path});
     return receive<FileReply>();
   };
-  if (request.kind == JobKind::link) return encode(link_modules(decode<LinkJob>(request.job)));
-  if (request.kind == JobKind::command) return encode(run_command(decode<CommandJob>(request.job), fetch));
+  const auto report = [&](const auto& result) { send(Report{.job_id = request.id, .result = encode(result)}); };
+  if (request.kind == JobKind::link) return report(link_modules(decode<LinkJob>(request.job)));
+  if (request.kind == JobKind::command) return report(run_command(decode<CommandJob>(request.job), fetch));
   if (!nvrtc) throw ToolchainError("this worker was started without NVRTC");
-  if (request.kind == JobKind::preprocess) return encode(nvrtc->preprocess(decode<PreprocessJob>(request.job), fetch));
-  return encode(nvrtc->compile(decode<CompileJob>(request.job), fetch));
+  if (request.kind == JobKind::preprocess) return report(nvrtc->preprocess(decode<PreprocessJob>(request.job), fetch));
+  auto job = decode<CompileJob>(request.job);
+  job.pch.packed = receive_bytes();
+  const BuildResult result = nvrtc->compile(std::move(job), fetch);
+  report(result);
+  send_bytes(result.pch.packed);
 }
 
 using Environment = std::map<std::string, std::string>;
@@ -90,11 +103,21 @@ void reset_environment(Environment kept) {
 void prepare_heap() {
   constexpr int kStep = 32 << 20;
   ::mallopt(M_TOP_PAD, kStep);
+  // An arena for each thread that packs a precompiled header would use up the limit on address space.
+  ::mallopt(M_ARENA_MAX, 1);
   ::mallopt(M_MMAP_THRESHOLD, kStep);
   void* const start = ::sbrk(0);
   void* volatile grown = std::malloc(kStep / 2);
   std::free(grown);
   ::madvise(start, static_cast<char*>(::sbrk(0)) - static_cast<char*>(start), MADV_HUGEPAGE);
+}
+
+// A compile cannot be interrupted from inside, so a second thread watches for the caller's end.
+void end_with_caller() {
+  std::thread([] {
+    wait_for(POLLRDHUP, std::chrono::milliseconds(-1));
+    ::kill(0, SIGKILL);
+  }).detach();
 }
 
 void serve(const std::string& library, const std::string& builtins, rlim_t memory) {
@@ -105,23 +128,19 @@ void serve(const std::string& library, const std::string& builtins, rlim_t memor
   reset_environment(is_for_nvcc ? environment_for_nvcc() : Environment());
   lower_limit(RLIMIT_CORE, 0);
   prepare_heap();
-  // A compile cannot be interrupted from inside, so a second thread watches for the caller's end.
-  std::thread([] {
-    wait_for(POLLRDHUP, std::chrono::milliseconds(-1));
-    ::kill(0, SIGKILL);
-  }).detach();
   std::optional<Nvrtc> nvrtc;
   try {
     if (!is_for_nvcc) nvrtc.emplace(library, builtins);
+    end_with_caller();
     lower_limit(RLIMIT_AS, memory);
-    send(Greeting{.archs = nvrtc ? nvrtc->supported_archs() : std::vector<std::uint32_t>()});
+    send(nvrtc ? Greeting{.archs = nvrtc->supported_archs(), .pch_layout = nvrtc->pch_layout()} : Greeting());
   } catch (const ToolchainError& error) {
     return send(Greeting{.error = error.what()});
   }
   while (wait_for(POLLIN, kWorkerIdleLife)) {
     const auto request = receive<JobRequest>();
-    if (!send_message(kChildSocket, kJobTaken, [] {})) return;
-    send(Report{.job_id = request.id, .result = perform(request, nvrtc)});
+    send_bytes(kJobTaken);
+    perform(request, nvrtc);
   }
 }
 

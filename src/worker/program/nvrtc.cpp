@@ -3,6 +3,8 @@
 
 #include <nvrtc.h>
 
+#include <utility>
+
 #include "util/shared_library.hpp"
 #include "worker/program/captured_output.hpp"
 #include "worker/program/file_view.hpp"
@@ -26,15 +28,21 @@ std::string without_terminator(std::string text) {
   return text;
 }
 
-// NVRTC opens its builtins by name, and so gets the ones that are loaded already.
-void* open_nvrtc(const std::string& library, const std::string& builtins) {
-  open_library<ToolchainError>(builtins);
-  return open_library<ToolchainError>(library);
-}
-
 }  // namespace
 
-Nvrtc::Nvrtc(const std::string& library, const std::string& builtins) : handle_(open_nvrtc(library, builtins)) {}
+Nvrtc::Nvrtc(const std::string& library, const std::string& builtins) {
+  void* set_heap_size = nullptr;
+  const bool has_fixed_address = load_at_fixed_address([&] {
+    // NVRTC opens its builtins by name, and so gets the ones that are loaded already.
+    open_library<ToolchainError>(builtins);
+    handle_ = open_library<ToolchainError>(library);
+    // Precompiled headers came with NVRTC 12.8.
+    return set_heap_size = ::dlsym(handle_, "nvrtcSetPCHHeapSize");
+  });
+  if (has_fixed_address &&
+      reinterpret_cast<nvrtcResult (*)(std::size_t)>(set_heap_size)(kPchHeapBytes) == NVRTC_SUCCESS)
+    pch_layout_ = reinterpret_cast<std::uintptr_t>(set_heap_size);
+}
 
 std::vector<std::uint32_t> Nvrtc::supported_archs() const {
   int count = 0;
@@ -44,9 +52,27 @@ std::vector<std::uint32_t> Nvrtc::supported_archs() const {
   return {archs.begin(), archs.end()};
 }
 
-BuildResult Nvrtc::compile(const CompileJob& job, const FetchFile& fetch) const {
+BuildResult Nvrtc::compile(CompileJob job, const FetchFile& fetch) {
+  if (job.pch.action == PchAction::none) {
+    const FileView view(job.input, fetch, nullptr);
+    return run(job);
+  }
+  const bool is_use = job.pch.action == PchAction::use;
+  if (!job.pch.packed.empty()) image_.unpack(std::exchange(job.pch.packed, {}));
+  if (pch_layout_ == 0 || (is_use && image_.bytes().empty())) return {.error = "the precompiled header is unusable"};
+  job.input.options.push_back((is_use ? "--use-pch=" : "--create-pch=") + job.pch.path);
+  // Templates must be instantiated where they would be without it, which is after all of the source.
+  job.input.options.emplace_back("--instantiate-templates-in-pch=false");
+
+  PchFiles pch(job.pch, image_);
+  const FileView view(job.input, fetch, &pch);
+  BuildResult result = run(job);
+  result.pch = pch.finish();
+  return result;
+}
+
+BuildResult Nvrtc::run(const CompileJob& job) const {
   const NvrtcInput& input = job.input;
-  const FileView view(input, fetch);
   nvrtcProgram program = nullptr;
   nvrtcResult status =
       NVRTC(nvrtcCreateProgram)(&program, input.source.c_str(), input.path.c_str(), 0, nullptr, nullptr);
@@ -83,7 +109,9 @@ PreprocessResult Nvrtc::preprocess(PreprocessJob job, const FetchFile& fetch) co
   // NVRTC has no documented way to preprocess, but its front end prints the result when it is given this.
   job.input.options.emplace_back("-Xcudafe=-E");
   const CapturedOutput output(CapturedOutput::Streams::output);
-  BuildResult result = compile({.input = std::move(job.input)}, fetch);
+  const CompileJob compile_job{.input = std::move(job.input)};
+  const FileView view(compile_job.input, fetch, nullptr);
+  BuildResult result = run(compile_job);
   return {.error = std::move(result.error), .log = std::move(result.log), .text = output.text()};
 }
 

@@ -1,0 +1,80 @@
+// NVRTC writes its precompiled header when it has parsed the headers, and only then is it known whether they were
+// costly enough to keep. If not, the writes go nowhere, which takes no measurable time.
+#include "worker/program/pch_files.hpp"
+
+#include <fcntl.h>
+
+#include <cstring>
+#include <new>
+
+namespace cukiln {
+namespace {
+
+// Parsing takes about 6 ms for each MiB of heap that it fills. NVRTC's own declarations fill 5 MiB, and those of fp16
+// and bf16 2 more.
+constexpr std::size_t kLeastHeapWorthKeeping = std::size_t{10} << 20;
+
+// The file holds the heap, and some tables.
+constexpr std::size_t kRoomForTables = std::size_t{4} << 20;
+
+}  // namespace
+
+PchFiles::PchFiles(const PchRequest& request, PchImage& image)
+    : request_(request), image_(image), heap_(request.action == PchAction::use ? image.bytes() : "") {}
+
+std::optional<std::FILE*> PchFiles::open(const std::string& path, const char* mode, std::size_t lookups) {
+  // NVRTC writes a byte to its scratch file for each block of the heap, and never reads it.
+  if (path != request_.path && std::strchr(mode, '+') != nullptr) return ::fdopen(::open("/dev/null", O_RDWR), mode);
+  if (path != request_.path) return std::nullopt;
+  if (request_.action == PchAction::use)
+    return ::fmemopen(const_cast<char*>(image_.bytes().data()), image_.bytes().size(), "r");
+  if (*mode != 'w') return nullptr;
+  lookups_in_headers_ = lookups;
+  return open_for_writing();
+}
+
+bool PchFiles::is_pch(const std::string& path) const {
+  return path == request_.path && (request_.action == PchAction::use || lookups_in_headers_);
+}
+
+std::FILE* PchFiles::open_for_writing() {
+  keeps_writes_ = heap_.used_bytes() >= kLeastHeapWorthKeeping;
+  if (keeps_writes_) {
+    has_replaced_image_ = true;
+    image_.clear();
+    keeps_writes_ = image_.reserve(heap_.used_bytes() + kRoomForTables);
+  }
+  const auto write = [](void* cookie, const char* bytes, std::size_t size) {
+    PchFiles& self = *static_cast<PchFiles*>(cookie);
+    self.keeps_writes_ = self.keeps_writes_ && self.image_.write(self.write_offset_, {bytes, size});
+    self.write_offset_ += size;
+    return static_cast<ssize_t>(size);
+  };
+  const auto seek = [](void* cookie, off64_t* offset, int origin) {
+    PchFiles& self = *static_cast<PchFiles*>(cookie);
+    if (origin == SEEK_END) return -1;
+    if (origin == SEEK_CUR) *offset += static_cast<off64_t>(self.write_offset_);
+    self.write_offset_ = static_cast<std::size_t>(*offset);
+    return 0;
+  };
+  const auto close = [](void* cookie) {
+    PchFiles& self = *static_cast<PchFiles*>(cookie);
+    if (self.keeps_writes_)
+      self.packed_ = std::async(std::launch::async | std::launch::deferred, &PchImage::pack, &self.image_);
+    return 0;
+  };
+  return ::fopencookie(this, "w", {.read = nullptr, .write = write, .seek = seek, .close = close});
+}
+
+PchResult PchFiles::finish() {
+  PchResult result{.lookups_in_headers = lookups_in_headers_.value_or(0)};
+  try {
+    if (packed_.valid()) result.packed = packed_.get();
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the compile itself is sound.
+  }
+  // The library learns of a new image only from the result, and would take this one for the last.
+  if (has_replaced_image_ && result.packed.empty()) image_.clear();
+  return result;
+}
+
+}  // namespace cukiln
