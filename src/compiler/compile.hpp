@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/entry.hpp"
+#include "model/reuse_store.hpp"
 #include "source/places.hpp"
 #include "source/snapshot.hpp"
 #include "toolchain/toolchain.hpp"
@@ -24,6 +25,8 @@ struct CompileRequest {
   bool may_serve_devices = false;
   /// Each run of the compiler is printed, with its reason and its time. `CUKILN_LOG` asks for this.
   bool logs_runs = false;
+  /// Null if the compile is to use nothing of earlier ones, and to leave nothing for later ones.
+  ReuseStore* reuse = nullptr;
 };
 
 /// Builds a module with the request's symbols, and with every kernel that is not a template.

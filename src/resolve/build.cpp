@@ -42,7 +42,8 @@ EntryPtr run_compiler(const StoreSearch& search, const SymbolSet& compiled) {
                   .limits = settings.limits,
                   .places = search.places(),
                   .may_serve_devices = is_for_named_target && search.purpose() != Purpose::bundle,
-                  .logs_runs = settings.log});
+                  .logs_runs = settings.log,
+                  .reuse = search.configuration().reuse()});
 }
 
 // `compiled` is `wanted`, and perhaps more.

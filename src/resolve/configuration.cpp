@@ -8,6 +8,7 @@
 
 #include "cache/disk/default_folder.hpp"
 #include "cache/memory_layer.hpp"
+#include "cache/reuse_cache.hpp"
 #include "cache/store_layer.hpp"
 #include "toolchain/nvcc.hpp"
 #include "util/child.hpp"
@@ -71,6 +72,7 @@ Configuration::Configuration(std::shared_ptr<const Settings> settings)
       remote_layer_(settings_->remote ? open_remote_store(*settings_->remote) : nullptr) {
   if (!settings_->record.empty()) recorder_ = std::make_unique<Recorder>(settings_->record);
   if (settings_->uses_disk) open_disk_cache();
+  if (settings_->reuse) reuse_ = std::make_unique<ReuseCache>(disk_, settings_->cap.bytes);
 }
 
 void Configuration::open_disk_cache() {

@@ -8,6 +8,7 @@
 #include "cache/disk/disk_store.hpp"
 #include "cache/store_policy.hpp"
 #include "manifest/recording.hpp"
+#include "model/reuse_store.hpp"
 #include "resolve/recipe.hpp"
 #include "resolve/settings.hpp"
 #include "util/guarded.hpp"
@@ -42,6 +43,9 @@ class Configuration {
   /// The writable cache; null if there is none.
   [[nodiscard]] const DiskStore* disk() const { return disk_.get(); }
 
+  /// Where compiles leave work for later ones; null if that is turned off.
+  [[nodiscard]] ReuseStore* reuse() const { return reuse_.get(); }
+
   /// Null unless a recording is being made.
   [[nodiscard]] Recorder* recorder() const { return recorder_.get(); }
 
@@ -63,6 +67,7 @@ class Configuration {
   std::shared_ptr<DiskStore> disk_;
   std::shared_ptr<Layer> disk_layer_;
   std::shared_ptr<Layer> remote_layer_;
+  std::unique_ptr<ReuseStore> reuse_;
   std::unique_ptr<Recorder> recorder_;
   /// The installs of NVRTC that the last search found; null before the first.
   Guarded<std::shared_ptr<const std::vector<Toolchain>>> toolchains_;

@@ -165,6 +165,7 @@ constexpr auto kSettings = std::to_array<Setting>({
     {"record", set_record, Holds::path},
     {"nvrtc", set_nvrtc, Holds::path},
     {"package_dirs", [](Settings& s, Text text) { s.toolchain.package_dirs = parse_paths(text); }, Holds::paths},
+    {"reuse", [](Settings& s, Text text) { s.reuse = parse_switch(text); }},
     {"debug", [](Settings& s, Text text) { s.debug = parse_switch(text); }},
     {"log", [](Settings& s, Text text) { s.log = parse_switch(text); }},
 });

@@ -29,6 +29,7 @@ struct Settings {
   fs::path record;
   ToolchainSearch toolchain;
   CompileLimits limits{std::chrono::minutes(10), std::uint64_t{16} << 30};
+  bool reuse = true;
   bool debug = false;
   bool log = false;
 };

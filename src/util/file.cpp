@@ -13,6 +13,7 @@
 
 #include "util/codec.hpp"
 #include "util/digest.hpp"
+#include "util/private_file.hpp"
 #include "util/watchdog.hpp"
 
 namespace cukiln {
@@ -36,6 +37,51 @@ std::size_t read_into(std::span<char> buffer, const Fd& file, const fs::path& pa
   return filled;
 }
 
+enum class Access : std::uint8_t { by_umask, this_user };
+
+bool is_private(const struct stat& status) {
+  return status.st_uid == ::geteuid() && (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+}
+
+std::optional<std::string> read_whole(const fs::path& path, std::uint64_t limit, Access access) {
+  // O_NONBLOCK keeps a FIFO from holding up the open; it means nothing to a regular file.
+  const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  if (!file) {
+    if (errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG) return std::nullopt;
+    throw_errno(path);
+  }
+  struct stat status{};
+  if (::fstat(file.get(), &status) != 0) throw_errno(path);
+  if (!S_ISREG(status.st_mode) || (access == Access::this_user && !is_private(status))) return std::nullopt;
+
+  // The size is only a first guess, since the file may be growing. Room that is left over shows that the end was
+  // reached.
+  std::string bytes;
+  std::size_t filled = 0;
+  for (auto size = static_cast<std::size_t>(status.st_size); filled == bytes.size(); size = filled) {
+    if (size > limit) throw std::system_error(std::make_error_code(std::errc::file_too_large), path);
+    bytes.resize(size + (filled / 2) + 1);
+    filled += read_into(std::span(bytes).subspan(filled), file, path);
+  }
+  bytes.resize(filled);
+  return bytes;
+}
+
+void write_whole(const fs::path& path, std::string_view bytes, const fs::path& scratch_dir, Access access) {
+  std::random_device random;
+  const fs::path scratch = scratch_dir / (digest(encode(random(), random(), random())) + std::string(kScratchSuffix));
+  Fd file(::open(scratch.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, access == Access::this_user ? 0600 : 0666));
+  if (!file) throw_errno(path);
+  try {
+    write_all(file, bytes, path);
+    // NFS reports a full disk or quota only at the close.
+    if (::close(file.release()) != 0 || ::rename(scratch.c_str(), path.c_str()) != 0) throw_errno(path);
+  } catch (const std::system_error&) {
+    ::unlink(scratch.c_str());
+    throw;
+  }
+}
+
 }  // namespace
 
 Fd::Fd(int fd) : fd_(fd) {
@@ -51,27 +97,11 @@ Fd::~Fd() {
 void throw_errno(const std::string& subject) { throw std::system_error(errno, std::generic_category(), subject); }
 
 std::optional<std::string> read_file(const fs::path& path, std::uint64_t limit) {
-  // O_NONBLOCK keeps a FIFO from holding up the open; it means nothing to a regular file.
-  const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  if (!file) {
-    if (errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG) return std::nullopt;
-    throw_errno(path);
-  }
-  struct stat status{};
-  if (::fstat(file.get(), &status) != 0) throw_errno(path);
-  if (!S_ISREG(status.st_mode)) return std::nullopt;
+  return read_whole(path, limit, Access::by_umask);
+}
 
-  // The size is only a first guess, since the file may be growing. Room that is left over shows that the end was
-  // reached.
-  std::string bytes;
-  std::size_t filled = 0;
-  for (auto size = static_cast<std::size_t>(status.st_size); filled == bytes.size(); size = filled) {
-    if (size > limit) throw std::system_error(std::make_error_code(std::errc::file_too_large), path);
-    bytes.resize(size + (filled / 2) + 1);
-    filled += read_into(std::span(bytes).subspan(filled), file, path);
-  }
-  bytes.resize(filled);
-  return bytes;
+std::optional<std::string> read_private_file(const fs::path& path, std::uint64_t limit) {
+  return read_whole(path, limit, Access::this_user);
 }
 
 void write_all(const Fd& file, std::string_view bytes, const fs::path& path) {
@@ -84,18 +114,11 @@ void write_all(const Fd& file, std::string_view bytes, const fs::path& path) {
 }
 
 void write_file(const fs::path& path, std::string_view bytes, const fs::path& scratch_dir) {
-  std::random_device random;
-  const fs::path scratch = scratch_dir / (digest(encode(random(), random(), random())) + std::string(kScratchSuffix));
-  Fd file(::open(scratch.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-  if (!file) throw_errno(path);
-  try {
-    write_all(file, bytes, path);
-    // NFS reports a full disk or quota only at the close.
-    if (::close(file.release()) != 0 || ::rename(scratch.c_str(), path.c_str()) != 0) throw_errno(path);
-  } catch (const std::system_error&) {
-    ::unlink(scratch.c_str());
-    throw;
-  }
+  write_whole(path, bytes, scratch_dir, Access::by_umask);
+}
+
+void write_private_file(const fs::path& path, std::string_view bytes, const fs::path& scratch_dir) {
+  write_whole(path, bytes, scratch_dir, Access::this_user);
 }
 
 bool is_scratch_name(std::string_view name) {

@@ -18,6 +18,7 @@
 #include "model/limits.hpp"
 #include "util/digest.hpp"
 #include "util/log.hpp"
+#include "util/private_file.hpp"
 #include "util/text.hpp"
 #include "util/watchdog.hpp"
 
@@ -55,14 +56,14 @@ std::optional<std::string> read_stored(const fs::path& path) {
 
 // Writes a file of the item `name` at `path`, and makes room for it.
 void store_item(const CacheFolder& folder, const Usage& cap, const std::string& name, const fs::path& path,
-                const std::string& bytes) {
+                const std::string& bytes, decltype(&write_file) write = write_file) {
   if (bytes.size() > cap.bytes)
     throw std::length_error(fmt::format("a file of {} is over its cap", size_text(bytes.size())));
   make_dirs(folder.scratch_dir());
   make_dirs(path.parent_path());
   folder.sweep_scratch(DiskStore::kScratchLife);
   folder.sweep_unsharded_sources();
-  write_file(path, bytes, folder.scratch_dir());
+  write(path, bytes, folder.scratch_dir());
   admit(folder, name, cap);
 }
 
@@ -115,6 +116,23 @@ void DiskStore::touch(const std::string& name) {
 void DiskStore::discard(const std::string& name) {
   // The marks that a damaged entry leaves serve its replacement.
   if (cap_) run_watched(dir_, checked([folder = folder_, name] { folder.remove(name); }));
+}
+
+std::optional<std::string> DiskStore::get_private(const std::string& name) const {
+  return get_watched(dir_, checked([path = folder_.entry_path(name)] {
+                       std::optional<std::string> bytes = read_private_file(path, limits::kEntryBytes);
+                       if (bytes) mark_as_used(path);
+                       return bytes;
+                     }));
+}
+
+bool DiskStore::put_private(const std::string& name, std::shared_ptr<const std::string> bytes) const {
+  constexpr std::uint64_t kShareOfCap = 8;
+  if (!cap_ || bytes->size() > cap_->bytes / kShareOfCap) return false;
+  run_watched(dir_, checked([folder = folder_, cap = *cap_, name, bytes = std::move(bytes)] {
+                store_item(folder, cap, name, folder.entry_path(name), *bytes, write_private_file);
+              }));
+  return true;
 }
 
 fs::path DiskStore::lock_path(const std::string& key) const {

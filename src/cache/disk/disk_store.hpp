@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cukiln/store.hpp>
+#include <memory>
 #include <optional>
 
 #include "cache/disk/eviction.hpp"
@@ -33,6 +34,12 @@ class DiskStore final : public Store {
   void put(const std::string& name, const std::vector<std::string>& ids, const std::string& entry) override;
   void touch(const std::string& name) override;
   void discard(const std::string& name) override;
+
+  /// An item of reusable work, which this marks as used; nothing unless only this user can have written it.
+  [[nodiscard]] std::optional<std::string> get_private(const std::string& name) const;
+
+  /// Stores such an item. Returns false if it would take so much of the cap that it pushed the entries out.
+  [[nodiscard]] bool put_private(const std::string& name, std::shared_ptr<const std::string> bytes) const;
 
   [[nodiscard]] const fs::path& dir() const { return dir_; }
 

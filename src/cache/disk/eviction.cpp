@@ -139,7 +139,7 @@ Usage usage_of(std::span<const StoredItem> items) {
   Usage usage;
   for (const StoredItem& item : items) {
     usage.bytes += item.bytes;
-    if (!item.is_source()) ++usage.entries;
+    if (item.is_entry()) ++usage.entries;
   }
   return usage;
 }

@@ -23,6 +23,7 @@ namespace cukiln {
 namespace {
 
 constexpr std::string_view kSourcePrefix = "source-";
+constexpr std::string_view kReusePrefix = "reuse-";
 
 std::optional<StoredItem> file_item(const fs::path& path) {
   note_progress();
@@ -51,7 +52,7 @@ bool is_older(const fs::path& path, std::chrono::seconds age) {
 // The ids that the entry at `path` is filed under; nothing if it cannot be read.
 std::optional<std::vector<std::string>> ids_in(const fs::path& path) {
   const std::string name = path.filename();
-  // A choice of autotuning is filed under no id.
+  // A choice of autotuning is filed under no id, and neither is reusable work.
   if (!target_of_entry(name)) return std::vector<std::string>();
   try {
     const auto bytes = read_file(path, limits::kEntryBytes);
@@ -95,7 +96,9 @@ bool remove_source(const fs::path& dir) {
 
 }  // namespace
 
-bool StoredItem::is_source() const { return name.starts_with(kSourcePrefix); }
+bool StoredItem::is_entry() const { return !name.starts_with(kSourcePrefix) && !name.starts_with(kReusePrefix); }
+
+std::string reuse_name(std::string_view digest) { return std::string(kReusePrefix).append(digest); }
 
 std::string source_name(std::string_view digest) { return std::string(kSourcePrefix).append(digest); }
 
@@ -109,7 +112,8 @@ unsigned CacheFolder::shard_of(std::string_view name) {
 }
 
 fs::path CacheFolder::entry_path(std::string_view name) const {
-  return root_ / fmt::format("entries/{:02x}/{}", shard_of(name), name);
+  return root_ /
+         fmt::format("{}/{:02x}/{}", name.starts_with(kReusePrefix) ? "reuse" : "entries", shard_of(name), name);
 }
 
 fs::path CacheFolder::index_dir(std::string_view id) const {
@@ -122,7 +126,7 @@ fs::path CacheFolder::source_dir(std::string_view digest) const {
 
 std::bitset<CacheFolder::kShards> CacheFolder::shards() const {
   std::vector<std::string> names = list_own(root_ / "entries");
-  std::ranges::move(list_own(root_ / "sources"), std::back_inserter(names));
+  for (const char* dir : {"reuse", "sources"}) std::ranges::move(list_own(root_ / dir), std::back_inserter(names));
   std::bitset<kShards> present;
   for (unsigned shard = 0; shard < kShards; ++shard) present[shard] = has(names, fmt::format("{:02x}", shard));
   return present;
@@ -131,6 +135,9 @@ std::bitset<CacheFolder::kShards> CacheFolder::shards() const {
 std::vector<std::string> CacheFolder::names_in(unsigned shard) const {
   std::vector<std::string> names = list_own(root_ / fmt::format("entries/{:02x}", shard));
   std::erase_if(names, [](const std::string& name) { return !is_stored_name(name); });
+  for (const std::string& name : list_own(root_ / fmt::format("reuse/{:02x}", shard))) {
+    if (name.starts_with(kReusePrefix) && is_digest(name.substr(kReusePrefix.size()))) names.push_back(name);
+  }
   for (const std::string& name : list_own(root_ / fmt::format("sources/{:02x}", shard))) {
     if (is_digest(name)) names.push_back(source_name(name));
   }
@@ -156,7 +163,7 @@ std::vector<StoredItem> CacheFolder::all_items() const {
 
 std::vector<StoredItem> CacheFolder::all_entries() const {
   std::vector<StoredItem> items = all_items();
-  std::erase_if(items, [](const StoredItem& item) { return item.is_source(); });
+  std::erase_if(items, [](const StoredItem& item) { return !item.is_entry(); });
   return items;
 }
 

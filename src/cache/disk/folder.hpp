@@ -3,6 +3,7 @@
 //   cukiln-v1/entries/<shard>/<name>            an entry; its time is that of its last use
 //   cukiln-v1/index/<shard>/<id>/<name>         a mark: an empty file that says the entry is filed under the id
 //   cukiln-v1/locks/<digest>                    there while a process compiles
+//   cukiln-v1/reuse/<shard>/<name>              work that later compiles can reuse; its time is as an entry's
 //   cukiln-v1/sources/<shard>/<digest>/<name>   generated source that line info names; its time is as an entry's
 //   cukiln-v1/tmp/                              files being written
 //   cukiln-v1/usage                             the bytes and entries in each shard
@@ -20,17 +21,20 @@
 
 namespace cukiln {
 
-/// Something that counts towards the caps: an entry's file, or the files of one generated source.
+/// Something that counts towards the caps: an entry's file, one of reusable work, or those of one generated source.
 struct StoredItem {
   std::string name;
   std::uint64_t bytes = 0;
   std::chrono::system_clock::time_point used;
 
-  [[nodiscard]] bool is_source() const;
+  [[nodiscard]] bool is_entry() const;
 };
 
 /// The name of the item that holds the generated source with this digest.
 std::string source_name(std::string_view digest);
+
+/// The name of an item of reusable work.
+std::string reuse_name(std::string_view digest);
 
 /// What came of removing an item.
 enum class Removal : std::uint8_t {
@@ -51,6 +55,7 @@ class CacheFolder {
 
   /// The subfolder that holds it all.
   [[nodiscard]] const fs::path& root() const { return root_; }
+  /// The file of an entry, or of an item of reusable work.
   [[nodiscard]] fs::path entry_path(std::string_view name) const;
   [[nodiscard]] fs::path index_dir(std::string_view id) const;
   [[nodiscard]] fs::path locks_dir() const { return root_ / "locks"; }
@@ -64,7 +69,7 @@ class CacheFolder {
   [[nodiscard]] std::vector<std::string> names_in(unsigned shard) const;
   [[nodiscard]] std::vector<StoredItem> items_in(unsigned shard) const;
   [[nodiscard]] std::vector<StoredItem> all_items() const;
-  /// The items that are not sources.
+  /// The items that are entries.
   [[nodiscard]] std::vector<StoredItem> all_entries() const;
 
   /// Removes an item, with its marks in the index.
