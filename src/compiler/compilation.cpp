@@ -137,6 +137,37 @@ void Compilation::log_run(const RunLabel& label, std::chrono::steady_clock::time
   log_line(line);
 }
 
+void Compilation::log_reuse(const RunLabel& label) const {
+  if (request_.logs_runs)
+    log_line(fmt::format("{} need not run on {}, whose code it has compiled before", label.tool, label.subject));
+}
+
+void Compilation::start_side_task(std::function<void()> work) { side_tasks_.emplace_back(std::move(work)); }
+
+void Compilation::finish_side_tasks() {
+  for (; !side_tasks_.empty(); side_tasks_.pop_front()) {
+    try {
+      side_tasks_.front().finish();
+    } catch (const CancelledError&) {
+      throw;
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): later compiles do without the work.
+    }
+  }
+}
+
+bool Compilation::would_read(const Unit& unit, const std::map<std::string, std::string>& inputs) const {
+  const auto holds = [&](const std::pair<const std::string, std::string>& input) {
+    if (inputs_.contains(input.first)) return true;
+    const SourcePtr file = read_with_stand_ins(unit.snapshot, input.first, request_.toolchain.include_dirs).file;
+    return input.second == (file ? file->digest : "");
+  };
+  try {
+    return std::ranges::includes(inputs, inputs_) && std::ranges::all_of(inputs, holds);
+  } catch (const CompileError&) {
+    return false;
+  }
+}
+
 void Compilation::check_memory(const std::string& error, const std::string& log) {
   if (error.empty()) return;
   if (error == "NVRTC_ERROR_OUT_OF_MEMORY" || Log(log).find_error(Cause::out_of_memory) != nullptr)

@@ -3,11 +3,14 @@
 
 #include <chrono>
 #include <cukiln/error.hpp>
+#include <list>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "compiler/compile.hpp"
+#include "compiler/side_task.hpp"
 
 namespace cukiln {
 
@@ -50,6 +53,8 @@ struct RunLabel {
 /// If a device gets code for `target` because its own target is not available, logs that once in a process.
 void log_substitute_target(const Destination& destination, const Target& target, const CompilerRecord& compiler);
 
+struct NvrtcRun;
+
 class Compilation {
  public:
   /// A target that the compiler cannot build, or that the driver could not load, is a `ToolchainError`.
@@ -58,6 +63,7 @@ class Compilation {
   [[nodiscard]] const CompileRequest& request() const { return request_; }
   [[nodiscard]] const CompilerRecord& compiler() const { return compiler_; }
   [[nodiscard]] const Target& target() const { return target_; }
+  [[nodiscard]] Worker& worker() { return worker_; }
 
   /// Runs a job in the worker, and logs it if the request asks for that. Every run of a tool goes through here. A tool
   /// that dies, or runs out of time or memory, is a `CompileError`; any other failure is in the result.
@@ -75,6 +81,20 @@ class Compilation {
     check_memory(result.error, result.log);
     return result;
   }
+
+  /// Logs, as `run` would, that a run was not needed because its output was stored.
+  void log_reuse(const RunLabel& label) const;
+
+  /// Null before NVRTC has compiled; see nvrtc_run.hpp.
+  [[nodiscard]] const std::shared_ptr<const NvrtcRun>& last_nvrtc_run() const { return last_nvrtc_run_; }
+  void set_last_nvrtc_run(std::shared_ptr<const NvrtcRun> run) { last_nvrtc_run_ = std::move(run); }
+
+  /// Starts work that only benefits later compiles. It may refer to the request, and an `Error` in it is ignored.
+  void start_side_task(std::function<void()> work);
+  void finish_side_tasks();
+
+  /// Whether reading these inputs of `unit` would give the same digests, and they include the inputs so far.
+  [[nodiscard]] bool would_read(const Unit& unit, const std::map<std::string, std::string>& inputs) const;
 
   /// The file at a virtual path of `unit`, which becomes an input.
   Pinned read(const Unit& unit, const std::string& path);
@@ -105,6 +125,8 @@ class Compilation {
   std::vector<SourcePtr> user_files_;
   /// The snapshot and the virtual path of each file, by what `shown_path` has called it.
   std::map<std::string, std::pair<Snapshot*, std::string>> shown_paths_;
+  std::shared_ptr<const NvrtcRun> last_nvrtc_run_;
+  std::list<SideTask> side_tasks_;
 };
 
 }  // namespace cukiln

@@ -28,11 +28,14 @@ EntryPtr compile(const CompileRequest& request) {
   }
   if (needs_link && links_with_lto(program)) unit.target.output = Output::ltoir;
 
+  SpecificBuild specific_build(compilation, unit);
   Translation translation = translate(compilation, unit, request.symbol_set, "to compile the source as it is written");
   BuildResult& built = translation.run.result;
   ModuleCode code{.binary = std::move(built.binary), .ptx = {std::move(built.ptx)}};
   if (needs_link) code = link_program(compilation, unit, std::move(code));
-  return build_entry(translation, std::move(code));
+  EntryPtr entry = build_entry(translation, std::move(code), specific_build);
+  compilation.finish_side_tasks();
+  return entry;
 }
 
 }  // namespace cukiln

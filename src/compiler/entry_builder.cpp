@@ -1,6 +1,6 @@
 // An entry says more than the run that built its code has told. The names of parameters come from a scan of the source,
-// and what a kernel reads and writes comes from the PTX. Two facts can need further runs of the compiler: which
-// variables are const, and whether the code for sm_90 is the same as that for sm_90a.
+// and what a kernel reads and writes comes from the PTX. Which variables are const can take further runs of the
+// compiler to learn.
 #include "compiler/entry_builder.hpp"
 
 #include <algorithm>
@@ -57,37 +57,6 @@ std::map<std::string, Constness> find_constants(const Translation& translation, 
   return constness;
 }
 
-std::string_view after_target_line(std::string_view ptx) {
-  const std::size_t line_start = ptx.find("\n.target ") + 1;
-  const std::size_t line_end = std::min(ptx.find('\n', line_start), ptx.size());
-  return ptx.substr(line_end);
-}
-
-// Whether the target with the `a` suffix gives the same code as `ptx`. A source can test for the suffix in many ways,
-// so only a compile shows that.
-bool equals_specific_build(const Translation& translation, const std::string& ptx) {
-  const Compilation& compilation = translation.compilation;
-  if (!compilation.request().may_serve_devices || translation.unit.is_relocatable) return false;
-  const Target specific = native_target(compilation.target().sm);
-  if (compilation.target().output != Output::cubin || compilation.target() == specific) return false;
-
-  CompileRequest request = compilation.request();
-  request.destination = {.target = {.sm = specific.sm, .features = specific.features, .output = Output::ptx}};
-  try {
-    Compilation other(request);
-    const Unit unit{.key = request.program, .snapshot = request.snapshot, .target = other.target()};
-    const std::string reason = "to learn whether the build for " + arch_name(compilation.target()) +
-                               " can serve as one for " + arch_name(specific);
-    const BuildResult built = translate(other, unit, request.symbol_set, reason).run.result;
-    // The lowered names hold the signatures and the constants.
-    const bool has_same_names = built.lowered_names == translation.run.result.lowered_names;
-    const bool has_same_code = after_target_line(built.ptx) == after_target_line(ptx);
-    return has_same_names && has_same_code && other.inputs() == compilation.inputs();
-  } catch (const CompileError&) {
-    return false;
-  }
-}
-
 // cukiln always asks the assembler for its statistics, and shows them only if the user has asked too.
 bool asks_for_statistics(const ProgramKey& program) {
   return has(program.options, "--ptxas-options=-v") || has(program.options, "--ptxas-options=--verbose");
@@ -95,7 +64,7 @@ bool asks_for_statistics(const ProgramKey& program) {
 
 }  // namespace
 
-EntryPtr build_entry(const Translation& translation, ModuleCode code) {
+EntryPtr build_entry(const Translation& translation, ModuleCode code, SpecificBuild& specific_build) {
   const Compilation& compilation = translation.compilation;
   const CompileRequest& request = compilation.request();
   const CompilerRun& run = translation.run;
@@ -111,7 +80,7 @@ EntryPtr build_entry(const Translation& translation, ModuleCode code) {
   add_kernel_facts(entry.kernels, module, [&](const std::vector<UnwrittenVariable>& variables) {
     return find_constants(translation, scanned, variables);
   });
-  entry.equals_specific_build = equals_specific_build(translation, code.ptx.front());
+  entry.equals_specific_build = specific_build.equals(translation, code.ptx.front());
 
   // Any run can add inputs, so they are listed after the last.
   for (const auto& [path, hash] : compilation.inputs()) entry.inputs.push_back({path, hash});

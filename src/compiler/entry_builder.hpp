@@ -1,12 +1,13 @@
 // The last step of a compile, which describes its code in a cache entry.
 #pragma once
 
+#include "compiler/specific_build.hpp"
 #include "compiler/translation.hpp"
 
 namespace cukiln {
 
 /// The entry for `code`, with the kernels, constants and log of `translation`, and with all the compile's inputs. It
 /// may run the compiler again.
-EntryPtr build_entry(const Translation& translation, ModuleCode code);
+EntryPtr build_entry(const Translation& translation, ModuleCode code, SpecificBuild& specific_build);
 
 }  // namespace cukiln

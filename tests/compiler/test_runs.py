@@ -75,7 +75,8 @@ def test_a_kernel_that_does_not_exist_costs_one_run_to_list_those_that_do():
 
 def test_a_link_and_the_comparison_with_the_specific_target_are_runs():
     assert_runs(runs_of(KERNEL, arch="sm_80", options=["-rdc=true"])[0], [AS_WRITTEN, ("nvJitLink", "to link")])
-    assert_runs(runs_of(KERNEL, arch="sm_90")[0], [AS_WRITTEN, ("NVRTC", "sm_90a")])
+    # These two run at the same time.
+    assert_runs(sorted(runs_of(KERNEL, arch="sm_90")[0]), [AS_WRITTEN, ("NVRTC", "sm_90a")])
 
 
 @pytest.mark.full
