@@ -61,9 +61,15 @@ constexpr auto kKnownMessages = std::to_array<KnownMessage>({
     {.cause = Cause::unresolved_function, .start = "Unresolved extern function"},
     {.cause = Cause::static_assertion, .start = "static assertion failed"},
     {.cause = Cause::undefined_name, .start = "identifier \""},
+    {.cause = Cause::expected_name, .start = "expected an identifier"},
+    {.cause = Cause::redeclaration, .start = "invalid redeclaration of "},
+    {.cause = Cause::redeclaration, .start = "declaration is incompatible with "},
+    {.cause = Cause::redeclaration, .start = "cannot overload functions distinguished by return type alone"},
     {.cause = Cause::unused_function, .start = "function \"", .number = "#177-D"},
     // The rest of an `#error` or a `#warning` is the user's text, in which no phrase may be looked for.
     {.cause = Cause::other, .start = "#"},
+    {.cause = Cause::redeclaration, .phrase = " has already been de"},
+    {.cause = Cause::redeclaration, .phrase = " conflicts with "},
     {.cause = Cause::host_only_type, .phrase = "incomplete type \"std::"},
     {.cause = Cause::incomplete_type, .phrase = kIncompleteType},
 });
@@ -238,6 +244,11 @@ Diagnostic Diagnostic::without_quote() const {
   result.text.clear();
   for (const std::string_view row : rows) result.text.append(row).append("\n");
   return result;
+}
+
+std::string_view line_of(std::string_view text, std::size_t number) {
+  for (std::size_t line = 1; line < number && contains(text, "\n"); ++line) text.remove_prefix(text.find('\n') + 1);
+  return text.substr(0, text.find('\n'));
 }
 
 std::string with_symbols_demangled(std::string_view text) {

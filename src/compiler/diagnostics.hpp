@@ -21,6 +21,10 @@ enum class Cause : std::uint8_t {
   unresolved_function,
   static_assertion,
   undefined_name,
+  /// A name is declared twice, in ways that do not agree.
+  redeclaration,
+  /// Something else stands where a declaration needs a name, as when a macro has replaced it.
+  expected_name,
   incomplete_type,
   /// An incomplete type of the standard library, which only the host has.
   host_only_type,
@@ -87,6 +91,9 @@ struct Log {
   /// The same, by kernel symbol.
   std::map<std::string, Resources> resources;
 };
+
+/// The line of `text` that a diagnostic points to. Lines count from 1, and a number past the end gives the last line.
+std::string_view line_of(std::string_view text, std::size_t number);
 
 /// An assembler's or a linker's messages, with the symbols that they quote as source spells them.
 std::string with_symbols_demangled(std::string_view text);

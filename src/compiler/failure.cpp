@@ -11,6 +11,7 @@
 
 #include "dialect/stand_ins.hpp"
 #include "source/expression.hpp"
+#include "source/host_flags.hpp"
 #include "util/text.hpp"
 
 namespace cukiln {
@@ -45,12 +46,6 @@ std::string source_advice(const Log& log) {
 std::string expression_advice(const Log& log) {
   if (log.find_error(Cause::ambiguous_overload) == nullptr) return header_advice(log);
   return "; name an overload with a cast, `static_cast<void (*)(float*)>(&kernel)`";
-}
-
-// Lines count from 1. A number past the end gives the last line.
-std::string_view line_of(std::string_view text, std::size_t number) {
-  for (std::size_t line = 1; line < number && contains(text, "\n"); ++line) text.remove_prefix(text.find('\n') + 1);
-  return text.substr(0, text.find('\n'));
 }
 
 // Adds the user's line to a message that quotes none. NVRTC 12.0 never does, and the device view's quotes are removed.
@@ -131,6 +126,21 @@ std::string source_log(const Translation& translation, const Log& log) {
     text += with_source_line(diagnostic, translation.compilation.request(), translation.unit);
   }
   return text;
+}
+
+// The flags on warnings are not in the key, so they become an input wherever they could decide the outcome.
+void check_warnings(const Translation& translation) {
+  const bool has_warnings = !translation.run.log.about(Place::source).empty();
+  const std::string flags = warning_flags_file(translation.unit.snapshot.tree().host_flags);
+  if (!has_warnings && trim(flags).empty()) return;
+  translation.compilation.read(translation.unit, std::string(kWarningFlagsPath));
+  if (!has_warnings || !has(split(flags, "\n"), kAllWarningsAreErrors)) return;
+  const Unit& unit = translation.unit;
+  const std::string log = source_log(translation, translation.run.log);
+  throw CompileError(
+      fmt::format("{} has warnings for {}, which `-Werror all-warnings` makes errors:", unit.key.name,
+                  arch_name(unit.target)),
+      std::string(trim(unit.snapshot.display(log, translation.compilation.request().toolchain.include_dirs))));
 }
 
 void throw_failure(const Translation& translation) {

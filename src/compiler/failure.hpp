@@ -11,4 +11,7 @@ std::string source_log(const Translation& translation, const Log& log);
 /// Throws the error that tells the user why the translation failed, in the terms of their own files.
 [[noreturn]] void throw_failure(const Translation& translation);
 
+/// Throws a `CompileError` if a translation that has succeeded has warnings, and its flags make those errors.
+void check_warnings(const Translation& translation);
+
 }  // namespace cukiln

@@ -14,6 +14,7 @@
 #include "model/limits.hpp"
 #include "model/virtual_path.hpp"
 #include "reflect/probe.hpp"
+#include "source/host_flags.hpp"
 #include "source/options.hpp"
 #include "toolchain/nvcc.hpp"
 #include "util/digest.hpp"
@@ -52,25 +53,29 @@ bool is_applied_otherwise(const std::string& flag) {
   throw ToolchainError(fmt::format("cannot write the files for nvcc: {}", error.what()));
 }
 
-// nvcc would pass a macro's text through a shell, so each `-D` and `-U` becomes a directive, in the same order.
-std::string macro_directives(const std::vector<std::string>& flags) {
-  std::string text;
-  for (const std::string& flag : flags) {
-    const std::size_t equals = flag.find('=');
-    if (flag.starts_with("-U")) text += fmt::format("#undef {}\n", macro_of(flag));
-    // The empty line ends a macro whose text ends in a backslash.
-    if (flag.starts_with("-D"))
-      text += fmt::format("#define {} {}\n\n", flag.substr(2, equals - 2), flag.substr(equals + 1));
+// nvcc would pass a macro's text through a shell, so the macros become directives. So do those of the host flags, which
+// nvcc is not given.
+std::string macro_lines(Compilation& compilation, const Unit& unit) {
+  SourceWords words;
+  for (const SourcePtr& file : unit.snapshot.named_files()) words.add(file);
+  std::string lines;
+  for (const std::string_view macro : flag_macros_among(words.all(), unit)) {
+    const std::string text = read_flag_file(compilation, unit, macro);
+    if (text == kUndecidedMacro) {
+      throw CompileError(
+          fmt::format("{} names the macro {}, whose value under its host flags cukiln cannot know. Name "
+                      "the instruction sets in place of `-march`, or give the macro in `defines`",
+                      unit.key.name, macro));
+    }
+    lines += fmt::format("#undef {}\n{}", macro, text);
   }
-  return text;
+  return lines + macro_directives(unit.key.options);
 }
 
 class NvccFrontend final : public Frontend {
  public:
   NvccFrontend(Compilation& compilation, Unit unit)
-      : compilation_(compilation),
-        unit_(std::move(unit)),
-        tree_(compilation, unit_, macro_directives(unit_.key.options)) {
+      : compilation_(compilation), unit_(std::move(unit)), tree_(compilation, unit_, macro_lines(compilation, unit_)) {
     if (unit_.target.output == Output::ltoir) throw ArgumentError("cukiln builds LTO-IR only with NVRTC");
     flags_ = {compilation.request().toolchain.library, "-arch=" + arch_spelling(unit_.target),
               "-Wno-deprecated-gpu-targets"};

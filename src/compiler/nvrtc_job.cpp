@@ -7,8 +7,10 @@
 #include <algorithm>
 
 #include "model/virtual_path.hpp"
+#include "source/host_flags.hpp"
 #include "source/options.hpp"
 #include "util/digest.hpp"
+#include "util/text.hpp"
 
 namespace cukiln {
 namespace {
@@ -25,13 +27,17 @@ bool has_flag_starting(const std::vector<std::string>& flags, std::string_view s
 }  // namespace
 
 NvrtcInput nvrtc_input(const Compilation& compilation, const Unit& unit, std::vector<std::string> include_roots) {
-  for (std::size_t i = 0; i < compilation.request().toolchain.include_dirs.size(); ++i)
-    include_roots.push_back(toolchain_root(i));
   std::vector<std::string> options{"--gpu-architecture=" + arch_spelling(unit.target),
                                    fmt::format("{}{}", kPreInclude, kPreludePath)};
   for (const std::string& root : include_roots) options.push_back("-I" + root);
   std::ranges::copy_if(unit.key.options, std::back_inserter(options), is_passed_as_it_is);
 
+  // nvcc has `__int128` with no flag.
+  if (!has_flag_starting(options, "--device-int128")) options.emplace_back("--device-int128");
+  const std::string warnings = warning_flags_file(unit.snapshot.tree().host_flags);
+  for (const std::string_view flag : split(warnings, "\n")) {
+    if (is_warning_flag_for_nvrtc(flag)) options.emplace_back(flag);
+  }
   // The assembler's statistics give each kernel's resources.
   if (unit.target.output == Output::cubin && !has_flag_starting(options, "--ptxas-options=-v"))
     options.emplace_back("--ptxas-options=-v");
@@ -46,10 +52,6 @@ NvrtcInput nvrtc_input(const Compilation& compilation, const Unit& unit, std::ve
       .path = unit.snapshot.main_path(), .folders = std::move(include_roots), .options = std::move(options)};
   input.folders.emplace_back(kSourceRoot);
   return input;
-}
-
-std::string prelude_text(const Unit& unit, std::string_view first) {
-  return fmt::format("#include \"{}\"\n", first) + pre_include_lines(unit.key.options);
 }
 
 }  // namespace cukiln

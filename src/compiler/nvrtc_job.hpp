@@ -1,4 +1,4 @@
-// What the front ends on NVRTC share: the flags of a job, and the text that is included ahead of the source.
+// What the front ends on NVRTC share: the flags of a job.
 #pragma once
 
 #include <string>
@@ -13,10 +13,7 @@ namespace cukiln {
 inline constexpr std::string_view kPreludePath = "/<source>/__cukiln_prelude.cuh";
 
 /// The input for `unit` with all its flags, and still without its source. Headers are searched for in the virtual
-/// folders `include_roots`, and then in the toolchain's.
+/// folders `include_roots`.
 NvrtcInput nvrtc_input(const Compilation& compilation, const Unit& unit, std::vector<std::string> include_roots);
-
-/// The lines that include `first`, and then the unit's pre-includes.
-std::string prelude_text(const Unit& unit, std::string_view first);
 
 }  // namespace cukiln

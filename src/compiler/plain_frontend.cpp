@@ -1,7 +1,11 @@
-// The front end that gives NVRTC the user's files unchanged, with the signature probe included ahead of them.
+// The front end that gives NVRTC the user's files with nothing left out.
+#include <fmt/format.h>
+
 #include "compiler/frontend.hpp"
 #include "compiler/nvrtc_job.hpp"
+#include "compiler/unknown_macros.hpp"
 #include "dialect/preprocessed.hpp"
+#include "dialect/stand_ins.hpp"
 #include "model/virtual_path.hpp"
 #include "reflect/probe.hpp"
 
@@ -10,49 +14,74 @@ namespace {
 
 class PlainFrontend final : public Frontend {
  public:
-  PlainFrontend(Compilation& compilation, Unit unit) : compilation_(compilation), unit_(std::move(unit)) {}
+  PlainFrontend(Compilation& compilation, std::shared_ptr<Environment> environment)
+      : compilation_(compilation), environment_(std::move(environment)), unit_(environment_->unit()) {}
 
   // Before the first run, the files are those that any `#if` branch names. After it, they are those that were read.
   [[nodiscard]] ScannedDeclarations scan() const override {
     return ScannedDeclarations(has_run_ ? compilation_.user_files() : unit_.snapshot.named_files());
   }
 
+  // Each repeat has more gates open than the run before it, so this ends.
   CompilerRun run(NameQueries queries, const std::string& reason) override {
-    CompileJob job{.input = nvrtc_input(compilation_, unit_, unit_.snapshot.roots()),
-                   .name_expressions = queries.expressions(),
-                   .output = unit_.target.output};
-    job.input.source = with_shown_path(job.input.path, unit_.snapshot.tree().source->text);
-    job.input.source += probe_tail(queries.member_names);
-    BuildResult result = compilation_.run(job, {.tool = "NVRTC", .subject = unit_.description(), .reason = reason},
-                                          [&](const std::string& path) { return fetch(path, queries); });
+    environment_->start(Route::as_written);
+    BuildResult result = run_once(queries, reason);
+    while (environment_->has_outdated_answers())
+      result = run_once(queries, "because a header that no scan foresaw needs more of the stand-in headers");
     has_run_ = true;
     return {std::move(queries), std::move(result)};
   }
 
+  [[nodiscard]] bool has_nvccs_meaning() const override {
+    return !environment_->needs_device_view() && !has_undecidable_tests(*environment_);
+  }
+
+  // nvcc shows no warnings about the system's headers either.
+  void restate_for_user(Log& log) const override {
+    std::erase_if(log.diagnostics, [](const Diagnostic& diagnostic) {
+      const bool is_in_system_header =
+          diagnostic.path.starts_with(kStandInRoot) || diagnostic.path.starts_with(kSystemRoot);
+      return !diagnostic.is_error && (is_in_system_header || diagnostic.path == kPreludePath);
+    });
+  }
+
  private:
+  BuildResult run_once(const NameQueries& queries, const std::string& reason) {
+    CompileJob job{
+        .input = environment_->input(), .name_expressions = queries.expressions(), .output = unit_.target.output};
+    job.input.source = with_shown_path(job.input.path, std::move(job.input.source));
+    job.input.source += probe_tail(queries.member_names);
+    return compilation_.run(job, {.tool = "NVRTC", .subject = unit_.description(), .reason = reason},
+                            [&](const std::string& path) { return fetch(path, queries); });
+  }
+
   FileReply fetch(const std::string& path, const NameQueries& queries) {
     if (path == kProbePath) return {.identity = path, .text = probe_text(queries.member_names)};
-    if (path == kPreludePath) return {.identity = path, .text = prelude_text(unit_, kProbePath)};
-    const Pinned pinned = compilation_.read(unit_, path);
-    if (!pinned.file) return {};
-    return {.identity = pinned.identity, .text = with_shown_path(path, pinned.file->text)};
+    FileReply reply = environment_->fetch(path);
+    if (path == kPreludePath) {
+      reply.text.insert(0, fmt::format("#include \"{}\"\n", kProbePath));
+    } else if (!reply.identity.empty()) {
+      reply.text = with_shown_path(path, std::move(reply.text));
+    }
+    return reply;
   }
 
   // `text`, marked with the name that debug info is to give its file.
-  [[nodiscard]] std::string with_shown_path(const std::string& path, const std::string& text) const {
+  [[nodiscard]] std::string with_shown_path(const std::string& path, std::string text) const {
     const std::string shown = compilation_.shown_path(unit_, path);
     return shown == path ? text : line_marker(1, shown) + text;
   }
 
   Compilation& compilation_;
+  std::shared_ptr<Environment> environment_;
   Unit unit_;
   bool has_run_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<Frontend> plain_frontend(Compilation& compilation, const Unit& unit) {
-  return std::make_unique<PlainFrontend>(compilation, unit);
+std::unique_ptr<Frontend> plain_frontend(Compilation& compilation, std::shared_ptr<Environment> environment) {
+  return std::make_unique<PlainFrontend>(compilation, std::move(environment));
 }
 
 }  // namespace cukiln

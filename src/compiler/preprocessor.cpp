@@ -1,5 +1,4 @@
-// NVRTC has neither torch's headers nor the standard library, so it preprocesses against stand-ins. That takes more
-// than one run in two cases:
+// NVRTC preprocesses the source in the environment of environment.hpp. That takes more than one run in two cases:
 //
 //   1. Costly parts of the stand-ins lie behind macros, called gates. If the device code uses a name from such a
 //      part, its gate is opened and the source is preprocessed again. A gate is never closed, so this ends.
@@ -16,67 +15,71 @@
 
 #include "compiler/diagnostics.hpp"
 #include "compiler/nvrtc_job.hpp"
+#include "dialect/library_edits.hpp"
 #include "dialect/stand_ins.hpp"
 #include "model/virtual_path.hpp"
-#include "source/host_folders.hpp"
 #include "util/text.hpp"
 
 namespace cukiln {
 namespace {
 
-// The user's code gets stand-ins for some of Thrust's headers, but CUB and Thrust need the real ones. So in `text`,
-// which is that of the toolchain's header at `path`, each include of one is changed to name it by its full path.
-std::string with_real_thrust(const std::string& path, const std::string& text) {
-  constexpr std::string_view kInclude = "include <thrust/";
-  std::string result = text;
-  const std::string root = path.substr(0, path.find(">/") + 1);
-  for (std::size_t at = 0; (at = result.find(kInclude, at)) != std::string::npos;) {
-    const std::size_t name = at + kInclude.find('<') + 1;
-    const std::size_t end = std::min(result.find('>', name), result.size());
-    const std::string header = result.substr(name, end - name);
-    if (stand_in(header) && !is_thrust_detail(header))
-      result.replace(name - 1, header.size() + 2, fmt::format("\"{}/{}\"", root, header));
-    at = name;
+// In g++'s mode NVRTC declares `__int128_t` twice, before it reads any file. That stops a compile, but not
+// preprocessing.
+std::string without_errors_of_gnu_mode(const std::string& log) {
+  std::string kept;
+  for (const Diagnostic& diagnostic : Log(log).diagnostics) {
+    if (diagnostic.line != 0 || diagnostic.cause != Cause::redeclaration) kept += diagnostic.text;
   }
-  return result;
+  return kept;
+}
+
+// In that mode it also writes `# 12 "path"` for `#line 12 "path"`, with numbers after it.
+std::string with_line_directives(std::string_view text) {
+  std::string result;
+  std::size_t copied = 0;
+  for_each_token(text, [&](const Token& token) {
+    if (token.kind != Token::Kind::directive) return;
+    const std::vector<Token> words = lex_directive(token);
+    if (words.empty() || !parse_unsigned(words[0].text)) return;
+    const std::size_t at = offset_in(text, token.text);
+    result.append(text.substr(copied, at - copied));
+    result += fmt::format("#line {} {}", words[0].text, words.size() > 1 ? words[1].text : "");
+    copied = at + token.text.size();
+  });
+  return result.append(text.substr(copied));
 }
 
 }  // namespace
 
-Preprocessor::Preprocessor(Compilation& compilation, Unit unit, std::vector<std::string> expressions,
+Preprocessor::Preprocessor(Compilation& compilation, Environment& environment, std::vector<std::string> expressions,
                            std::vector<std::string> more_flags)
     : compilation_(compilation),
-      unit_(std::move(unit)),
+      environment_(environment),
+      unit_(environment.unit()),
       expressions_(std::move(expressions)),
-      more_flags_(std::move(more_flags)),
-      roots_(unit_.snapshot.roots()) {
-  // A folder that holds the real torch, Python or CUDA would hide the stand-ins.
-  std::erase_if(roots_, [&](const std::string& root) {
-    return std::ranges::any_of(kHostFolderHeaders, [&](std::string_view mark) {
-      return compilation_.read(unit_, fmt::format("{}/{}", root, mark)).file != nullptr;
-    });
-  });
-  roots_.emplace_back(kStandInRoot);
-  user_files_[unit_.snapshot.main_path()] = unit_.snapshot.tree().source;
-}
+      more_flags_(std::move(more_flags)) {}
 
 Preprocessor::Result Preprocessor::run(const std::string& reason) {
+  environment_.start(Route::device_view);
   Result result = run_once(nullptr, reason);
-  while (result.view && open_gates(*result.view))
+  while (true) {
+    if (result.view) environment_.add_words(result.view->words());
+    if (!environment_.has_outdated_answers()) break;
     result = run_once(nullptr, "because the device code needs more of the stand-in headers");
+  }
   if (result.view) check_tests_of_unknown_macros(*result.view);
   return result;
 }
 
 Preprocessor::Result Preprocessor::run_once(const Trial* trial, const std::string& reason) {
-  PreprocessJob job{.input = nvrtc_input(compilation_, unit_, roots_)};
+  PreprocessJob job{.input = environment_.input()};
   NvrtcInput& input = job.input;
   input.options.insert(input.options.end(), more_flags_.begin(), more_flags_.end());
-  for (const std::string& gate : open_gates_) input.options.push_back("-D" + gate);
-#ifdef __aarch64__
-  input.options.emplace_back("-D__cukiln_host_is_arm");
-#endif
-  input.source = fetch(input.path, trial).text + "\n\n" + line_marker(1, kExpressionsPath);
+  // NVRTC's own header must still take it for NVRTC.
+  const bool imitates_gnu = environment_.needs_gnu_preprocessor();
+  if (imitates_gnu) input.options.insert(input.options.begin(), {"-Xcudafe=--gnu_version=120200", "-U__GNUC__"});
+  input.source = with_trial_applied(input.path, std::move(input.source), trial);
+  input.source += "\n\n" + line_marker(1, kExpressionsPath);
   for (const std::string& expression : expressions_)
     input.source += fmt::format("{} {}\n", kExpressionMark, expression);
   PreprocessResult preprocessed = compilation_.run(job,
@@ -87,6 +90,10 @@ Preprocessor::Result Preprocessor::run_once(const Trial* trial, const std::strin
                                                    [&](const std::string& path) { return fetch(path, trial); });
 
   Result result{.log = std::move(preprocessed.log)};
+  if (imitates_gnu) {
+    result.log = without_errors_of_gnu_mode(result.log);
+    preprocessed.text = with_line_directives(preprocessed.text);
+  }
   if (std::ranges::any_of(Log(result.log).diagnostics, &Diagnostic::is_error)) return result;
   result.unit = std::make_unique<Preprocessed>(std::move(preprocessed.text));
   if (result.unit->expressions().size() != expressions_.size()) {
@@ -97,52 +104,40 @@ Preprocessor::Result Preprocessor::run_once(const Trial* trial, const std::strin
   // Where a header has a stand-in, an error in the unused code of the user's headers may be due to what the stand-in
   // lacks, so only the source is kept whole. Otherwise every file is, and the user sees all their errors.
   const bool has_stand_ins =
-      std::ranges::any_of(stand_ins_, [](const auto& item) { return !contains(item.first, "/cukiln/"); });
+      std::ranges::any_of(environment_.stand_ins(), [](const auto& item) { return !contains(item.first, "/cukiln/"); });
   result.view = std::make_unique<DeviceView>(*result.unit, has_stand_ins ? unit_.snapshot.main_path() : "",
                                              has(unit_.key.options, "--device-as-default-execution-space"));
   return result;
 }
 
-FileReply Preprocessor::fetch(const std::string& path, const Trial* trial) {
-  if (path == kPreludePath)
-    return {.identity = path, .text = prelude_text(unit_, fmt::format("{}/cukiln/nvcc.h", kStandInRoot))};
-  const bool is_main = path == unit_.snapshot.main_path();
-  const Pinned pinned = is_main ? unit_.snapshot.read(path) : compilation_.read(unit_, path);
-  if (!pinned.file) {
-    // A branch that a trial forces open may include a header that does not exist. It gets an empty one, in the folder
-    // that is searched last.
-    const std::string last_root = toolchain_root(compilation_.request().toolchain.include_dirs.size() - 1);
-    if (trial != nullptr && path.starts_with(last_root)) return {.identity = path, .text = "\n"};
-    return {};
-  }
-  const std::string& text = pinned.file->text;
-  if (path.starts_with(kStandInRoot)) {
-    if (trial == nullptr) stand_ins_[path] = pinned.file;
-    return {.identity = pinned.identity, .text = text};
-  }
-  if (!is_user_path(path)) return {.identity = pinned.identity, .text = with_real_thrust(path, text)};
-  if (trial == nullptr) {
-    user_files_[path] = pinned.file;
-    return {.identity = pinned.identity, .text = with_nvcc_macros(text)};
-  }
+std::string Preprocessor::with_trial_applied(const std::string& path, std::string text, const Trial* trial) const {
+  if (trial == nullptr) return text;
+  const auto file = environment_.source_files().find(path);
+  if (file == environment_.source_files().end()) return text;
   const auto true_line = trial->true_path == path ? std::optional(trial->true_line) : std::nullopt;
-  return {.identity = pinned.identity, .text = with_nvcc_macros(with_tests_forced(text, trial->is_unknown, true_line))};
+  const std::string& original = file->second->text;
+  const std::string edited = edited_library_header(path, original).value_or(original);
+  return environment_.adapted(with_tests_forced(edited, trial->is_unknown, true_line));
 }
 
-bool Preprocessor::open_gates(const DeviceView& view) {
-  const std::size_t before = open_gates_.size();
-  const std::set<std::string_view> std_words = view.std_words();
-  for (const auto& [path, file] : stand_ins_) {
-    for (std::string& gate : gates_to_open(file->text, view.words(), std_words)) open_gates_.insert(std::move(gate));
-  }
-  return open_gates_.size() > before;
+FileReply Preprocessor::fetch(const std::string& path, const Trial* trial) {
+  FileReply reply = environment_.fetch(path);
+  // A branch that a trial forces open may include a header that does not exist. It gets an empty one, in the folder
+  // that is searched last.
+  if (trial != nullptr && reply.identity.empty() && path.starts_with(kSystemRoot))
+    return {.identity = path, .text = "\n"};
+  reply.text = with_trial_applied(path, std::move(reply.text), trial);
+  // In g++'s mode the preprocessor would claim builtins that the compile then lacks.
+  if (path == kPreludePath && environment_.needs_gnu_preprocessor()) reply.text.insert(0, "#undef __has_builtin\n");
+  return reply;
 }
 
 void Preprocessor::check_tests_of_unknown_macros(const DeviceView& view) {
-  const IsUnknown is_unknown = find_unknown_macros(user_files_, stand_ins_, unit_.key.options);
+  const IsUnknown is_unknown = find_unknown_macros(environment_);
+  if (!is_unknown) return;
   using PathAndTest = std::pair<std::string, UndecidableTest>;
   std::vector<PathAndTest> tests;
-  for (const auto& [path, file] : user_files_) {
+  for (const auto& [path, file] : environment_.source_files()) {
     for (UndecidableTest& test : find_undecidable_tests(file->text, is_unknown))
       tests.emplace_back(path, std::move(test));
   }
@@ -164,8 +159,8 @@ void Preprocessor::check_tests_of_unknown_macros(const DeviceView& view) {
   if (blamed == tests.end()) blamed = tests.begin();
   const auto& [path, test] = *blamed;
   throw CompileError(fmt::format(
-      "{}({}): device code depends on the macro {}, whose value would come from a header that only the host can use. "
-      "Give it that value in `defines`",
+      "{}({}): device code depends on the macro {}, whose value would come from the host compiler, or from a header "
+      "that only the host can use. Give it that value in `defines`, or use `compiler=\"nvcc\"`",
       unit_.snapshot.display(path), test.line, test.macro));
 }
 

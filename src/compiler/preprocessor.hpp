@@ -2,7 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -25,7 +24,7 @@ class Preprocessor {
   };
 
   /// The macros in `expressions` are expanded too.
-  Preprocessor(Compilation& compilation, Unit unit, std::vector<std::string> expressions,
+  Preprocessor(Compilation& compilation, Environment& environment, std::vector<std::string> expressions,
                std::vector<std::string> more_flags);
 
   /// Device code that depends on a macro of a header which was left out is a `CompileError`. `reason` is what the
@@ -42,21 +41,15 @@ class Preprocessor {
 
   /// `trial` is null for a run that leaves the user's tests as they are.
   Result run_once(const Trial* trial, const std::string& reason);
+  [[nodiscard]] std::string with_trial_applied(const std::string& path, std::string text, const Trial* trial) const;
   FileReply fetch(const std::string& path, const Trial* trial);
-  /// Returns whether the view needs a gate that was closed.
-  [[nodiscard]] bool open_gates(const DeviceView& view);
   void check_tests_of_unknown_macros(const DeviceView& view);
 
   Compilation& compilation_;
-  Unit unit_;
+  Environment& environment_;
+  const Unit& unit_;
   std::vector<std::string> expressions_;
   std::vector<std::string> more_flags_;
-  std::vector<std::string> roots_;
-  /// The macros that switch on costly parts of the stand-ins.
-  std::set<std::string> open_gates_;
-  /// The files that the runs other than trials have read.
-  FilesByVirtualPath user_files_;
-  FilesByVirtualPath stand_ins_;
 };
 
 }  // namespace cukiln

@@ -8,10 +8,12 @@
 //   1. The device view has errors in declarations that it can do without: leave those out.
 //   2. A kernel's name is ambiguous: list the kernels in a run with no names, and then name the kernel by a cast.
 //   3. Some other name fails: stop asking about variables, then about members, then about the guessed kernels at fault.
-//   4. The source has errors: start the next attempt, with the device view, and then with torch's flags for halves.
+//   4. The source has errors: start the next attempt, with the device view. If that fails too, try with torch's flags
+//      for halves, or without the names of the prelude that the source declares for itself.
 //   5. The module has kernels that the scan missed: start a last attempt that asks about those too.
 //
-// The loop ends because no remedy can be undone. There are at most four attempts, and `most_runs` bounds each.
+// The loop ends because no remedy can be undone. Each kind of attempt is made once, but for the one that
+// leaves out ever more names, and `most_runs` bounds each.
 // `CUKILN_LOG` prints every run with its plan's reason.
 #include "compiler/translation.hpp"
 
@@ -23,6 +25,7 @@
 #include <utility>
 
 #include "compiler/failure.hpp"
+#include "compiler/own_names.hpp"
 #include "source/expression.hpp"
 #include "util/text.hpp"
 
@@ -36,6 +39,8 @@ enum class Attempt : std::uint8_t {
   device_view,
   /// The device view, with the macros that torch's builder defines.
   torch_flags,
+  /// The device view, with a prelude that gives way to the source's own declarations.
+  own_names,
   /// The code of the attempt that succeeded, with more kernels to describe.
   unasked_kernels,
   /// The code of a finished translation, with queries that must not be changed. Only the first remedy applies.
@@ -116,6 +121,15 @@ class RunLoop {
   RunLoop(Compilation& compilation, const Unit& unit, const SymbolSet& symbol_set)
       : compilation_(compilation), unit_(unit), symbol_set_(symbol_set) {}
 
+  void start(std::string reason) {
+    if (unit_.key.compiler == Compiler::nvcc)
+      return start_attempt(Attempt::as_written, nvcc_frontend(compilation_, unit_), std::move(reason));
+    environment_ = std::make_shared<Environment>(compilation_, unit_, expressions_of(symbol_set_));
+    if (environment_->needs_device_view()) return start_device_view(std::move(reason));
+    environment_->leave_out(environment_->own_integer_names());
+    start_attempt(Attempt::as_written, plain_frontend(compilation_, environment_), std::move(reason));
+  }
+
   void start_attempt(Plan plan) {
     std::erase_if(plan.guessed_kernels, [&](const std::string& name) { return has(plan.queries.kernels, name); });
     plan_ = std::move(plan);
@@ -163,7 +177,11 @@ class RunLoop {
       return add_casts(listing, run.log) || ask_for_less(run.log);
     }
     if (may_blame_queries(run)) return list_kernels_for_casts(run) || ask_for_less(run.log);
-    if (has_source_error(run)) return try_device_view() || try_torch_flags(run);
+    if (has_source_error(run)) return try_device_view() || try_own_names(run) || try_torch_flags(run);
+    if (plan_.attempt == Attempt::as_written && !plan_.frontend->has_nvccs_meaning()) {
+      start_device_view("because the source tests or uses something that NVRTC alone would read in another way");
+      return true;
+    }
     return describe_unasked_kernels(run);
   }
 
@@ -220,20 +238,40 @@ class RunLoop {
   // A source that NVRTC refuses is taken for one that was written for nvcc.
   bool try_device_view() {
     if (plan_.attempt != Attempt::as_written || unit_.key.compiler == Compiler::nvcc) return false;
-    const std::string reason = "because NVRTC refuses the source as it is written, so any host code is left out";
-    start_attempt(Attempt::device_view, view_frontend(compilation_, unit_, symbol_set_, {}, reason), reason);
+    start_device_view("because NVRTC refuses the source as it is written, so any host code is left out");
     return true;
   }
 
-  // A file may rely on torch's flags without saying so. If they do not help, the user sees the errors without them.
+  void start_device_view(std::string reason) {
+    environment_->leave_out({});
+    auto frontend = view_frontend(compilation_, *environment_, symbol_set_, {}, reason);
+    start_attempt(Attempt::device_view, std::move(frontend), std::move(reason));
+  }
+
+  // A source whose declarations clash with the prelude's is taken for one that was written for NVRTC.
+  bool try_own_names(const CompilerRun& run) {
+    if (plan_.attempt != Attempt::device_view && plan_.attempt != Attempt::own_names) return false;
+    const std::size_t count_before = own_names_.size();
+    own_names_.merge(clashing_names(run.log, *environment_));
+    if (own_names_.size() == count_before) return false;
+    own_names_.merge(environment_->own_integer_names());
+    environment_->leave_out(own_names_);
+    const std::string reason = "because the source has its own " + list_text({own_names_.begin(), own_names_.end()}, 3);
+    start_attempt(Attempt::own_names, view_frontend(compilation_, *environment_, symbol_set_, {}, reason), reason);
+    return true;
+  }
+
+  // A file that includes torch's headers may rely on its builder's flags without saying so. If they do not help, the
+  // user sees the errors without them.
   bool try_torch_flags(CompilerRun& run) {
-    if (plan_.attempt != Attempt::device_view || !run.log.mentions_half_type()) return false;
+    if (plan_.attempt != Attempt::device_view || !environment_->includes_torch()) return false;
+    if (!run.log.mentions_half_type()) return false;
     std::vector<std::string> flags = torch_half_flags(unit_.key.options);
     if (flags.empty()) return false;
     fallback_.emplace(translation_of(std::move(run)));
     const std::string reason = "because the errors mention halves, whose operators torch's builder turns off";
-    start_attempt(Attempt::torch_flags, view_frontend(compilation_, unit_, symbol_set_, std::move(flags), reason),
-                  reason);
+    start_attempt(Attempt::torch_flags,
+                  view_frontend(compilation_, *environment_, symbol_set_, std::move(flags), reason), reason);
     return true;
   }
 
@@ -263,6 +301,10 @@ class RunLoop {
   Compilation& compilation_;
   const Unit& unit_;
   const SymbolSet& symbol_set_;
+  /// Null for nvcc, and for a question.
+  std::shared_ptr<Environment> environment_;
+  /// The names in which the source's declarations have clashed with the prelude's.
+  std::set<std::string> own_names_;
   Plan plan_;
   std::size_t runs_left_ = 0;
   /// The outcome of the attempt before this one, where that is to stand if this one fails.
@@ -279,11 +321,11 @@ CompilerRun Translation::ask(NameQueries queries, std::string reason) const {
 }
 
 Translation translate(Compilation& compilation, const Unit& unit, const SymbolSet& symbol_set, std::string reason) {
-  const auto make_frontend = unit.key.compiler == Compiler::nvcc ? nvcc_frontend : plain_frontend;
   RunLoop loop(compilation, unit, symbol_set);
-  loop.start_attempt(Attempt::as_written, make_frontend(compilation, unit), std::move(reason));
+  loop.start(std::move(reason));
   Translation translation = loop.finish();
   if (!translation.run.succeeded()) throw_failure(translation);
+  check_warnings(translation);
   return translation;
 }
 

@@ -1,6 +1,8 @@
 // Starts from the macros that the real headers may define, and adds those defined in terms of them until none is left.
 #include "compiler/unknown_macros.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <memory>
 #include <set>
@@ -12,22 +14,32 @@
 namespace cukiln {
 namespace {
 
+// The operands of `__has_builtin`, of which cukiln/has_feature.h knows the usual ones.
+constexpr std::string_view kBuiltins = "__builtin_* __is_* __atomic_* __sync_*";
+
+// The predefined macros of g++ that cukiln/predefined.h leaves out. They are about types that no GPU has.
+constexpr std::string_view kUnlistedMacros = "__DEC32_* __DEC64_* __DEC128_* __FLT32* __FLT64* __FLT128_*";
+
 struct KnownMacros {
   std::set<std::string, std::less<>> defined;
   /// The names of the headers that stand-ins have replaced.
   std::vector<std::string> replaced_headers;
-  /// The defined macros whose values are made of unknown ones.
+  bool tests_for_builtins = false;
+  /// The macros that flags leave undecided, and the defined ones whose values are made of unknown ones.
   std::set<std::string, std::less<>> derived_from_unknown;
   /// The answers of `may_define` so far.
   std::map<std::string, bool, std::less<>> may_be_in_header;
 
   bool is_unknown(std::string_view macro) {
     if (derived_from_unknown.contains(macro)) return true;
+    if (tests_for_builtins && matches_any(kBuiltins, macro))
+      return !defined.contains(fmt::format("__cukiln_answer{}", macro));
     // The macros of those headers all have an underscore.
     if (defined.contains(macro) || !contains(macro, "_")) return false;
     const auto [answer, is_new] = may_be_in_header.try_emplace(std::string(macro));
     const auto may_define_it = [&](const std::string& header) { return may_define(header, macro); };
-    if (is_new) answer->second = std::ranges::any_of(replaced_headers, may_define_it);
+    if (is_new)
+      answer->second = matches_any(kUnlistedMacros, macro) || std::ranges::any_of(replaced_headers, may_define_it);
     return answer->second;
   }
 };
@@ -39,27 +51,48 @@ bool is_value(const std::vector<std::string_view>& replacement) {
 
 }  // namespace
 
-IsUnknown find_unknown_macros(const FilesByVirtualPath& user_files, const FilesByVirtualPath& stand_ins,
-                              const std::vector<std::string>& options) {
+IsUnknown find_unknown_macros(const Environment& environment) {
+  const auto macros = std::make_shared<KnownMacros>();
+  for (const std::string& flag : environment.unit().key.options) macros->defined.emplace(macro_of(flag));
+  for (const auto& [path, file] : environment.stand_ins())
+    macros->replaced_headers.push_back(path.substr(kStandInRoot.size() + 1));
+  macros->derived_from_unknown = environment.undecided_macros();
+  macros->tests_for_builtins = environment.words().in_directives().contains("__has_builtin");
+  // Most sources name none, and need no more than this.
+  const auto is_named = [&] {
+    return std::ranges::any_of(environment.words().in_directives(),
+                               [&](std::string_view word) { return macros->is_unknown(word); });
+  };
+  if (!is_named()) return {};
+
   decltype(scan_defines("")) defines;
-  for (const FilesByVirtualPath* files : {&user_files, &stand_ins}) {
+  for (const FilesByVirtualPath* files : {&environment.source_files(), &environment.stand_ins()}) {
     for (const auto& [path, file] : *files) std::ranges::move(scan_defines(file->text), std::back_inserter(defines));
   }
-  const auto macros = std::make_shared<KnownMacros>();
   for (const auto& [name, replacement] : defines) macros->defined.emplace(name);
-  for (const std::string& flag : options) macros->defined.emplace(macro_of(flag));
-  for (const auto& [path, file] : stand_ins) macros->replaced_headers.push_back(path.substr(kStandInRoot.size() + 1));
+  if (!is_named()) return {};
 
   IsUnknown is_unknown = [macros](std::string_view macro) { return macros->is_unknown(macro); };
   std::size_t count_before = 0;
   do {
     count_before = macros->derived_from_unknown.size();
     for (const auto& [name, replacement] : defines) {
-      if (is_value(replacement) && std::ranges::any_of(replacement, is_unknown))
+      // In `#define SQRT __builtin_sqrtl`, the builtin is called and not tested for.
+      const auto is_unknown_value = [&](std::string_view word) {
+        return is_unknown(word) && (!matches_any(kBuiltins, word) || has(replacement, "__has_builtin"));
+      };
+      if (is_value(replacement) && std::ranges::any_of(replacement, is_unknown_value))
         macros->derived_from_unknown.emplace(name);
     }
   } while (macros->derived_from_unknown.size() > count_before);
   return is_unknown;
+}
+
+bool has_undecidable_tests(const Environment& environment) {
+  const IsUnknown is_unknown = find_unknown_macros(environment);
+  return is_unknown && std::ranges::any_of(environment.source_files(), [&](const auto& item) {
+           return !find_undecidable_tests(item.second->text, is_unknown).empty();
+         });
 }
 
 }  // namespace cukiln

@@ -1,20 +1,17 @@
-// Finds the macros whose values cukiln cannot know, because a stand-in has replaced the header that defines them.
+// Finds the macros whose values cukiln cannot know, because they would come from a header that a stand-in has replaced,
+// or from the host compiler itself.
 #pragma once
 
-#include <map>
-#include <string>
-#include <vector>
-
+#include "compiler/environment.hpp"
 #include "dialect/conditionals.hpp"
-#include "source/source_file.hpp"
 
 namespace cukiln {
 
-using FilesByVirtualPath = std::map<std::string, SourcePtr>;
+/// A macro is unknown if such a header or the compiler may define it while no file that was read and no option does, or
+/// if its value is made of an unknown macro. The result is empty if no directive of the source names any.
+IsUnknown find_unknown_macros(const Environment& environment);
 
-/// A macro is unknown if the real header behind one of `stand_ins` may define it while no file and no option does, or
-/// if its value is made of an unknown macro.
-IsUnknown find_unknown_macros(const FilesByVirtualPath& user_files, const FilesByVirtualPath& stand_ins,
-                              const std::vector<std::string>& options);
+/// Whether an `#if` in a file that was read tests an unknown macro.
+bool has_undecidable_tests(const Environment& environment);
 
 }  // namespace cukiln

@@ -30,11 +30,10 @@ constexpr std::string_view kStandInMembers =
 
 class ViewFrontend final : public Frontend {
  public:
-  ViewFrontend(Compilation& compilation, const Unit& unit, const SymbolSet& symbol_set,
+  ViewFrontend(Compilation& compilation, Environment& environment, const SymbolSet& symbol_set,
                std::vector<std::string> more_flags, const std::string& reason)
-      : compilation_(compilation), unit_(unit), asked_(expressions_of(symbol_set)) {
-    more_flags.emplace_back("--device-int128");
-    source_ = Preprocessor(compilation, unit, asked_, std::move(more_flags)).run(reason);
+      : compilation_(compilation), unit_(environment.unit()), asked_(expressions_of(symbol_set)) {
+    source_ = Preprocessor(compilation, environment, asked_, std::move(more_flags)).run(reason);
   }
 
   [[nodiscard]] ScannedDeclarations scan() const override {
@@ -159,9 +158,9 @@ class ViewFrontend final : public Frontend {
 
 }  // namespace
 
-std::unique_ptr<Frontend> view_frontend(Compilation& compilation, const Unit& unit, const SymbolSet& symbol_set,
+std::unique_ptr<Frontend> view_frontend(Compilation& compilation, Environment& environment, const SymbolSet& symbol_set,
                                         std::vector<std::string> more_flags, const std::string& reason) {
-  return std::make_unique<ViewFrontend>(compilation, unit, symbol_set, std::move(more_flags), reason);
+  return std::make_unique<ViewFrontend>(compilation, environment, symbol_set, std::move(more_flags), reason);
 }
 
 }  // namespace cukiln

@@ -1,31 +1,26 @@
-// Two things make the `#if` lines of a file come out differently under NVRTC than under nvcc. NVRTC lacks the host
-// compiler's macros, so the user's uses of them are renamed to macros that the stand-ins define, where CUDA's own
-// headers do not see them. And the headers that were left out would have defined macros whose values cannot be known,
-// so the tests of those can be forced each way, for the caller to see whether device code depends on them.
+// The headers that were left out would have defined macros whose values cannot be known. The tests of those can be
+// forced each way, for the caller to see whether device code depends on them.
 #include "dialect/conditionals.hpp"
 
 #include <algorithm>
 
 #include "source/lexer.hpp"
-#include "util/embedded.hpp"
 #include "util/text.hpp"
 
 namespace cukiln {
 namespace {
-
-constexpr std::string_view kRenamed = "__cukiln";
 
 // Calls `visit(directive, words, line)` for each directive that has a name.
 template <class Visit>
 void each_directive(std::string_view text, const Visit& visit) {
   std::size_t line = 1;
   std::size_t counted = 0;
-  for (const Token& token : lex(text)) {
-    if (token.kind != Token::Kind::directive) continue;
+  for_each_token(text, [&](const Token& token) {
+    if (token.kind != Token::Kind::directive) return;
     line += std::ranges::count(text.substr(counted, offset_in(text, token.text) - counted), '\n');
     counted = offset_in(text, token.text);
     if (const std::vector<Token> words = lex_directive(token); !words.empty()) visit(token.text, words, line);
-  }
+  });
 }
 
 const Token* unknown_in(Tokens words, const IsUnknown& is_unknown) {
@@ -69,19 +64,6 @@ std::string forced_test(Tokens words, const IsUnknown& is_unknown, std::string_v
   }
 }
 
-// The real names of the macros that the stand-ins define behind `kRenamed`: `__GNUC__` for `__cukiln__GNUC__`.
-std::set<std::string_view> renamed_macros() {
-  std::set<std::string_view> names;
-  for (const char* path : {"src/dialect/headers/cukiln/nvcc.h", "src/dialect/headers/cukiln/builtins.h"}) {
-    for (const auto& define : scan_defines(embedded_file(path).value_or(""))) {
-      if (!define.first.starts_with(kRenamed)) continue;
-      const std::string_view name = define.first.substr(kRenamed.size());
-      if (name.starts_with('_') && !name.starts_with("_cuda")) names.insert(name);
-    }
-  }
-  return names;
-}
-
 }  // namespace
 
 std::vector<std::pair<std::string_view, std::vector<std::string_view>>> scan_defines(std::string_view text) {
@@ -93,26 +75,6 @@ std::vector<std::pair<std::string_view, std::vector<std::string_view>>> scan_def
     defines.emplace_back(words[1].text, std::move(replacement));
   });
   return defines;
-}
-
-std::string with_nvcc_macros(std::string_view text) {
-  // It is never destroyed, since other threads may still compile during exit.
-  static const auto& predefined = *new std::set<std::string_view>(renamed_macros());
-  bool knows_of_nvrtc = false;
-  std::string result;
-  std::size_t copied = 0;
-  const auto rename = [&](const Token& token) {
-    knows_of_nvrtc = knows_of_nvrtc || token.is("__CUDACC_RTC__");
-    if (!predefined.contains(token.text)) return;
-    const std::size_t at = offset_in(text, token.text);
-    result.append(text.substr(copied, at - copied)).append(kRenamed);
-    copied = at;
-  };
-  for (const Token& token : lex(text)) {
-    if (token.kind == Token::Kind::directive) std::ranges::for_each(lex_directive(token), rename);
-    rename(token);
-  }
-  return knows_of_nvrtc ? std::string(text) : result.append(text.substr(copied));
 }
 
 std::vector<UndecidableTest> find_undecidable_tests(std::string_view text, const IsUnknown& is_unknown) {

@@ -108,7 +108,7 @@ class Preprocessed::Reader {
       drop(token);
     } else if (here_.path == kExpressionsPath) {
       read_expression_token(token);
-    } else if (is_user_path(here_.path)) {
+    } else if (is_source_path(here_.path)) {
       read_user_token(token);
     } else {
       read_library_token(token);

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <array>
 
-#include "source/lexer.hpp"
+#include "source/host_folders.hpp"
 #include "util/embedded.hpp"
 #include "util/text.hpp"
 
@@ -72,25 +72,11 @@ constexpr auto kFamilies = std::to_array<Family>({
      "", "__GLIBC* _POSIX_* MPI_* OMPI_*"},
 });
 
-bool matches(std::string_view patterns, std::string_view name) {
-  return std::ranges::any_of(split(patterns, " "), [&](std::string_view pattern) {
-    return pattern.ends_with('*') ? name.starts_with(pattern.substr(0, pattern.size() - 1)) : name == pattern;
-  });
-}
-
 const Family* family_of(std::string_view name) {
   if (is_thrust_detail(name)) return nullptr;
   const auto* found =
-      std::ranges::find_if(kFamilies, [&](const Family& family) { return matches(family.headers, name); });
+      std::ranges::find_if(kFamilies, [&](const Family& family) { return matches_any(family.headers, name); });
   return found == kFamilies.end() ? nullptr : found;
-}
-
-// Whether `macro` is `prefix` and then the start of one of `words`.
-bool is_gate_for(std::string_view macro, std::string_view prefix, const std::set<std::string_view>& words) {
-  if (!macro.starts_with(prefix)) return false;
-  const std::string_view start = macro.substr(prefix.size());
-  const auto next = words.lower_bound(start);
-  return next != words.end() && next->starts_with(start);
 }
 
 }  // namespace
@@ -114,17 +100,17 @@ Pinned read_with_stand_ins(Snapshot& snapshot, const std::string& path, std::spa
 
 bool may_define(std::string_view name, std::string_view macro) {
   const Family* family = family_of(name);
-  return family != nullptr && matches(family->macros, macro);
+  return family != nullptr && matches_any(family->macros, macro);
 }
 
-std::vector<std::string> gates_to_open(std::string_view text, const std::set<std::string_view>& words,
-                                       const std::set<std::string_view>& std_words) {
-  std::vector<std::string> gates;
-  for (const Token& directive : lex(text)) {
-    if (directive.kind != Token::Kind::directive) continue;
-    for (const Token& token : lex_directive(directive)) {
-      if (is_gate_for(token.text, "__cukiln_uses_", words) || is_gate_for(token.text, "__cukiln_std_", std_words))
-        gates.emplace_back(token.text);
+std::set<std::string_view> open_gates(std::string_view text, const std::set<std::string, std::less<>>& words) {
+  std::set<std::string_view> gates;
+  for (const std::string_view prefix : {"__cukiln_uses_", "__cukiln_std_"}) {
+    for (std::size_t at = text.find(prefix); at != std::string_view::npos; at = text.find(prefix, at + 1)) {
+      const std::string_view gate = text.substr(at, text.find_first_of(" \n)<`", at) - at);
+      const std::string_view start = gate.substr(prefix.size());
+      const auto word = words.lower_bound(start);
+      if (!start.empty() && word != words.end() && word->starts_with(start)) gates.insert(gate);
     }
   }
   return gates;

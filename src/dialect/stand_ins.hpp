@@ -7,7 +7,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "source/snapshot.hpp"
 
@@ -29,9 +28,8 @@ bool is_thrust_detail(std::string_view name);
 /// Whether the real header `name` may define this macro, which its stand-in does not.
 bool may_define(std::string_view name, std::string_view macro);
 
-/// A gate is a macro that switches on a costly part of a stand-in. Returns the gates of the stand-in `text` that device
-/// code needs, given the words in that code and those of them that it takes from `std`.
-std::vector<std::string> gates_to_open(std::string_view text, const std::set<std::string_view>& words,
-                                       const std::set<std::string_view>& std_words);
+/// A gate is a macro that switches on a costly part of a stand-in; see headers/cukiln/nvcc.h. Returns the gates in the
+/// stand-in `text` that one of `words` opens.
+std::set<std::string_view> open_gates(std::string_view text, const std::set<std::string, std::less<>>& words);
 
 }  // namespace cukiln

@@ -17,8 +17,9 @@
 #include "import/kernel_list.hpp"
 #include "manifest/manifest_file.hpp"
 #include "model/limits.hpp"
-#include "source/host_folders.hpp"
+#include "source/host_flags.hpp"
 #include "source/options.hpp"
+#include "source/source_words.hpp"
 #include "util/json_codec.hpp"
 #include "util/text.hpp"
 
@@ -57,14 +58,13 @@ std::string list_line(std::string_view key, std::vector<std::string> items) {
 }
 
 // Whether `dir` holds the headers of torch, Python or the CUDA toolkit, for which cukiln has stand-ins.
-// The build may have been made on another machine, so the name counts as well as what the folder holds.
+// Whether a folder is one of an install of torch, Python or CUDA. The build may have been made on another machine, so
+// only its name can tell. Any other folder stays, since it may hold the user's headers beside such a library.
 bool is_host_folder(const fs::path& dir) {
   const std::string name = dir.lexically_normal().native() + "/";
   // The toolkit's samples lie there too, and their headers are the user's to supply.
   const bool is_toolkit = name.starts_with("/usr/local/cuda") && contains(name, "/include/");
-  std::error_code error;
-  return contains(name, "/torch/include/") || contains(name, "/include/python") || is_toolkit ||
-         std::ranges::any_of(kHostFolderHeaders, [&](std::string_view mark) { return fs::exists(dir / mark, error); });
+  return contains(name, "/torch/include/") || contains(name, "/include/python") || is_toolkit;
 }
 
 // Takes out what only clang knows, and returns the targets that are not NVIDIA's.
@@ -106,6 +106,15 @@ void rebase_pre_includes(const CompileStep& step, std::vector<std::string>& flag
   }
 }
 
+// Whether a file names a macro that `host_flags` change.
+bool sees_host_flags(const Snapshot& snapshot, const std::vector<std::string>& host_flags) {
+  SourceWords words;
+  for (const SourcePtr& file : snapshot.named_files()) words.add(file);
+  return std::ranges::any_of(words.all(), [&](std::string_view word) {
+    return is_flag_macro(word) && flag_file(host_flags, word) != flag_file({}, word);
+  });
+}
+
 std::string kernel_lines(const Snapshot& snapshot) {
   std::string lines;
   for (const ListedKernel& kernel : list_kernels(snapshot.named_files())) {
@@ -144,6 +153,11 @@ class Importer {
     if (!may_define_kernel(snapshot.named_files()))
       return note(fmt::format("dropped {}, which has no kernel of its own", relative(step.source)));
 
+    if (!sees_host_flags(snapshot, options.host_flags)) {
+      dropped_.insert(options.host_flags.begin(), options.host_flags.end());
+      options.host_flags.clear();
+    }
+
     std::ranges::move(options.built_archs(), std::back_inserter(step.archs));
     for (const auto& [cubin, ptx] : options.cross_assembled) {
       note(fmt::format(
@@ -154,7 +168,7 @@ class Importer {
     const std::string kernels = kernel_lines(snapshot);
     const std::string body = fmt::format("source = {}\n", toml_string(relative(step.source))) +
                              list_line("archs", step.archs) + list_line("include_dirs", include_dirs) +
-                             macro_and_option_lines(options.flags) +
+                             macro_and_option_lines(options) +
                              (kernels.empty() ? "" : "kernels = [\n" + kernels + "]\n");
     if (bodies_.insert(body).second)
       text_ += fmt::format("\n[[program]]\nname = {}\n{}", toml_string(unique_name(step)), body);
@@ -195,15 +209,15 @@ class Importer {
   }
 
   // A macro goes in `defines` unless its place among other flags of its name matters.
-  static std::string macro_and_option_lines(const std::vector<std::string>& flags) {
+  static std::string macro_and_option_lines(const Options& options) {
     std::vector<std::string> defines;
-    std::vector<std::string> options;
+    Options rest{.flags = {}, .host_flags = options.host_flags};
     std::map<std::string_view, std::size_t> uses;
-    for (const std::string& flag : flags) ++uses[macro_of(flag)];
-    for (const std::string& flag : flags) {
+    for (const std::string& flag : options.flags) ++uses[macro_of(flag)];
+    for (const std::string& flag : options.flags) {
       const bool is_alone = uses[macro_of(flag)] == 1;
       if (!flag.starts_with("-D") || !is_alone) {
-        options.push_back(flag);
+        rest.flags.push_back(flag);
         continue;
       }
       const std::size_t equals = flag.find('=');
@@ -211,7 +225,7 @@ class Importer {
       defines.push_back(fmt::format("{} = {}", name, toml_string(flag.substr(equals + 1))));
     }
     return (defines.empty() ? "" : fmt::format("defines = {{ {} }}\n", fmt::join(defines, ", "))) +
-           list_line("options", options);
+           list_line("options", words_for(rest));
   }
 
   // The name of the source's file. If that is taken, its section or its folder goes in front, or failing that a number.

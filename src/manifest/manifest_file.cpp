@@ -180,7 +180,7 @@ class ManifestParser {
     options.defines = codes(toml_.table(table, "defines"), {.bools_as_numbers = true});
     at_key(table, "defines", [&] { return parse_options(options.defines, {}); });
     Options flags = at_key(table, "options", [&] { return parse_options({}, toml_.texts(table, "options")); });
-    options.options = flags.flags;
+    options.options = words_for(flags);
     for (const std::string& arch : flags.built_archs()) options.options.push_back("--gpu-code=" + arch);
     for (const auto& dirs : {flags.include_dirs, flags.system_dirs}) {
       for (const fs::path& dir : dirs) options.include_dirs.push_back(dir_ / dir);

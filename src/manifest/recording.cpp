@@ -27,9 +27,9 @@ bool is_cut_short(std::string_view line, const Json::parse_error& error) {
 
 // A recording's options reach the compiler, so they must be ones that a program could have had.
 void check_options(const std::vector<std::string>& flags) {
-  const Options checked = parse_options({}, flags);
+  const Options checked = parse_options({}, words_for({.flags = flags}));
   const bool names_folders = !checked.include_dirs.empty() || !checked.system_dirs.empty();
-  if (names_folders || !checked.dropped.empty() || !checked.archs.empty())
+  if (names_folders || !checked.dropped.empty() || !checked.host_flags.empty() || !checked.archs.empty())
     throw FormatError("the program has an option that cukiln would not have recorded");
 }
 

@@ -6,8 +6,10 @@
 #include <algorithm>
 #include <cukiln/error.hpp>
 
+#include "compiler/unlisted_flags.hpp"
 #include "model/virtual_path.hpp"
 #include "reflect/demangle.hpp"
+#include "resolve/configuration.hpp"
 #include "resolve/destination.hpp"
 #include "resolve/settings.hpp"
 #include "source/expression.hpp"
@@ -50,6 +52,18 @@ void add_include_dirs(const std::vector<fs::path>& dirs, ProgramKey& key, Source
   }
 }
 
+// With no NVRTC, a bundle may still have the program, which an NVRTC that knew the flags has built.
+void check_unlisted(const std::vector<std::string>& flags, Compiler compiler) {
+  if (flags.empty()) return;
+  // Some of nvcc's flags run programs or write files.
+  if (compiler == Compiler::nvcc) refuse_unknown_option(flags.front());
+  const std::shared_ptr<Configuration> configuration = Configuration::current();
+  if (configuration->settings().on_miss == OnMiss::never) return;
+  constexpr Target kTargetOfEveryNvrtc{.sm = 80};
+  if (const auto toolchain = configuration->toolchain(compiler, {.target = kTargetOfEveryNvrtc}))
+    check_unlisted_flags(*toolchain, configuration->settings().limits, flags);
+}
+
 std::vector<std::string> group_of(const std::vector<std::string>& kernels) {
   SymbolSet declared;
   std::ranges::transform(kernels, std::back_inserter(declared.kernels), normalise_kernel_name);
@@ -69,7 +83,12 @@ RecipePtr recipe_of_source(SourcePtr source, const fs::path& path, ProgramOption
                            std::span<const RecipePtr> links) {
   check_file_name(options.name, "a program's name");
   const Options flags = flags_of(options);
-  SourceTree tree{.name = logical_name(options.name), .source = std::move(source), .source_path = path};
+  check_unlisted(flags.unlisted, options.compiler);
+  SourceTree tree{.name = logical_name(options.name),
+                  .source = std::move(source),
+                  .source_path = path,
+                  .cpath_dirs = cpath_folders(),
+                  .host_flags = flags.host_flags};
   ProgramKey key{
       .name = tree.name, .source = tree.source->digest, .compiler = options.compiler, .options = flags.flags};
   if (current_settings()->debug && !has(key.options, "--device-debug")) key.options.emplace_back("--device-debug");

@@ -8,6 +8,7 @@
 
 #include "dialect/stand_ins.hpp"
 #include "model/virtual_path.hpp"
+#include "util/text.hpp"
 
 namespace cukiln {
 namespace {
@@ -24,7 +25,7 @@ std::vector<UnitHeaders> headers_by_unit(Snapshot& snapshot, std::span<const Inp
   for (const auto& linked : links) units.push_back({linked.get()});
   units.push_back({&snapshot});
   for (const Input& input : inputs) {
-    if (input.digest.empty() || !is_user_path(input.path)) continue;
+    if (input.digest.empty() || !is_user_path(input.path) || contains(input.path, kFlagsRoot)) continue;
     std::size_t index = 0;
     while (index < links.size() && !input.path.starts_with(link_root(index))) ++index;
     const std::string path = input.path.substr(index < links.size() ? link_root(index).size() : 0);

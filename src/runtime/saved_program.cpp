@@ -73,6 +73,8 @@ struct SavedTree {
   bool is_closed = false;
   SavedDisk disk;
   std::vector<Input> variant;
+  std::vector<std::string> cpath_dirs;
+  std::vector<std::string> host_flags;
 };
 
 void fields(Is<SavedTree> auto& self, auto&& visit) {
@@ -83,6 +85,8 @@ void fields(Is<SavedTree> auto& self, auto&& visit) {
   visit("is_closed", self.is_closed);
   visit("disk", self.disk);
   visit("variant", self.variant);
+  visit("cpath_dirs", self.cpath_dirs);
+  visit("host_flags", self.host_flags);
 }
 
 struct Saved {
@@ -143,7 +147,9 @@ SavedTree save_tree(const Snapshot& snapshot) {
   SavedTree saved{.include_dirs = {tree.include_dirs.begin(), tree.include_dirs.end()},
                   .is_closed = tree.is_closed,
                   .disk = save_disk(snapshot.disk_record()),
-                  .variant = tree.variant};
+                  .variant = tree.variant,
+                  .cpath_dirs = {tree.cpath_dirs.begin(), tree.cpath_dirs.end()},
+                  .host_flags = tree.host_flags};
   if (tree.source) saved.source.push_back({tree.source_path, {}, tree.source->text});
   for (const auto& [name, header] : tree.headers) saved.headers.push_back({name, {}, header->text});
   for (const auto& [path, pinned] : tree.known) saved.known.push_back({path, pinned.identity, pinned.file->text});
@@ -153,6 +159,8 @@ SavedTree save_tree(const Snapshot& snapshot) {
 SourceTree restore_tree(const SavedTree& saved, const std::string& name) {
   SourceTree tree{.name = name,
                   .include_dirs = {saved.include_dirs.begin(), saved.include_dirs.end()},
+                  .cpath_dirs = {saved.cpath_dirs.begin(), saved.cpath_dirs.end()},
+                  .host_flags = saved.host_flags,
                   .is_closed = saved.is_closed,
                   .disk = restore_disk(saved.disk),
                   .variant = saved.variant};

@@ -1,8 +1,9 @@
-// To support another flag, add a row to the table. A flag that is not in it is refused, since it may change device
-// code.
+// To support another flag, add a row to the table. A flag that is not in it goes to NVRTC as it is, and is refused if
+// NVRTC does not know it either.
 #include "source/flag_table.hpp"
 
 #include <array>
+#include <unordered_map>
 #include <vector>
 
 #include "util/text.hpp"
@@ -18,7 +19,7 @@ constexpr auto kFlags = std::to_array<KnownFlag>({
     {"undefine-macro U", Value::required, Action::undefine},
     {"include-path I", Value::required, Action::include},
     {"system-include isystem", Value::required, Action::system_include},
-    {"pre-include include", Value::required, Action::keep},
+    {"pre-include include", Value::required, Action::pre_include},
     {"std", Value::required, Action::standard},
     {"ptxas-options Xptxas", Value::required, Action::assembler_flags},
     {"compiler-options Xcompiler", Value::required, Action::host_flags},
@@ -26,7 +27,11 @@ constexpr auto kFlags = std::to_array<KnownFlag>({
     {"gpu-code code", Value::required, Action::code},
     {"generate-code gencode", Value::required, Action::gencode},
     {"relocatable-device-code rdc", Value::required, Action::keep},
-    {"maxrregcount", Value::required, Action::keep},
+    {"maxrregcount", Value::required, Action::register_limit},
+    {"Werror warning-as-error", Value::required, Action::warnings_as_errors},
+    {"Xcudafe", Value::required, Action::front_end_flags},
+    {"optimize O", Value::required, Action::host_macro},
+    {"default-stream", Value::required, Action::host_macro},
     {"ftz", Value::required, Action::keep},
     {"prec-div", Value::required, Action::keep},
     {"prec-sqrt", Value::required, Action::keep},
@@ -60,28 +65,37 @@ constexpr auto kFlags = std::to_array<KnownFlag>({
     {"pch no-cache", Value::none, Action::drop},
     {"create-pch use-pch pch-dir pch-verbose pch-messages instantiate-templates-in-pch", Value::required, Action::drop},
     // NVRTC allows what these allow anyway, since all that it compiles is device code.
-    {"expt-relaxed-constexpr expt-extended-lambda extended-lambda", Value::none, Action::drop},
+    {"expt-relaxed-constexpr", Value::none, Action::host_macro},
+    {"expt-extended-lambda extended-lambda", Value::none, Action::host_macro},
+    {"optix-ir fdevice-syntax-only no-source-include", Value::none, Action::refuse},
+    {"time fdevice-time-trace use-bundled-headers options-file optf", Value::required, Action::refuse},
     // The host side, the linker, and how nvcc runs.
     {"compile c cubin ptx fatbin device-w dw shared debug g profile pg m64 verbose v keep save-temps no-exceptions "
      "noeh resource-usage res-usage source-in-ptx src-in-ptx no-compress allow-unsupported-compiler use-local-env "
      "forward-unknown-to-host-compiler forward-unknown-to-host-linker forward-unknown-opts display-error-number err-no "
      "no-display-error-number no-err-no generate-dependencies-with-compile MD "
      "generate-nonsystem-dependencies-with-compile MMD generate-dependency-targets MP objdir-as-tempdir objtemp "
-     "no-device-link nodlink pthread fPIC fopenmp",
+     "no-device-link nodlink",
      Value::none, Action::drop},
-    {"optimize O output-file o library l library-path L machine m x threads t compiler-bindir ccbin cudart cudadevrt "
-     "linker-options Xlinker archive-options Xarchive nvlink-options Xnvlink Xfatbin Xcudafe Werror keep-dir "
-     "default-stream compress-mode dependency-output MF dependency-target-name MT ftemplate-backtrace-limit "
+    {"output-file o library l library-path L machine m x threads t compiler-bindir ccbin cudart cudadevrt "
+     "linker-options Xlinker archive-options Xarchive nvlink-options Xnvlink Xfatbin keep-dir "
+     "compress-mode dependency-output MF dependency-target-name MT ftemplate-backtrace-limit "
      "ftemplate-depth static-global-template-stub device-entity-has-hidden-visibility brief-diagnostics brief-diag "
      "modify-stack-limit fvisibility",
      Value::required, Action::drop},
 });
 
 const KnownFlag* find_flag(std::string_view name) {
-  for (const KnownFlag& flag : kFlags) {
-    if (has(split(flag.names, " "), name)) return &flag;
-  }
-  return nullptr;
+  // It is never destroyed, since other threads may still make programs during exit.
+  static const auto& by_name = *[] {
+    auto* flags = new std::unordered_map<std::string_view, const KnownFlag*>();
+    for (const KnownFlag& flag : kFlags) {
+      for (const std::string_view spelling : split(flag.names, " ")) flags->emplace(spelling, &flag);
+    }
+    return flags;
+  }();
+  const auto found = by_name.find(name);
+  return found == by_name.end() ? nullptr : found->second;
 }
 
 // Whether `value` can follow the short flag `name` with nothing between, as in `-DX`, `-Idir` and `-O3`.
@@ -110,7 +124,7 @@ std::optional<FlagMatch> match_flag(std::string_view body) {
 std::string flag_suggestion(std::string_view name) {
   std::vector<std::string_view> names;
   for (const KnownFlag& flag : kFlags) {
-    if (flag.action != Action::drop) names.push_back(flag.long_name());
+    if (flag.action != Action::drop && flag.action != Action::refuse) names.push_back(flag.long_name());
   }
   return suggestion(name, names);
 }

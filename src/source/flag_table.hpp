@@ -11,12 +11,18 @@ namespace cukiln {
 struct KnownFlag {
   enum class Value : std::uint8_t { none, required };
   enum class Action : std::uint8_t {
-    keep,  ///< NVRTC gets it under its long name
-    drop,  ///< it does nothing to device code
+    keep,        ///< NVRTC gets it under its long name
+    drop,        ///< it does nothing to device code
+    refuse,      ///< NVRTC knows it, but it would write files, or make something that is not a module
+    host_macro,  ///< it only defines a macro
     define,
     undefine,
     include,
     system_include,
+    pre_include,
+    register_limit,
+    warnings_as_errors,
+    front_end_flags,
     arch,
     code,
     gencode,

@@ -19,6 +19,7 @@ constexpr int kMostRounds = 16;
 
 Snapshot::HeaderScan::HeaderScan(Snapshot& snapshot, std::span<const std::string> flags)
     : snapshot_(snapshot), roots_(snapshot.roots()) {
+  if (!snapshot.tree_.cpath_dirs.empty()) roots_.emplace_back(kCpathRoot);
   for (const std::string& flag : flags) {
     const std::size_t equals = flag.find('=');
     if (flag.starts_with("-D") && equals != std::string::npos)
@@ -96,6 +97,8 @@ bool Snapshot::HeaderScan::visit(const File& from, const std::string& path) {
   snapshot_.rename_source_if_taken(path);
   Pinned pinned;
   try {
+    const auto exists = [&](const std::string& other) { return snapshot_.read(other).file != nullptr; };
+    if (is_header_of(kReplacedLibraries, path, exists)) return true;
     pinned = snapshot_.read(path);
   } catch (const CompileError&) {
     // It may lie in a branch that is never taken. If the compiler wants it, the error comes again.

@@ -10,6 +10,7 @@
 #include "model/limits.hpp"
 #include "model/virtual_path.hpp"
 #include "source/header_scan.hpp"
+#include "source/host_flags.hpp"
 #include "source/host_folders.hpp"
 #include "source/lexer.hpp"
 #include "util/digest.hpp"
@@ -38,6 +39,19 @@ std::pair<std::string_view, std::string_view> split_root(std::string_view path) 
   const std::size_t end = path.starts_with("/<") ? path.find(">/") : std::string_view::npos;
   if (end == std::string_view::npos) return {"", path};
   return {path.substr(0, end + 1), path.substr(end + 2)};
+}
+
+std::string unborrowed_path(std::string_view path) {
+  return fmt::format("/<{}", path.substr(kBorrowedRootStart.size()));
+}
+
+bool is_header_of(std::span<const HostLibrary> libraries, std::string_view path,
+                  const std::function<bool(const std::string& path)>& exists) {
+  const auto parts = split_root(path);
+  if (!parts.first.starts_with("/<include")) return false;
+  return std::ranges::any_of(libraries, [&](const HostLibrary& library) {
+    return matches_any(library.headers, parts.second) && exists(fmt::format("{}/{}", parts.first, library.main_header));
+  });
 }
 
 std::string normal_path(std::string_view path) {
@@ -78,7 +92,9 @@ void Snapshot::list_folders(LateIncludes late_includes) {
   for (const fs::path& dir : tree_.include_dirs) {
     try {
       disk_.list(dir);
-      for (const std::string_view header : kHostFolderHeaders) disk_.read(dir / header);
+      for (const HostLibrary& library : kReplacedLibraries) disk_.read(dir / library.main_header);
+      for (const HostLibrary& library : kCcclLibraries) disk_.read(dir / library.main_header);
+      for (const std::string_view header : {kCudaMainHeader, kLibcMainHeader}) disk_.read(dir / header);
     } catch (const CompileError&) {  // NOLINT(bugprone-empty-catch): a compile that searches the folder reports it.
     }
   }
@@ -105,16 +121,43 @@ Pinned Snapshot::read(const std::string& path, std::span<const fs::path> toolcha
   for (std::size_t i = 0; i < tree_.links.size(); ++i) {
     if (path.starts_with(link_root(i))) return tree_.links[i]->read(path.substr(link_root(i).size()));
   }
+  if (path.starts_with(kBorrowedRootStart)) return read(unborrowed_path(path));
+  if (path.starts_with(kFlagsRoot)) return read_flag_file(path);
+  if (path == kWarningFlagsPath)
+    return {.file = make_source(warning_flags_file(tree_.host_flags), path), .identity = path};
   if (is_user_path(path)) {
     if (const auto* header = header_at(path)) return {.file = header->second, .identity = "header:" + header->first};
     if (tree_.is_closed) return read_recorded(path);
   }
+  if (path.starts_with(kCpathRoot) || path.starts_with(kSystemRoot)) return read_merged(path);
   const auto location = locate(path, toolchain_dirs);
   if (!location) return {};
-  if (!is_user_path(path)) return read_toolchain(*location);
-  DiskItem item = disk_.read(*location);
+  return is_user_path(path) ? read_disk(*location) : read_toolchain(*location);
+}
+
+Pinned Snapshot::read_disk(const fs::path& location) {
+  DiskItem item = disk_.read(location);
   if (item.file) check_file_count();
   return {.file = std::move(item.file), .identity = std::move(item.real_path)};
+}
+
+// A recording has the flag files that its compiles read, and no flags.
+Pinned Snapshot::read_flag_file(const std::string& path) const {
+  if (Pinned recorded = read_recorded(path); recorded.file) return recorded;
+  return {.file = make_source(flag_file(tree_.host_flags, split_root(path).second), path), .identity = path};
+}
+
+// Several folders share the one root, so that no input depends on how many a machine has.
+Pinned Snapshot::read_merged(const std::string& path) {
+  const bool is_system = path.starts_with(kSystemRoot);
+  for (const fs::path& dir : is_system ? system_folders() : tree_.cpath_dirs) {
+    const std::string location = fmt::format("{}/{}", dir.native(), split_root(path).second);
+    Pinned pinned = is_system ? read_toolchain(location) : read_disk(location);
+    if (!pinned.file) continue;
+    merged_locations_.lock()->try_emplace(path, location);
+    return pinned;
+  }
+  return {};
 }
 
 Pinned Snapshot::read_recorded(const std::string& path) const {
@@ -168,6 +211,11 @@ std::string Snapshot::display(std::string text, std::span<const fs::path> toolch
     const std::size_t at = text.find(link_root(i));
     if (at != std::string::npos)
       return text.substr(0, at) + tree_.links[i]->display(text.substr(at + link_root(i).size()), toolchain_dirs);
+  }
+  text = replace_all(text, kBorrowedRootStart, "/<");
+  if (contains(text, kCpathRoot) || contains(text, kSystemRoot)) {
+    const auto locations = merged_locations_.lock();
+    for (const auto& [path, location] : *locations) text = replace_path(text, path, location);
   }
   text = replace_path(text, main_path_, tree_.source_path.empty() ? tree_.name : tree_.source_path.native());
   for (const auto& header : tree_.headers)

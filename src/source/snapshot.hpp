@@ -5,6 +5,7 @@
 // toolchain's headers are read at their first lookup. model/virtual_path.hpp says what a virtual path is.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -15,6 +16,7 @@
 
 #include "model/request.hpp"
 #include "source/disk_view.hpp"
+#include "source/host_folders.hpp"
 #include "source/includes.hpp"
 #include "source/source_file.hpp"
 #include "util/guarded.hpp"
@@ -41,6 +43,10 @@ struct SourceTree {
   /// Absolute.
   std::vector<fs::path> include_dirs = {};
   std::map<std::string, SourcePtr> headers = {};
+  /// The folders of `CPATH`, as they were when the program was made.
+  std::vector<fs::path> cpath_dirs = {};
+  /// `Options::host_flags`.
+  std::vector<std::string> host_flags = {};
   /// The files of a recorded program, by virtual path.
   std::map<std::string, Pinned> known = {};
   /// Whether `known` has all of the user's files, so that none is read from disk.
@@ -117,6 +123,9 @@ class Snapshot {
   void list_folders(LateIncludes late_includes);
   void rename_source_if_taken(const std::string& path);
   [[nodiscard]] Pinned read_recorded(const std::string& path) const;
+  [[nodiscard]] Pinned read_flag_file(const std::string& path) const;
+  Pinned read_merged(const std::string& path);
+  Pinned read_disk(const fs::path& location);
   Pinned read_toolchain(const fs::path& location);
   [[nodiscard]] std::optional<fs::path> locate(std::string_view path, std::span<const fs::path> toolchain_dirs) const;
   void check_file_count() const;
@@ -132,10 +141,19 @@ class Snapshot {
   /// `SourceTree::known` by normal paths, since another architecture may reach a file by another spelling.
   std::unordered_map<std::string, Pinned> known_by_normal_path_;
   Guarded<ToolchainFiles> toolchain_files_;
+  /// Where each file that was found under `kCpathRoot` or `kSystemRoot` lies, by its virtual path.
+  Guarded<std::map<std::string, std::string>> merged_locations_;
 };
 
 /// Splits "/<include1>/a/b.h" into "/<include1>" and "a/b.h". An absolute path has no root.
 std::pair<std::string_view, std::string_view> split_root(std::string_view path);
+
+/// "/<include1>/a.h" for "/<cuda:include1>/a.h".
+std::string unborrowed_path(std::string_view path);
+
+/// Whether a virtual path is that of a header of one of `libraries`, in one of the user's include folders.
+bool is_header_of(std::span<const HostLibrary> libraries, std::string_view path,
+                  const std::function<bool(const std::string& path)>& exists);
 
 /// A virtual path with its `.` and `..` worked out, as far as they stay under its root.
 std::string normal_path(std::string_view path);

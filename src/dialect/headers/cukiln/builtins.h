@@ -2,21 +2,21 @@
 // library. As in nvcc.h, only the user's files get the macros under their real names.
 #pragma once
 
-#define __cukiln__asm__ asm
-#define __cukiln__asm asm
-#define __cukiln__volatile__ volatile
-#define __cukiln__volatile volatile
-#define __cukiln__extension__
-#define __cukiln__builtin_inff() INFINITY
-#define __cukiln__builtin_huge_valf() INFINITY
-#define __cukiln__builtin_inf() HUGE_VAL
-#define __cukiln__builtin_huge_val() HUGE_VAL
-#define __cukiln__builtin_nanf(tag) NAN
-#define __cukiln__builtin_nan(tag) ((double)NAN)
-#define __cukiln__builtin_fabsf fabsf
-#define __cukiln__builtin_memcpy memcpy
-#define __cukiln__builtin_memset memset
-#define __cukiln__builtin_trap __trap
+#define __asm__ asm
+#define __asm asm
+
+#define __volatile volatile
+#define __extension__
+#define __builtin_inff() INFINITY
+#define __builtin_huge_valf() INFINITY
+#define __builtin_inf() HUGE_VAL
+#define __builtin_huge_val() HUGE_VAL
+#define __builtin_nanf(tag) NAN
+#define __builtin_nan(tag) ((double)NAN)
+#define __builtin_fabsf fabsf
+#define __builtin_memcpy memcpy
+#define __builtin_memset memset
+#define __builtin_trap __trap
 
 // These are often used in constant expressions, where CUDA's intrinsics cannot be.
 #ifdef __cukiln_uses___cukiln_bits
@@ -34,13 +34,13 @@ __device__ constexpr int ffs(unsigned long long x) {
 }
 }  // namespace __cukiln_bits
 #endif
-#define __cukiln__builtin_popcount(x) ::__cukiln_bits::popcount(unsigned(x))
-#define __cukiln__builtin_popcountll(x) ::__cukiln_bits::popcount(x)
-#define __cukiln__builtin_clz(x) (::__cukiln_bits::clz(unsigned(x)) - 32)
-#define __cukiln__builtin_clzll(x) ::__cukiln_bits::clz(x)
-#define __cukiln__builtin_ctz(x) (::__cukiln_bits::ffs(unsigned(x)) - 1)
-#define __cukiln__builtin_ctzll(x) (::__cukiln_bits::ffs(x) - 1)
-#define __cukiln__builtin_ffs(x) ::__cukiln_bits::ffs(unsigned(x))
+#define __builtin_popcount(x) ::__cukiln_bits::popcount(unsigned(x))
+#define __builtin_popcountll(x) ::__cukiln_bits::popcount(x)
+#define __builtin_clz(x) (::__cukiln_bits::clz(unsigned(x)) - 32)
+#define __builtin_clzll(x) ::__cukiln_bits::clz(x)
+#define __builtin_ctz(x) (::__cukiln_bits::ffs(unsigned(x)) - 1)
+#define __builtin_ctzll(x) (::__cukiln_bits::ffs(x) - 1)
+#define __builtin_ffs(x) ::__cukiln_bits::ffs(unsigned(x))
 
 #if defined(__cukiln_uses_cudaGridDependency) || defined(__cukiln_uses_cudaTriggerProgrammatic)
 template <class = void>

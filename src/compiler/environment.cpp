@@ -1,0 +1,331 @@
+// NVRTC looks for a header in these folders, in order:
+//
+//   1. The user's. Headers of torch, Python, CUDA and the C library that lie there are passed over.
+//   2. The stand-ins, which take the place of what NVRTC lacks or cannot compile.
+//   3. A CCCL in one of the user's folders, and then the toolchain's folders.
+//   4. `CPATH`, and the system's folders.
+//
+// The prelude, cukiln/nvcc.h, is included ahead of the source, and gives it what nvcc gives unasked. To keep that
+// cheap, most of it lies behind gates, which the words of the source open. A closed gate hides only names that the
+// source does not have, so it never changes a meaning.
+#include "compiler/environment.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "compiler/nvrtc_job.hpp"
+#include "dialect/conditionals.hpp"
+#include "dialect/library_edits.hpp"
+#include "dialect/predefined_macros.hpp"
+#include "dialect/preprocessed.hpp"
+#include "dialect/stand_ins.hpp"
+#include "model/virtual_path.hpp"
+#include "source/host_flags.hpp"
+#include "source/options.hpp"
+#include "util/text.hpp"
+
+namespace cukiln {
+namespace {
+
+// NVRTC's preprocessor has these only when it imitates g++, in which mode NVRTC cannot compile.
+constexpr auto kGnuPreprocessorWords = std::to_array<std::string_view>({"__COUNTER__", "__VA_OPT__"});
+
+// NVRTC would take these in a source as it is written, but not with the meaning that they have under nvcc.
+constexpr auto kWordsForDeviceView = std::to_array<std::string_view>(
+    {"__COUNTER__", "__VA_OPT__", "no_unique_address", "__no_unique_address__", "gnu", "__gnu__", "vector_size",
+     "__vector_size__", "cleanup", "__cleanup__", "ms_struct"});
+
+// A file that includes one of these all but surely has host code. A run of it as it is written stops there, to save
+// time.
+constexpr std::string_view kHeadersOfHostCode =
+    "torch/* pybind11/* Python.h ATen/ATen.h ATen/cuda/CUDAContext.h c10/cuda/CUDAGuard.h c10/cuda/CUDAStream.h "
+    "iostream "
+    "vector string thrust/device_vector.h";
+
+// The headers with an extension that come with g++, or with every C library. The rest of g++'s have none.
+constexpr std::string_view kCompilersHeaders =
+    "assert.h complex.h ctype.h errno.h fenv.h float.h inttypes.h iso646.h limits.h locale.h math.h setjmp.h signal.h "
+    "stdalign.h stdarg.h stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h time.h wchar.h bits/stdc++.h "
+    "bits/c++config.h cxxabi.h omp.h "
+#ifdef __aarch64__
+    "arm_neon.h";
+#else
+    "cpuid.h emmintrin.h immintrin.h x86intrin.h xmmintrin.h";
+#endif
+
+bool is_integer_name(std::string_view name) {
+  const bool is_sized = matches_any("int* uint* u_int*", name) && name.ends_with("_t");
+  return is_sized || matches_any("uint ushort ulong u_char ssize_t", name);
+}
+
+// `M_PI`, but not `pow`.
+bool is_spelled_as_macro(std::string_view word) {
+  return std::ranges::none_of(word, [](unsigned char letter) { return std::islower(letter) != 0; });
+}
+
+std::string edited(const std::string& path, const SourceFile& header) {
+  std::optional<std::string> text = edited_library_header(path, header.text);
+  return text ? std::move(*text) : header.text;
+}
+
+// The user's code gets stand-ins for some of Thrust's headers, but CUB and Thrust need the real ones. So in `text`,
+// which is that of the toolchain's header at `path`, each include of one is changed to name it by its full path.
+std::string with_real_thrust(const std::string& path, std::string text) {
+  constexpr std::string_view kInclude = "include <thrust/";
+  const std::string_view root = split_root(path).first;
+  for (std::size_t at = 0; (at = text.find(kInclude, at)) != std::string::npos;) {
+    const std::size_t name = at + kInclude.find('<') + 1;
+    const std::size_t end = std::min(text.find('>', name), text.size());
+    const std::string header = text.substr(name, end - name);
+    if (stand_in(header) && !is_thrust_detail(header))
+      text.replace(name - 1, header.size() + 2, fmt::format("\"{}/{}\"", root, header));
+    at = name;
+  }
+  return text;
+}
+
+}  // namespace
+
+std::set<std::string_view> flag_macros_among(const SourceWords::Words& words, const Unit& unit) {
+  std::set<std::string_view> macros;
+  std::ranges::copy_if(words, std::inserter(macros, macros.end()), is_flag_macro);
+  for (const std::string& flag : unit.key.options) macros.erase(macro_of(flag));
+  return macros;
+}
+
+std::string read_flag_file(Compilation& compilation, const Unit& unit, std::string_view macro) {
+  return compilation.read(unit, fmt::format("{}/{}", kFlagsRoot, macro)).file->text;
+}
+
+Environment::Environment(Compilation& compilation, Unit unit, const std::vector<std::string>& expressions)
+    : compilation_(compilation), unit_(std::move(unit)) {
+  source_files_[unit_.snapshot.main_path()] = unit_.snapshot.tree().source;
+  scan_named_files();
+  // The options' macros and the name expressions are the user's text too.
+  std::string more = macro_directives(unit_.key.options);
+  for (const std::string& expression : expressions) more += expression + "\n";
+  words_.add(make_source(std::move(more), unit_.key.name));
+}
+
+// The gates must be known before the compiler reads the prelude, and so before it has read any of the user's files.
+void Environment::scan_named_files() {
+  Snapshot& snapshot = unit_.snapshot;
+  words_.add(snapshot.tree().source);
+  const auto is_there = [&](const std::string& path) { return snapshot.read(path).file != nullptr; };
+  for (const std::string& path : snapshot.named_paths()) {
+    if (path.starts_with("/<link") || cukiln::is_header_of(kCcclLibraries, path, is_there)) continue;
+    // The files of these two folders are added if they turn out to be read, as few of them are.
+    const std::string_view root = split_root(path).first;
+    const auto is_beside = [&](std::string_view header) { return is_there(fmt::format("{}/{}", root, header)); };
+    if (root.starts_with("/<include") && (is_beside(kCudaMainHeader) || is_beside(kLibcMainHeader))) continue;
+    if (const SourcePtr file = snapshot.read(path).file) words_.add(file);
+  }
+}
+
+void Environment::start(Route route) {
+  route_ = route;
+  gate_words_.clear();
+  seen_word_count_ = 0;
+  stand_ins_.clear();
+}
+
+// For a device view, the words of host code must not open costly gates, and which code is the host's is not known yet.
+// Macros cost little, and must be defined from the first run on, since an `#if` leaves no word behind.
+void Environment::update_gate_words() {
+  const std::size_t count = words_.all().size() + words_.in_directives().size();
+  if (std::exchange(seen_word_count_, count) == count) return;
+  for (const std::string_view word : words_.all()) {
+    if (route_ == Route::as_written || is_spelled_as_macro(word) || words_.in_directives().contains(word))
+      gate_words_.emplace(word);
+  }
+}
+
+void Environment::add_words(const std::set<std::string_view>& words) {
+  for (const std::string_view word : words) gate_words_.emplace(word);
+}
+
+NvrtcInput Environment::input() {
+  update_gate_words();
+  answers_.clear();
+  std::vector<std::string> roots = unit_.snapshot.roots();
+  roots.emplace_back(kStandInRoot);
+  for (std::size_t i = 0; i < unit_.snapshot.tree().include_dirs.size(); ++i)
+    roots.push_back(fmt::format("{}{}", kBorrowedRootStart, include_root(i).substr(2)));
+  for (std::size_t i = 0; i < compilation_.request().toolchain.include_dirs.size(); ++i)
+    roots.push_back(toolchain_root(i));
+  roots.emplace_back(kCpathRoot);
+  roots.emplace_back(kSystemRoot);
+  NvrtcInput input = nvrtc_input(compilation_, unit_, std::move(roots));
+  input.source = adapted(unit_.snapshot.tree().source->text);
+  return input;
+}
+
+FileReply Environment::fetch(const std::string& path) {
+  const bool is_prelude = path == kPreludePath;
+  if (is_prelude || path.starts_with(kStandInRoot)) {
+    FileReply reply = is_prelude ? serve_prelude() : serve_stand_in(path);
+    answers_[path] = reply.text;
+    return reply;
+  }
+  return is_toolchain_path(path) ? serve_nvidia_header(path) : serve_source_file(path);
+}
+
+bool Environment::has_outdated_answers() {
+  update_gate_words();
+  const std::map<std::string, std::string> before = std::exchange(answers_, {});
+  return std::ranges::any_of(before, [&](const auto& answer) { return fetch(answer.first).text != answer.second; });
+}
+
+FileReply Environment::serve_prelude() {
+  std::string text;
+#ifdef __aarch64__
+  text += "#define __cukiln_host_is_arm\n";
+#endif
+  // With no `-std`, g++ has its own extensions on.
+  const auto is_standard = [](const std::string& flag) { return flag.starts_with("--std="); };
+  if (std::ranges::any_of(unit_.key.options, is_standard)) text += "#define __STRICT_ANSI__ 1\n";
+  text += adapted(flag_macro_lines());
+
+  // What the options say of a predefined macro stands, and the source's own names are kept out of the prelude.
+  std::set<std::string> kept = own_names_;
+  for (const std::string& flag : unit_.key.options) {
+    if (is_predefined_for_nvcc(macro_of(flag))) kept.emplace(macro_of(flag));
+  }
+  for (const std::string& name : kept) text += fmt::format("#pragma push_macro(\"{0}\")\n#undef {0}\n", name);
+  for (const std::string& name : own_names_)
+    text += fmt::format("#define __cukiln_own_{0}\n#define {0} __cukiln_hidden_{0}\n", name);
+  text += fmt::format("#include \"{}/cukiln/nvcc.h\"\n", kStandInRoot);
+  for (const std::string& name : kept) text += fmt::format("#undef {0}\n#pragma pop_macro(\"{0}\")\n", name);
+  return {.identity = std::string(kPreludePath), .text = text + pre_include_lines(unit_.key.options)};
+}
+
+std::string Environment::flag_macro_lines() {
+  std::string lines;
+  for (const std::string_view macro : flag_macros_among(words_.all(), unit_)) {
+    const std::string text = read_flag_file(compilation_, unit_, macro);
+    if (text == kUndecidedMacro) undecided_macros_.emplace(macro);
+    lines += text;
+  }
+  return lines;
+}
+
+FileReply Environment::serve_stand_in(const std::string& path) {
+  const std::string name = path.substr(std::min(kStandInRoot.size() + 1, path.size()));
+  const Pinned pinned = compilation_.read(unit_, path);
+  // A stand-in must not make `__has_include` true of a library that is not installed.
+  if (!pinned.file || (words_.may_test_for(name) && !would_nvcc_find(name))) return {};
+  stand_ins_[path] = pinned.file;
+  if (route_ == Route::as_written && matches_any(kHeadersOfHostCode, name))
+    return {.identity = pinned.identity, .text = "#error this header is for host code\n"};
+
+  std::string gates;
+  for (const std::string_view gate : open_gates(pinned.file->text, gate_words_))
+    gates += fmt::format("#define {}\n", gate);
+  if (!gates.empty()) gates += "#line 1\n";
+  return {.identity = pinned.identity, .text = gates + pinned.file->text};
+}
+
+FileReply Environment::serve_nvidia_header(const std::string& path) {
+  const bool is_borrowed = path.starts_with(kBorrowedRootStart);
+  const std::string real_path = is_borrowed ? unborrowed_path(path) : path;
+  if (is_borrowed && !is_header_of(kCcclLibraries, real_path)) return {};
+  const Pinned pinned = compilation_.read(unit_, real_path);
+  if (!pinned.file) return {};
+  return {.identity = pinned.identity, .text = with_real_thrust(path, without_nvcc_macros(edited(path, *pinned.file)))};
+}
+
+FileReply Environment::serve_source_file(const std::string& path) {
+  if (is_header_of(kReplacedLibraries, path) || is_header_of(kCcclLibraries, path)) return {};
+  const bool is_main = path == unit_.snapshot.main_path();
+  const Pinned pinned = is_main ? unit_.snapshot.read(path) : compilation_.read(unit_, path);
+  if (!pinned.file || is_copy_of_system_header(path)) return {};
+  source_files_[path] = pinned.file;
+  words_.add(pinned.file);
+  return {.identity = pinned.identity, .text = adapted(edited(path, *pinned.file))};
+}
+
+std::string Environment::adapted(const std::string& text) const {
+  if (!may_name_fixed_macro(text)) return text;
+  const auto is_renamed = [&](std::string_view word) { return is_fixed_by_nvrtc(word) && !is_set_by_option(word); };
+  return with_words_renamed(text, is_renamed);
+}
+
+bool Environment::is_set_by_option(std::string_view macro) const {
+  return std::ranges::any_of(unit_.key.options, [&](const std::string& flag) { return macro_of(flag) == macro; });
+}
+
+bool Environment::exists(const std::string& path) { return compilation_.read(unit_, path).file != nullptr; }
+
+bool Environment::is_header_of(std::span<const HostLibrary> libraries, const std::string& path) {
+  return cukiln::is_header_of(libraries, path, [&](const std::string& other) { return exists(other); });
+}
+
+bool Environment::is_in_toolchain(std::string_view name) {
+  for (std::size_t i = 0; i < compilation_.request().toolchain.include_dirs.size(); ++i) {
+    if (exists(fmt::format("{}/{}", toolchain_root(i), name))) return true;
+  }
+  return false;
+}
+
+// Builds often name CUDA's folder or /usr/include. A header there gives way to the stand-in of its name, and to the one
+// that came with this NVRTC.
+bool Environment::is_copy_of_system_header(const std::string& path) {
+  const auto parts = split_root(path);
+  if (!parts.first.starts_with("/<include")) return false;
+  const auto is_beside = [&](std::string_view header) {
+    const std::string other = fmt::format("{}/{}", parts.first, header);
+    return unit_.snapshot.read(other).file != nullptr;
+  };
+  const bool has_stand_in = stand_in(parts.second).has_value();
+  if (!has_stand_in && !is_beside(kCudaMainHeader)) return false;
+  const bool is_cudas = exists(fmt::format("{}/{}", parts.first, kCudaMainHeader));
+  if (!has_stand_in) return is_cudas && is_in_toolchain(parts.second);
+  return is_cudas || exists(fmt::format("{}/{}", parts.first, kLibcMainHeader));
+}
+
+bool Environment::would_nvcc_find(std::string_view name) {
+  const bool is_standard = !contains(name, ".") || matches_any(kCompilersHeaders, name);
+  if (is_standard || is_in_toolchain(name)) return true;
+  std::vector<std::string> roots = unit_.snapshot.roots();
+  roots.insert(roots.end(), {std::string(kCpathRoot), std::string(kSystemRoot)});
+  return std::ranges::any_of(roots, [&](const std::string& root) { return exists(fmt::format("{}/{}", root, name)); });
+}
+
+bool Environment::needs_device_view() const {
+  const auto is_used = [&](std::string_view word) { return words_.all().contains(word); };
+  return std::ranges::any_of(kWordsForDeviceView, is_used) ||
+         has_unconditional_launch(unit_.snapshot.tree().source->text);
+}
+
+bool Environment::needs_gnu_preprocessor() const {
+  return std::ranges::any_of(kGnuPreprocessorWords, [&](std::string_view word) { return words_.all().contains(word); });
+}
+
+std::set<std::string> Environment::own_integer_names() const {
+  std::set<std::string> names;
+  for (const std::string_view name : words_.global_aliases()) {
+    if (is_integer_name(name)) names.emplace(name);
+  }
+  for (const std::string& flag : unit_.key.options) {
+    if (flag.starts_with("-D") && is_integer_name(macro_of(flag))) names.emplace(macro_of(flag));
+  }
+  return names;
+}
+
+bool Environment::defines_macro(std::string_view name) const {
+  return std::ranges::any_of(stand_ins_, [&](const auto& item) {
+    if (!contains(item.second->text, name)) return false;
+    const auto defines = scan_defines(item.second->text);
+    return std::ranges::any_of(defines, [&](const auto& define) { return define.first == name; });
+  });
+}
+
+bool Environment::includes_torch() const {
+  return std::ranges::any_of(stand_ins_, [](const auto& item) {
+    return matches_any("ATen/* c10/* torch/* THC/*", item.first.substr(kStandInRoot.size() + 1));
+  });
+}
+
+}  // namespace cukiln

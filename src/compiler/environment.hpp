@@ -1,0 +1,113 @@
+// What a source finds around it when NVRTC reads it: the predefined macros, the prelude and the headers.
+//
+// Every route through NVRTC gets its options and its files here. That is why a source means the same whether it is
+// compiled as it is written or has its host code left out.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "compiler/compilation.hpp"
+#include "source/source_words.hpp"
+
+namespace cukiln {
+
+using FilesByVirtualPath = std::map<std::string, SourcePtr>;
+
+/// How a source reaches NVRTC.
+enum class Route : std::uint8_t {
+  as_written,
+  /// It is preprocessed, and only its device code is compiled.
+  device_view,
+};
+
+class Environment {
+ public:
+  /// `expressions` are the name expressions that will be asked for.
+  Environment(Compilation& compilation, Unit unit, const std::vector<std::string>& expressions);
+
+  /// Begins a route, with all gates closed.
+  void start(Route route);
+
+  /// From now on the prelude leaves out these names, which the source declares for itself.
+  void leave_out(std::set<std::string> own_names) { own_names_ = std::move(own_names); }
+
+  /// The input for a run, with its options and its source.
+  [[nodiscard]] NvrtcInput input();
+
+  /// Answers a lookup of NVRTC's. Whatever the answer depends on becomes an input of the compile.
+  FileReply fetch(const std::string& path);
+
+  /// `text`, which is the user's, as NVRTC is to see it.
+  [[nodiscard]] std::string adapted(const std::string& text) const;
+
+  /// Opens the gates of the stand-ins that these words need.
+  void add_words(const std::set<std::string_view>& words);
+
+  /// Whether a run must be repeated, because an answer that it got would now be another. That happens when it has
+  /// read a file that no scan foresaw, and after `add_words`.
+  [[nodiscard]] bool has_outdated_answers();
+
+  /// Whether the source, as far as it has been read, can be compiled only by way of its device view.
+  [[nodiscard]] bool needs_device_view() const;
+
+  /// Whether the source uses something that NVRTC's preprocessor has only when it imitates g++.
+  [[nodiscard]] bool needs_gnu_preprocessor() const;
+
+  /// The standard names of types that the source declares for itself, as sources for NVRTC do.
+  [[nodiscard]] std::set<std::string> own_integer_names() const;
+
+  /// Whether one of the stand-ins that have been read defines this macro.
+  [[nodiscard]] bool defines_macro(std::string_view name) const;
+
+  [[nodiscard]] bool includes_torch() const;
+
+  [[nodiscard]] const Unit& unit() const { return unit_; }
+  [[nodiscard]] const SourceWords& words() const { return words_; }
+
+  /// The files that runs have read: those that are neither NVIDIA's nor cukiln's, and the stand-ins.
+  [[nodiscard]] const FilesByVirtualPath& source_files() const { return source_files_; }
+  [[nodiscard]] const FilesByVirtualPath& stand_ins() const { return stand_ins_; }
+
+  /// The macros that the source names, and whose values only the host compiler could give.
+  [[nodiscard]] const std::set<std::string, std::less<>>& undecided_macros() const { return undecided_macros_; }
+
+ private:
+  FileReply serve_prelude();
+  FileReply serve_stand_in(const std::string& path);
+  FileReply serve_nvidia_header(const std::string& path);
+  FileReply serve_source_file(const std::string& path);
+  [[nodiscard]] bool exists(const std::string& path);
+  [[nodiscard]] bool is_header_of(std::span<const HostLibrary> libraries, const std::string& path);
+  [[nodiscard]] bool is_copy_of_system_header(const std::string& path);
+  [[nodiscard]] bool is_in_toolchain(std::string_view name);
+  [[nodiscard]] bool would_nvcc_find(std::string_view name);
+  [[nodiscard]] std::string flag_macro_lines();
+  [[nodiscard]] bool is_set_by_option(std::string_view macro) const;
+  void scan_named_files();
+  void update_gate_words();
+
+  Compilation& compilation_;
+  Unit unit_;
+  Route route_ = Route::as_written;
+  std::set<std::string> own_names_;
+  SourceWords words_;
+  /// The words that open gates, and how many of `words_` had been seen when they were last brought up to date.
+  std::set<std::string, std::less<>> gate_words_;
+  std::size_t seen_word_count_ = 0;
+  std::set<std::string, std::less<>> undecided_macros_;
+  FilesByVirtualPath source_files_;
+  FilesByVirtualPath stand_ins_;
+  /// The texts that the current run got for the prelude and for the stand-ins, by path.
+  std::map<std::string, std::string> answers_;
+};
+
+/// Those of `words` that are macros which the host compiler's flags decide, and which no option of `unit` sets.
+std::set<std::string_view> flag_macros_among(const SourceWords::Words& words, const Unit& unit);
+
+/// The text of the flag file of such a macro, which becomes an input.
+std::string read_flag_file(Compilation& compilation, const Unit& unit, std::string_view macro);
+
+}  // namespace cukiln

@@ -1,0 +1,43 @@
+// Lists the folders that g++ searches without being told to.
+#include "source/host_folders.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "util/text.hpp"
+
+namespace cukiln {
+
+bool matches_any(std::string_view patterns, std::string_view name) {
+  return std::ranges::any_of(split(patterns, " "), [&](std::string_view pattern) {
+    return pattern.ends_with('*') ? name.starts_with(pattern.substr(0, pattern.size() - 1)) : name == pattern;
+  });
+}
+
+std::vector<fs::path> cpath_folders() {
+  std::vector<fs::path> folders;
+  for (const char* variable : {"CPATH", "CPLUS_INCLUDE_PATH"}) {
+    const char* value = std::getenv(variable);  // NOLINT(concurrency-mt-unsafe): cukiln never sets a variable.
+    std::string_view rest = value == nullptr ? "" : value;
+    bool has_more = !rest.empty();
+    while (has_more) {
+      const std::size_t colon = rest.find(':');
+      const std::string_view folder = rest.substr(0, colon);
+      // An empty item stands for the working directory.
+      folders.push_back(fs::absolute(folder.empty() ? "." : folder));
+      has_more = colon != std::string_view::npos;
+      if (has_more) rest.remove_prefix(colon + 1);
+    }
+  }
+  return folders;
+}
+
+std::vector<fs::path> system_folders() {
+#ifdef __aarch64__
+  return {"/usr/local/include", "/usr/include/aarch64-linux-gnu", "/usr/include"};
+#else
+  return {"/usr/local/include", "/usr/include/x86_64-linux-gnu", "/usr/include"};
+#endif
+}
+
+}  // namespace cukiln

@@ -1,0 +1,94 @@
+// Each file is lexed once, and the sets keep views into its text.
+#include "source/source_words.hpp"
+
+#include <vector>
+
+namespace cukiln {
+namespace {
+
+// Follows the tokens of a file, and finds the name in `typedef long long NAME;` and in `using NAME = long long;`.
+class AliasFinder {
+ public:
+  // Returns the name that `token` shows to be declared; empty if there is none.
+  std::string_view take(const Token& token) {
+    if (token.is("{")) ++brace_depth_;
+    if (token.is("}")) --brace_depth_;
+    const bool ends_declarator = is_in_typedef_ && (token.is(";") || token.is(","));
+    const bool ends_alias_name = token.is("=") && before_last_ == "using";
+    const std::string_view name = brace_depth_ == 0 && (ends_declarator || ends_alias_name) ? last_ : "";
+    if (token.is("typedef") || token.is(";")) is_in_typedef_ = token.is("typedef");
+    before_last_ = last_;
+    last_ = token.text;
+    return name;
+  }
+
+ private:
+  int brace_depth_ = 0;
+  bool is_in_typedef_ = false;
+  std::string_view last_;
+  std::string_view before_last_;
+};
+
+// The name of the header that starts at `token`, in quotes or angle brackets; empty if none does.
+std::string_view header_at(const Token& directive, const Token& token) {
+  if (!token.is("<") && !token.text.starts_with('"')) return {};
+  const std::string_view rest = directive.text.substr(offset_in(directive.text, token.text) + 1);
+  const std::size_t end = rest.find_first_of(" \t\n>\"");
+  return end != std::string_view::npos && rest[end] == (token.is("<") ? '>' : '"') ? rest.substr(0, end) : "";
+}
+
+}  // namespace
+
+void SourceWords::add(const SourcePtr& file) {
+  if (!files_.insert(file).second) return;
+  AliasFinder aliases;
+  for_each_token(file->text, [&](const Token& token) {
+    if (token.kind == Token::Kind::directive) return add_directive(token);
+    if (token.is_word()) all_.insert(token.text);
+    if (const std::string_view name = aliases.take(token); !name.empty()) global_aliases_.insert(name);
+  });
+}
+
+void SourceWords::add_directive(const Token& directive) {
+  const std::vector<Token> tokens = lex_directive(directive);
+  if (tokens.empty() || tokens[0].is("error") || tokens[0].is("warning")) return;
+  const bool is_include = tokens[0].is("include");
+  if (is_include && (tokens.size() < 2 || !tokens[1].is_word())) return;
+
+  bool tests_headers = tokens[0].is("if") || tokens[0].is("elif");
+  for (std::size_t i = 1; i < tokens.size(); ++i) {
+    const Token& token = tokens[i];
+    if (token.is_word()) {
+      all_.insert(token.text);
+      in_directives_.insert(token.text);
+    }
+    if (token.is("__has_include") && i + 2 < tokens.size() && tokens[i + 1].is("(")) {
+      tests_headers = true;
+      has_computed_test_ = has_computed_test_ || tokens[i + 2].is_word();
+    }
+    if (const std::string_view header = header_at(directive, token); !header.empty())
+      (tests_headers ? tested_headers_ : defined_headers_).insert(header);
+  }
+}
+
+bool SourceWords::may_test_for(std::string_view header) const {
+  return tested_headers_.contains(header) || (has_computed_test_ && defined_headers_.contains(header));
+}
+
+bool has_unconditional_launch(std::string_view text) {
+  if (text.find("<<<") == std::string_view::npos) return false;
+  int depth = 0;
+  bool is_found = false;
+  for_each_token(text, [&](const Token& token) {
+    if (token.kind == Token::Kind::directive) {
+      const std::vector<Token> words = lex_directive(token);
+      if (!words.empty() && words[0].text.starts_with("if")) ++depth;
+      if (!words.empty() && words[0].is("endif")) --depth;
+    } else if (depth == 0 && text.substr(offset_in(text, token.text)).starts_with("<<<")) {
+      is_found = true;
+    }
+  });
+  return is_found;
+}
+
+}  // namespace cukiln

@@ -1,0 +1,52 @@
+// What a scan of the user's files, before preprocessing, shows of the names that they use. It covers every `#if`
+// branch, so it finds too much and never too little.
+#pragma once
+
+#include <functional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <unordered_set>
+
+#include "source/lexer.hpp"
+#include "source/source_file.hpp"
+
+namespace cukiln {
+
+class SourceWords {
+ public:
+  using Words = std::unordered_set<std::string_view>;
+
+  /// Scans a file, unless it has been scanned before.
+  void add(const SourcePtr& file);
+
+  /// Every identifier and keyword.
+  [[nodiscard]] const Words& all() const { return all_; }
+
+  /// Those of them that stand in a directive.
+  [[nodiscard]] const Words& in_directives() const { return in_directives_; }
+
+  /// The names that a `typedef` or a `using` declares outside all braces.
+  [[nodiscard]] const Words& global_aliases() const { return global_aliases_; }
+
+  /// Whether a `__has_include` may ask about this header.
+  [[nodiscard]] bool may_test_for(std::string_view header) const;
+
+ private:
+  void add_directive(const Token& directive);
+
+  std::set<SourcePtr> files_;
+  Words all_;
+  Words in_directives_;
+  Words global_aliases_;
+  /// The names of headers that stand in an `#if` or after a `__has_include`, and those in the other `#define`s.
+  Words tested_headers_;
+  Words defined_headers_;
+  /// Whether a `__has_include` has a macro for its operand.
+  bool has_computed_test_ = false;
+};
+
+/// Whether `text` has a kernel launch outside every `#if`. Only a host compiler takes such a file.
+bool has_unconditional_launch(std::string_view text);
+
+}  // namespace cukiln
