@@ -39,6 +39,10 @@ std::string header_advice(const Log& log) {
 }
 
 std::string source_advice(const Log& log) {
+  if (log.find_error(Cause::redeclaration) != nullptr && log.mentions_half_type()) {
+    return "; a file that has its own operators on halves needs the flags of torch's builder, such as "
+           "-D__CUDA_NO_HALF_OPERATORS__";
+  }
   if (log.find_error(Cause::unresolved_function) == nullptr) return header_advice(log);
   return "; device code calls a function that is the host's, or that is in a program which it is not linked with";
 }

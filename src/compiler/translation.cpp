@@ -265,7 +265,7 @@ class RunLoop {
   // user sees the errors without them.
   bool try_torch_flags(CompilerRun& run) {
     if (plan_.attempt != Attempt::device_view || !environment_->includes_torch()) return false;
-    if (!run.log.mentions_half_type()) return false;
+    if (!run.log.mentions_half_type() || run.log.find_error(Cause::static_assertion) != nullptr) return false;
     std::vector<std::string> flags = torch_half_flags(unit_.key.options);
     if (flags.empty()) return false;
     fallback_.emplace(translation_of(std::move(run)));

@@ -43,7 +43,8 @@ CASES = {
     "macro": ("#define MAKE(x) __global__ void x##_made() {}\nMAKE(a)\n" + KERNEL, [("NVRTC", "macros made")]),
     "overload": ("__device__ void k(float) {}\n" + KERNEL, [("NVRTC", "list the kernels"), ("NVRTC", "by casts")]),
     "halves": (
-        '#ifndef __CUDA_NO_HALF_OPERATORS__\nstatic_assert(false, "half has operators");\n#endif\n' + KERNEL,
+        "#include <ATen/ATen.h>\n#include <cuda_fp16.h>\n"
+        "__device__ __half operator+(const __half& a, const __half& b) { return a; }\n" + KERNEL,
         DEVICE_VIEW + TORCH_FLAGS,
     ),
     "const variable": (

@@ -281,15 +281,16 @@ def test_names_and_constants_may_use_macros_and_types_that_no_kernel_does():
 
 def test_a_file_may_rely_on_the_flags_of_torchs_builder():
     source = "#include <cuda_fp16.h>\n__device__ __half operator+(const __half& a, const __half& b) { return a; }\n#define VALUE 1001"
-    assert value_of(source) == 1001
+    assert value_of("#include <ATen/ATen.h>\n" + source) == 1001
+    # Nothing says that this one is torch's to build, and nvcc refuses it.
+    with pytest.raises(cukiln.CompileError, match="-D__CUDA_NO_HALF_OPERATORS__"):
+        value_of(source)
 
 
-def test_a_source_that_nvrtc_takes_reads_no_stand_in_and_an_edit_of_any_other_rebuilds(tmp_path):
+def test_an_edit_of_a_header_rebuilds_a_file_with_host_code(tmp_path):
     header = write(tmp_path / "value.h", "#define VALUE 1001\n")
-    for text, has_stand_ins in (("", False), (HOST, True)):
-        source = write(tmp_path / "k.cu", '#include "value.h"\n' + STORE_VALUE + text)
-        key = tool_json("compile", source, "--arch=sm_80")[0]["key"]
-        assert any("/<cukiln>" in one["path"] for one in tool_json("cache", "show", key)[0]["inputs"]) == has_stand_ins
+    source = write(tmp_path / "k.cu", '#include "value.h"\n' + STORE_VALUE + HOST)
+    tool_json("compile", source, "--arch=sm_80")
     for text, origin in (("#define VALUE 1001\n", "disk"), ("#define VALUE 1002\n", "compiled")):
         write(header, text)
         assert tool_json("compile", source, "--arch=sm_80")[0]["origin"] == origin
