@@ -1,0 +1,12 @@
+// <condition_variable>.
+#pragma once
+
+#include <cukiln/std/host/opaque.h>
+
+__CUKILN_BEGIN_STD
+
+class condition_variable {
+  __CUKILN_OPAQUE(condition_variable, 48)
+};
+
+__CUKILN_END_STD

@@ -1,0 +1,21 @@
+// <exception> and <typeinfo>.
+#pragma once
+
+#include <cukiln/std/host/opaque.h>
+#include <cukiln/std/new.h>
+
+__CUKILN_BEGIN_STD
+
+#pragma define_type_info
+class type_info;
+class bad_cast : public exception {};
+class bad_exception : public exception {};
+class exception_ptr {
+  __CUKILN_OPAQUE(exception_ptr, 8)
+  __host__ exception_ptr(nullptr_t) noexcept;
+};
+__host__ void terminate() noexcept;
+__host__ exception_ptr current_exception() noexcept;
+__host__ void rethrow_exception(exception_ptr);
+
+__CUKILN_END_STD

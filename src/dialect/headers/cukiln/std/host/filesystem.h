@@ -1,0 +1,16 @@
+// <filesystem>.
+#pragma once
+
+#include <cukiln/std/host/string.h>
+
+__CUKILN_BEGIN_STD
+
+namespace filesystem {
+class path {
+  __CUKILN_OPAQUE(path, 40)
+  __host__ path(const char*);
+  __host__ path(const string&);
+};
+}  // namespace filesystem
+
+__CUKILN_END_STD

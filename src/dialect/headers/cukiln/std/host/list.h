@@ -1,0 +1,13 @@
+// <list>.
+#pragma once
+
+#include <cukiln/std/host/allocator.h>
+
+__CUKILN_BEGIN_STD
+
+template <class _Tp, class _Allocator = allocator<_Tp>>
+class list {
+  __CUKILN_SEQUENCE(list, 24)
+};
+
+__CUKILN_END_STD

@@ -1,0 +1,19 @@
+// <map>.
+#pragma once
+
+#include <cukiln/std/function_objects.h>
+#include <cukiln/std/host/allocator.h>
+#include <cukiln/std/utility.h>
+
+__CUKILN_BEGIN_STD
+
+template <class _Key, class _Tp, class _Less = less<_Key>, class _Allocator = allocator<pair<const _Key, _Tp>>>
+class map {
+  __CUKILN_MAP(map, 48, _Less)
+};
+template <class _Key, class _Tp, class _Less = less<_Key>, class _Allocator = allocator<pair<const _Key, _Tp>>>
+class multimap {
+  __CUKILN_MAP(multimap, 48, _Less)
+};
+
+__CUKILN_END_STD

@@ -1,0 +1,18 @@
+// <set>.
+#pragma once
+
+#include <cukiln/std/function_objects.h>
+#include <cukiln/std/host/allocator.h>
+
+__CUKILN_BEGIN_STD
+
+template <class _Key, class _Less = less<_Key>, class _Allocator = allocator<_Key>>
+class set {
+  __CUKILN_CONTAINER(set, 48, _Key, _Allocator, _Less)
+};
+template <class _Key, class _Less = less<_Key>, class _Allocator = allocator<_Key>>
+class multiset {
+  __CUKILN_CONTAINER(multiset, 48, _Key, _Allocator, _Less)
+};
+
+__CUKILN_END_STD

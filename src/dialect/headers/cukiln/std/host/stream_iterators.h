@@ -1,0 +1,13 @@
+// The iterators of streams.
+#pragma once
+
+#include <cukiln/std/host/iosfwd.h>
+
+__CUKILN_BEGIN_STD
+
+template <class _Tp, class _Char = char, class = char_traits<_Char>, class = ptrdiff_t>
+class istream_iterator;
+template <class _Tp, class _Char = char, class = char_traits<_Char>>
+class ostream_iterator;
+
+__CUKILN_END_STD
