@@ -155,6 +155,7 @@ constexpr auto kHeaders = std::to_array<Header>({
     {"bits/atomic_base.h", "", "", "<system_error> <climits>"},
     {"type_traits utility initializer_list new version concepts compare coroutine source_location bits/c++config.h "
      "expected spanstream stacktrace"},
+    {"cukiln/std_byte.h", "byte"},
     {"limits", "limits"},
     {"algorithm", "<bits/stl_algo.h>", "", "numbers shift"},
     {"numeric", "numeric", "function_objects", "bit"},
@@ -304,13 +305,12 @@ std::string feature_macros(const Contents& contents) {
 // The words of NVIDIA's headers open no gate, so CUB and Thrust get all that they include.
 std::string gated_topics(const Contents& contents) {
   std::string text =
-      "#if defined(CUB_VERSION) || defined(THRUST_VERSION)\n#define __cukiln_all_of_std\n#endif\n"
-      "#if defined(__cukiln_all_of_std) || defined(__cukiln_uses_std)\n#include <cukiln/std/config.h>\n";
+      "#if defined(__cukiln_inside_cccl) || defined(__cukiln_uses_std)\n#include <cukiln/std/config.h>\n";
   for (const Topic& topic : kTopics) {
     const auto visible = contents.topics.find(topic.name);
     if (visible == contents.topics.end()) continue;
     const auto gates = split(topic.gates.empty() ? last_part(topic.name) : topic.gates, " ");
-    text += fmt::format("#if __cplusplus >= {}L && (defined(__cukiln_all_of_std) || defined(__cukiln_uses_{}))\n",
+    text += fmt::format("#if __cplusplus >= {}L && (defined(__cukiln_inside_cccl) || defined(__cukiln_uses_{}))\n",
                         static_cast<int>(std::max(topic.since, visible->second)),
                         fmt::join(gates, ") || defined(__cukiln_uses_"));
     text += fmt::format("#include <cukiln/std/{}.h>\n#endif\n", topic.name);

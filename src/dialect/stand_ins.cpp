@@ -1,5 +1,6 @@
 // A name has a stand-in if src/dialect/headers has a file of that name, which the build embeds in the library, or if it
-// belongs to one of the families below, whose members all share one stand-in.
+// is one of the C++ library's headers, or if it belongs to one of the families below, whose members all share one
+// stand-in.
 #include "dialect/stand_ins.hpp"
 
 #include <fmt/format.h>
@@ -7,6 +8,7 @@
 #include <algorithm>
 #include <array>
 
+#include "dialect/cxx_headers.hpp"
 #include "source/host_folders.hpp"
 #include "util/embedded.hpp"
 #include "util/text.hpp"
@@ -26,7 +28,7 @@ struct Family {
 constexpr std::string_view kTorchMacros =
     "TORCH_VERSION* TORCH_ABI_* TORCH_FEATURE_* TORCH_CHECK* TORCH_INTERNAL_* TORCH_LIBRARY* STD_TORCH_* AT_* C10_* "
     "CAFFE2_* PY_* PYBIND11_*";
-constexpr std::string_view kSystemMacros = "__GLIBC* _GLIBCXX_* __GLIBCXX__ __cpp_lib_* _POSIX_* __WORDSIZE PATH_MAX";
+constexpr std::string_view kSystemMacros = "__GLIBC* _POSIX_* __WORDSIZE PATH_MAX";
 
 // A name belongs to the first family that has it.
 constexpr auto kFamilies = std::to_array<Family>({
@@ -58,15 +60,9 @@ constexpr auto kFamilies = std::to_array<Family>({
     {"assert.h ctype.h errno.h fenv.h limits.h locale.h malloc.h math.h memory.h setjmp.h signal.h stdalign.h "
      "stdarg.h stdbool.h stddef.h alloca.h features.h iso646.h libgen.h stdio.h stdlib.h string.h strings.h time.h "
      "wchar.h cassert cctype cerrno cfenv climits clocale cmath csetjmp csignal cstdarg cstdbool cstddef cstdio "
-     "cstdlib cstring ctime cwchar ciso646 initializer_list limits new type_traits utility version",
+     "cstdlib cstring ctime cwchar ciso646",
      "", kSystemMacros},
-    {"stdint.h inttypes.h cstdint cinttypes algorithm any array atomic barrier bit bitset charconv chrono codecvt "
-     "compare complex concepts condition_variable deque exception execution filesystem format forward_list fstream "
-     "functional future iomanip ios iosfwd iostream istream iterator latch list locale map memory mutex numbers "
-     "numeric optional ostream queue random ranges ratio regex semaphore set shared_mutex source_location span "
-     "sstream stack stdexcept streambuf string string_view system_error thread tuple typeindex typeinfo "
-     "memory_resource unordered_map unordered_set valarray variant vector bits/stdc++.h",
-     "cukiln/c_integers.h", kSystemMacros},
+    {"stdint.h inttypes.h cstdint cinttypes", "cukiln/c_integers.h", kSystemMacros},
     {"sys/* linux/* arpa/* netinet/* unistd.h fcntl.h dlfcn.h dirent.h pthread.h sched.h semaphore.h getopt.h "
      "execinfo.h cxxabi.h omp.h mpi.h immintrin.h x86intrin.h xmmintrin.h emmintrin.h cpuid.h arm_neon.h",
      "", "__GLIBC* _POSIX_* MPI_* OMPI_*"},
@@ -85,6 +81,7 @@ bool is_thrust_detail(std::string_view name) { return name.starts_with("thrust/"
 
 std::optional<std::string> stand_in(std::string_view name) {
   if (const auto text = embedded_file(fmt::format("src/dialect/headers/{}", name))) return std::string(*text);
+  if (auto text = cxx_header(name)) return text;
   const Family* family = family_of(name);
   if (family == nullptr) return std::nullopt;
   return family->target.empty() ? "\n" : fmt::format("#include <{}>\n", family->target);
@@ -105,13 +102,12 @@ bool may_define(std::string_view name, std::string_view macro) {
 
 std::set<std::string_view> open_gates(std::string_view text, const std::set<std::string, std::less<>>& words) {
   std::set<std::string_view> gates;
-  for (const std::string_view prefix : {"__cukiln_uses_", "__cukiln_std_"}) {
-    for (std::size_t at = text.find(prefix); at != std::string_view::npos; at = text.find(prefix, at + 1)) {
-      const std::string_view gate = text.substr(at, text.find_first_of(" \n)<`", at) - at);
-      const std::string_view start = gate.substr(prefix.size());
-      const auto word = words.lower_bound(start);
-      if (!start.empty() && word != words.end() && word->starts_with(start)) gates.insert(gate);
-    }
+  constexpr std::string_view kPrefix = "__cukiln_uses_";
+  for (std::size_t at = text.find(kPrefix); at != std::string_view::npos; at = text.find(kPrefix, at + 1)) {
+    const std::string_view gate = text.substr(at, text.find_first_of(" \n)<`", at) - at);
+    const std::string_view start = gate.substr(kPrefix.size());
+    const auto word = words.lower_bound(start);
+    if (!start.empty() && word != words.end() && word->starts_with(start)) gates.insert(gate);
   }
   return gates;
 }

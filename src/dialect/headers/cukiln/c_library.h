@@ -41,3 +41,8 @@ typedef unsigned long uint64_t, uint_least64_t, uint_fast16_t, uint_fast32_t, ui
 #ifndef offsetof
 #define offsetof(type, member) ((size_t)__INTADDR__(&((type*)0)->member))
 #endif
+
+namespace std {
+using ::int8_t, ::int16_t, ::int32_t, ::int64_t, ::uint8_t, ::uint16_t, ::uint32_t, ::uint64_t, ::intptr_t, ::uintptr_t,
+    ::intmax_t, ::uintmax_t, ::memcpy, ::memset, ::printf, ::malloc, ::free;
+}  // namespace std
