@@ -2,6 +2,9 @@
 
 Each edit gives a header a higher number, and a kernel stores the numbers that it was built from. A process reads the
 headers before and after it makes a Program, so the numbers in its binary must lie between the two readings.
+
+Half of the programs have host code, and so a device view. The headers are costly enough to be kept once parsed, and a
+comment that changes has the outputs of earlier compiles reused.
 """
 
 import argparse
@@ -21,8 +24,17 @@ import cukiln
 HEADERS = ["near.cuh", "include/far.cuh"]
 SOURCE = """
 #include "near.cuh"
+#include "costly.cuh"
 template <int N> __global__ void k(volatile int* out) { *out = NEAR; *out = FAR; *out = VARIANT; *out = N; }
 """
+HOST_CODE = "void launch() { k<200><<<1, 1>>>(nullptr); }\n"
+COSTLY = "".join(
+    f"struct S{i} {{ int a, b; __device__ int sum(int c) {{ return a + b + c; }} }};\n" for i in range(700)
+)
+# Device code that names each struct keeps them in the view.
+USES = (
+    "struct All {" + "".join(f"S{i} s{i};" for i in range(700)) + "};\n__device__ int size() { return sizeof(All); }\n"
+)
 HUNG_AFTER = 90
 
 
@@ -41,11 +53,10 @@ def numbers(folder):
 def work(folder, seed):
     chance = random.Random(seed)
     while True:
-        variant, n = chance.randrange(100, 104), chance.randrange(200, 204)
+        variant, n = chance.randrange(100, 102), chance.randrange(200, 204)
         before = numbers(folder)
-        program = cukiln.Program.from_file(
-            folder / "k.cu", include_dirs=[folder / "include"], defines={"VARIANT": variant}
-        )
+        text = "//\n" * chance.randrange(2) + SOURCE + USES + chance.choice(["", HOST_CODE])
+        program = cukiln.Program(text, include_dirs=[folder, folder / "include"], defines={"VARIANT": variant})
         after = numbers(folder)
         binary = program.kernel("k", n).compile("compute_80")
         found = [int(text) for text in re.findall(r"mov\.[ub]32\s+%r\d+, (\d+);", binary.data.decode())]
@@ -56,7 +67,9 @@ def work(folder, seed):
 
 def damage(cache, chance):
     try:
-        path = chance.choice([*cache.glob("*/entries/*/*"), *cache.glob("*/usage")] or [cache / "none"])
+        path = chance.choice(
+            [*cache.glob("*/entries/*/*"), *cache.glob("*/reuse/*/*"), *cache.glob("*/usage")] or [cache / "none"]
+        )
         data = bytearray(path.read_bytes() or b"x")
         data[chance.randrange(len(data))] ^= 1 << chance.randrange(8)
         path.write_bytes(data[: chance.choice([0, len(data) // 2, len(data), len(data)])])
@@ -67,10 +80,12 @@ def damage(cache, chance):
 def soak(folder, processes, seconds):
     chance = random.Random(1)
     (folder / "include").mkdir()
-    (folder / "k.cu").write_text(SOURCE)
+    (folder / "costly.cuh").write_text(COSTLY)
     for number, header in enumerate(HEADERS):
         edit(folder, header, 1000 + number * 10**6)
-    os.environ.update(CUKILN_CACHE_DIR=str(folder / "cache"), CUKILN_MAX_ENTRIES="12", CUKILN_MAX_SIZE="40K")
+    os.environ.update(
+        CUKILN_CACHE_DIR=str(folder / "cache"), CUKILN_MAX_ENTRIES="12", CUKILN_MAX_SIZE="12M", CUKILN_LOG="1"
+    )
     counts = collections.Counter()
     selector = selectors.DefaultSelector()
     heard = {}
@@ -133,10 +148,13 @@ def soak(folder, processes, seconds):
             f"{counts[name]} {name}" for name in ("compiled", "disk", "memory", "kills", "edits", "damages", "prunes")
         )
     )
+    log = (folder / "log").read_text()
+    parsed, outputs = log.count("headers already parsed"), log.count("need not run")
+    print(f"{parsed} runs reused parsed headers, and {outputs} outputs were reused")
     print(f"{counts['wrong']} wrong, {counts['failed']} failed, {counts['hung']} hung")
     if counts["failed"]:
-        print((folder / "log").read_text()[-4000:])
-    return counts["compiled"] > 0 and counts["wrong"] + counts["failed"] + counts["hung"] == 0
+        print(*[line for line in log.splitlines() if not line.startswith("cukiln: ")][-60:], sep="\n")
+    return parsed > 0 and outputs > 0 and counts["wrong"] + counts["failed"] + counts["hung"] == 0
 
 
 def main():

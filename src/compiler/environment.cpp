@@ -55,6 +55,12 @@ constexpr std::string_view kCompilersHeaders =
     "cpuid.h emmintrin.h immintrin.h x86intrin.h xmmintrin.h";
 #endif
 
+bool always_includes_host_header(const HeaderUse& use) {
+  const std::optional<Include> header = spelled_header(use.operand);
+  return use.need == HeaderUse::Need::always && header && !header->quoted &&
+         matches_any(kHeadersOfHostCode, header->name);
+}
+
 bool is_integer_name(std::string_view name) {
   const bool is_sized = matches_any("int* uint* u_int*", name) && name.ends_with("_t");
   return is_sized || matches_any("uint ushort ulong u_char ssize_t", name);
@@ -295,8 +301,9 @@ bool Environment::would_nvcc_find(std::string_view name) {
 
 bool Environment::needs_device_view() const {
   const auto is_used = [&](std::string_view word) { return words_.all().contains(word); };
-  return std::ranges::any_of(kWordsForDeviceView, is_used) ||
-         has_unconditional_launch(unit_.snapshot.tree().source->text);
+  const std::string& source = unit_.snapshot.tree().source->text;
+  return std::ranges::any_of(kWordsForDeviceView, is_used) || has_unconditional_launch(source) ||
+         std::ranges::any_of(scan_directives(source).uses, always_includes_host_header);
 }
 
 bool Environment::needs_gnu_preprocessor() const {

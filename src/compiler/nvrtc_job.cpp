@@ -46,7 +46,8 @@ NvrtcInput nvrtc_input(const Compilation& compilation, const Unit& unit, std::ve
   if (compilation.compiler().version >= kFirstWithSeed) {
     // NVRTC's own cache would initialise CUDA. The seed fixes the names that anonymous namespaces get.
     options.emplace_back("--no-cache");
-    if (!has_flag_starting(options, "--frandom-seed")) options.push_back("--frandom-seed=" + digest(encode(unit.key)));
+    if (!has_flag_starting(options, "--frandom-seed"))
+      options.push_back("--frandom-seed=" + digest(encode(unit.key.name, unit.input_prefix)));
   }
   NvrtcInput input{
       .path = unit.snapshot.main_path(), .folders = std::move(include_roots), .options = std::move(options)};

@@ -3,6 +3,7 @@
 
 #include "compiler/frontend.hpp"
 #include "compiler/nvrtc_job.hpp"
+#include "compiler/nvrtc_run.hpp"
 #include "compiler/unknown_macros.hpp"
 #include "dialect/preprocessed.hpp"
 #include "dialect/stand_ins.hpp"
@@ -51,8 +52,9 @@ class PlainFrontend final : public Frontend {
         .input = environment_->input(), .name_expressions = queries.expressions(), .output = unit_.target.output};
     job.input.source = with_shown_path(job.input.path, std::move(job.input.source));
     job.input.source += probe_tail(queries.member_names);
-    return compilation_.run(job, {.tool = "NVRTC", .subject = unit_.description(), .reason = reason},
-                            [&](const std::string& path) { return fetch(path, queries); });
+    return run_nvrtc(compilation_, unit_, TextForm::source, std::move(job),
+                     {.tool = "NVRTC", .subject = unit_.description(), .reason = reason},
+                     [&](const std::string& path) { return fetch(path, queries); });
   }
 
   FileReply fetch(const std::string& path, const NameQueries& queries) {

@@ -15,6 +15,7 @@
 
 #include "compiler/diagnostics.hpp"
 #include "compiler/nvrtc_job.hpp"
+#include "compiler/preprocessor_run.hpp"
 #include "dialect/library_edits.hpp"
 #include "dialect/stand_ins.hpp"
 #include "model/virtual_path.hpp"
@@ -79,15 +80,11 @@ Preprocessor::Result Preprocessor::run_once(const Trial* trial, const std::strin
   const bool imitates_gnu = environment_.needs_gnu_preprocessor();
   if (imitates_gnu) input.options.insert(input.options.begin(), {"-Xcudafe=--gnu_version=120200", "-U__GNUC__"});
   input.source = with_trial_applied(input.path, std::move(input.source), trial);
-  input.source += "\n\n" + line_marker(1, kExpressionsPath);
-  for (const std::string& expression : expressions_)
-    input.source += fmt::format("{} {}\n", kExpressionMark, expression);
-  PreprocessResult preprocessed = compilation_.run(job,
-                                                   {.tool = "NVRTC's preprocessor",
-                                                    .subject = unit_.description(),
-                                                    .reason = reason,
-                                                    .always_reports_failure = true},
-                                                   [&](const std::string& path) { return fetch(path, trial); });
+  const RunLabel label{
+      .tool = "NVRTC's preprocessor", .subject = unit_.description(), .reason = reason, .always_reports_failure = true};
+  const Lifetime lifetime = trial == nullptr ? Lifetime::beyond_process : Lifetime::this_process;
+  PreprocessResult preprocessed = preprocess(compilation_, unit_, std::move(job), expressions_, lifetime, label,
+                                             [&](const std::string& path) { return fetch(path, trial); });
 
   Result result{.log = std::move(preprocessed.log)};
   if (imitates_gnu) {

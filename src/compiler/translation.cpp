@@ -25,6 +25,7 @@
 #include <utility>
 
 #include "compiler/failure.hpp"
+#include "compiler/kept_translation.hpp"
 #include "compiler/own_names.hpp"
 #include "source/expression.hpp"
 #include "util/text.hpp"
@@ -125,7 +126,7 @@ class RunLoop {
     if (unit_.key.compiler == Compiler::nvcc)
       return start_attempt(Attempt::as_written, nvcc_frontend(compilation_, unit_), std::move(reason));
     environment_ = std::make_shared<Environment>(compilation_, unit_, expressions_of(symbol_set_));
-    if (environment_->needs_device_view()) return start_device_view(std::move(reason));
+    if (environment_->needs_device_view()) return start_device_view(reason + ", but for any host code");
     environment_->leave_out(environment_->own_integer_names());
     start_attempt(Attempt::as_written, plain_frontend(compilation_, environment_), std::move(reason));
   }
@@ -321,12 +322,16 @@ CompilerRun Translation::ask(NameQueries queries, std::string reason) const {
 }
 
 Translation translate(Compilation& compilation, const Unit& unit, const SymbolSet& symbol_set, std::string reason) {
-  RunLoop loop(compilation, unit, symbol_set);
-  loop.start(std::move(reason));
-  Translation translation = loop.finish();
-  if (!translation.run.succeeded()) throw_failure(translation);
-  check_warnings(translation);
-  return translation;
+  std::optional<Translation> translation = translate_as_before(compilation, unit, symbol_set);
+  if (!translation) {
+    RunLoop loop(compilation, unit, symbol_set);
+    loop.start(std::move(reason));
+    translation.emplace(loop.finish());
+    if (!translation->run.succeeded()) throw_failure(*translation);
+    keep_translation(*translation);
+  }
+  check_warnings(*translation);
+  return std::move(*translation);
 }
 
 }  // namespace cukiln

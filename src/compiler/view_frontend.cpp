@@ -12,6 +12,7 @@
 
 #include "compiler/frontend.hpp"
 #include "compiler/nvrtc_job.hpp"
+#include "compiler/nvrtc_run.hpp"
 #include "compiler/preprocessor.hpp"
 #include "model/virtual_path.hpp"
 #include "reflect/probe.hpp"
@@ -54,8 +55,8 @@ class ViewFrontend final : public Frontend {
       if (path == kPreludePath) return {.identity = path, .text = fmt::format("#include \"{}\"\n", kProbePath)};
       return {};
     };
-    BuildResult result =
-        compilation_.run(job, {.tool = "NVRTC", .subject = unit_.description(), .reason = reason}, fetch);
+    BuildResult result = run_nvrtc(compilation_, unit_, TextForm::preprocessed, std::move(job),
+                                   {.tool = "NVRTC", .subject = unit_.description(), .reason = reason}, fetch);
     return {std::move(queries), std::move(result)};
   }
 
@@ -126,7 +127,7 @@ class ViewFrontend final : public Frontend {
       for (std::string& expression : *expressions) {
         const auto asked = std::ranges::find(asked_, expression);
         if (asked != asked_.end() && !queries.casts.contains(expression))
-          expression = source_.unit->expressions()[asked - asked_.begin()];
+          expression = trim(source_.unit->expressions()[asked - asked_.begin()]);
       }
     }
     return queries;

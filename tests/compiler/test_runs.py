@@ -7,7 +7,7 @@ import pytest
 from support import python
 
 KERNEL = "__global__ void k(int* out) { *out = 1; }\n"
-HOST = "#include <vector>\nvoid host() { std::vector<int> list; }\n"
+HOST = "void host() {}\n"
 RUN = re.compile(r"^cukiln: (.+) ran on program\.cu(?: for \w+)? in [\d.]+ ms, (.+)$", re.MULTILINE)
 
 AS_WRITTEN = ("NVRTC", "as it is written")
@@ -43,7 +43,8 @@ CASES = {
     "macro": ("#define MAKE(x) __global__ void x##_made() {}\nMAKE(a)\n" + KERNEL, [("NVRTC", "macros made")]),
     "overload": ("__device__ void k(float) {}\n" + KERNEL, [("NVRTC", "list the kernels"), ("NVRTC", "by casts")]),
     "halves": (
-        "#include <ATen/ATen.h>\n#include <cuda_fp16.h>\n"
+        '#include "ATen/ATen.h"\n'
+        "#include <cuda_fp16.h>\n"
         "__device__ __half operator+(const __half& a, const __half& b) { return a; }\n" + KERNEL,
         DEVICE_VIEW + TORCH_FLAGS,
     ),
@@ -60,6 +61,11 @@ def test_each_further_run_has_its_reason(case):
     runs, has_failed = runs_of(source)
     assert not has_failed
     assert_runs(runs, [AS_WRITTEN, *further])
+
+
+@pytest.mark.parametrize("host", ["#include <vector>\n", "void run() { k<<<1, 1>>>(0); }\n"])
+def test_a_source_that_plainly_has_host_code_is_not_tried_as_it_is_written(host):
+    assert_runs(runs_of(KERNEL + host)[0], [("NVRTC's preprocessor", "host code"), ("NVRTC", "host code")])
 
 
 def test_a_run_names_its_kernel_and_its_first_error():

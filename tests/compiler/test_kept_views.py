@@ -1,0 +1,101 @@
+"""A further instance of a file takes one run of NVRTC, and an edit that leaves its device code as it was takes none."""
+
+import json
+import re
+
+import pytest
+from reuse_support import COSTLY, SCRIPT, without_reuse
+from support import python, write
+
+HOST = "#include <vector>\nint host() { return std::vector<int>(3).size(); }\n"
+KERNEL = "template <class T, int N> __global__ void k(T* out) { *out = N; }\n"
+RUN = re.compile(r"^cukiln: (NVRTC|NVRTC's preprocessor) ran on .* ms, (.*)$", re.MULTILINE)
+
+
+def runs_for(path, *names, **options):
+    """For each instance, the tools that ran in a new process. The results must be those of compiles that reuse nothing."""
+    cases = [(str(path), name, options) for name in names]
+    result = python(SCRIPT.format(cases=json.dumps(cases), arch="sm_80"), env={"CUKILN_LOG": 1})
+    assert [json.loads(line) for line in result.stdout.splitlines()] == without_reuse(*cases)
+    return [RUN.findall(log) for log in result.stderr.split("next\n")[:-1]]
+
+
+def tools(runs):
+    return [tool for tool, _ in runs]
+
+
+def compiles_after(path, text, name="k<int, 1>", **options):
+    write(path, text)
+    return tools(runs_for(path, name, **options)[0]).count("NVRTC")
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "src" / "k.cu"
+
+
+def test_a_further_instance_is_one_run_however_many_the_first_took(path):
+    hard = (
+        "#if 0\n__global__ void absent() {}\n#endif\n#define MAKE(x) __global__ void x##_made() {}\nMAKE(a)\n"
+        "__device__ void plain(float) {}\n__global__ void plain(int) { int unused; }\n"
+    )
+    write(path, HOST + hard + KERNEL.replace("{", "{ int idle;"))
+    first, *further = runs_for(path, "k<float, 1>", "k<float, 2>", "k<unsigned long, -3>")
+    assert len(first) > 3
+    assert [tools(runs) for runs in further] == [["NVRTC"], ["NVRTC"]]
+
+
+def test_an_instance_with_other_names_is_not_preprocessed_again(path):
+    write(path, HOST + "struct Mine { __device__ Mine(int) {} };\n" + KERNEL + "void run() { k<int, 1><<<1, 1>>>(0); }")
+    assert [tools(runs) for runs in runs_for(path, "k<int, 1>", "k<Mine, 2>")][1] == ["NVRTC"]
+
+
+def test_an_instance_still_gets_its_macros_and_its_errors(path):
+    write(
+        path, "#define SIZE 5\n#define short double\n" + HOST + KERNEL.replace("{", '{ static_assert(N < 9, "large");')
+    )
+    runs_for(path, "k<int, SIZE>", "k<float, SIZE>", "k<int, 1>", "k<short, 1>", "k<int, 9>", "k<Absent, 1>")
+
+
+def test_an_edit_of_comments_or_host_code_compiles_nothing(path):
+    warns = "[[deprecated]] __device__ void old() {}\ntemplate <class T> __device__ void use(T) { int idle; old(); }\n"
+    code = warns + KERNEL.replace("{", "{\n use(out);") + "void run() { k<int, 1><<<1, 1>>>(0); }\n"
+    assert compiles_after(path, HOST + code) == 1
+    assert compiles_after(path, "// New.\n\n" + HOST + code.replace(" use(out);", "// Why.\nuse(out); /* So. */")) == 0
+    assert compiles_after(path, HOST + "void more() {\n host();\n}\n" + code) == 0
+    assert compiles_after(path, HOST + code.replace("= N", "= -N")) == 1
+
+
+@pytest.mark.parametrize(
+    ("statement", "flags"), [("*out = __LINE__;", []), ("assert(out);", []), ("*out = 1;", ["-lineinfo"])]
+)
+def test_lines_are_part_of_the_code_where_they_reach_the_binary(path, statement, flags):
+    text = f"{HOST}template <class T, int N> __global__ void k(T* out) {{ {statement} }}\n"
+    text += "void run() { k<int, 1><<<1, 1>>>(0); }\n"
+    compiles_after(path, text, options=flags)
+    assert compiles_after(path, "\n" + text, options=flags) == 1
+
+
+@pytest.mark.parametrize(("macro", "compiles"), [("1", 0), ("HERE", 1)])
+def test_a_slow_source_with_no_host_code_outlasts_its_comments_too(path, macro, compiles):
+    write(path.with_name("costly.cuh"), "#define HERE __LINE__\n" + COSTLY + COSTLY.replace("struct S", "struct T"))
+    slow = "for (int i = 0; i < 24; ++i) out[i] = sinf(out[i + 1]);"
+    text = f'#include "costly.cuh"\n__global__ void k(float* out) {{\n#pragma unroll\n{slow} *out = {macro}; }}\n'
+    assert compiles_after(path, text, "k") == 1
+    assert compiles_after(path, "// New.\n" + text, "k") == compiles
+
+
+def test_an_edit_of_the_kernel_preprocesses_and_parses_no_header_again(path, tmp_path):
+    padding = "".join(f"typedef int {'long_name_' * 50}{i};\n" for i in range(1100))
+    header = write(tmp_path / "include" / "library.cuh", "#define SUM(a, ...) a + __VA_ARGS__\n" + padding + COSTLY)
+    uses = "".join(f"S{i} s{i};" for i in range(700))
+    text = f"#include <library.cuh>\n#include <vector>\nstruct All {{ {uses} }};\n{KERNEL}"
+    text = text.replace("= N", "= SUM(N, sizeof(All), 1000)") + "void run() { k<int, 1><<<1, 1>>>(0); }\n"
+    options = {"include_dirs": [str(header.parent)]}
+    compiles_after(path, text, **options)
+    write(path, text.replace("1000", "2000"))
+    (runs,) = runs_for(path, "k<int, 1>", **options)
+    assert runs and all(re.search("with its headers already (preprocessed|parsed)", reason) for _, reason in runs)
+    write(header, header.read_text().replace("a + __VA", "a - __VA"))
+    (runs,) = runs_for(path, "k<int, 1>", **options)
+    assert not any("already preprocessed" in reason for _, reason in runs)
