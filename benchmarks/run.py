@@ -12,6 +12,7 @@ from pathlib import Path
 
 from common import COMMAND, HERE, run, table
 
+FROM_PYPI = ["reuse", "identity", "corpus"]
 NAMES = ["launch", "start", "stores", "warm", "growth", "extension", "stylegan", "norm", "serving"]
 
 
@@ -27,14 +28,14 @@ def main():
         "names",
         nargs="*",
         metavar="NAME",
-        help=", ".join(NAMES) + "; or corpus, which needs PyPI and is run only by name",
+        help=", ".join(NAMES) + f"; or {', '.join(FROM_PYPI)}, which need PyPI and are run only by name",
     )
     parser.add_argument(
         "-o", type=Path, default=HERE / "results.json", help="the other benchmarks' rows in it are kept"
     )
     parser.add_argument("--here", action="store_true", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
-    if unknown := set(arguments.names) - {*NAMES, "corpus"}:
+    if unknown := set(arguments.names) - {*NAMES, *FROM_PYPI}:
         parser.error(f"there is no benchmark {', '.join(unknown)}")
     if arguments.here:
         arguments.o.write_text(json.dumps(importlib.import_module(arguments.names[0]).measure()))
