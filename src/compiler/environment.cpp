@@ -66,6 +66,9 @@ bool is_integer_name(std::string_view name) {
   return is_sized || matches_any("uint ushort ulong u_char ssize_t", name);
 }
 
+// Such a flag is applied after the prelude, since NVRTC's own header must not see `__GNUC__` and its like.
+bool overrides_predefined_macro(const std::string& flag) { return is_predefined_for_nvcc(macro_of(flag)); }
+
 // `M_PI`, but not `pow`.
 bool is_spelled_as_macro(std::string_view word) {
   return std::ranges::none_of(word, [](unsigned char letter) { return std::islower(letter) != 0; });
@@ -164,6 +167,7 @@ NvrtcInput Environment::input() {
   roots.emplace_back(kCpathRoot);
   roots.emplace_back(kSystemRoot);
   NvrtcInput input = nvrtc_input(compilation_, unit_, std::move(roots));
+  std::erase_if(input.options, overrides_predefined_macro);
   input.source = adapted(unit_.snapshot.tree().source->text);
   return input;
 }
@@ -194,16 +198,16 @@ FileReply Environment::serve_prelude() {
   if (std::ranges::any_of(unit_.key.options, is_standard)) text += "#define __STRICT_ANSI__ 1\n";
   text += adapted(flag_macro_lines());
 
-  // What the options say of a predefined macro stands, and the source's own names are kept out of the prelude.
-  std::set<std::string> kept = own_names_;
-  for (const std::string& flag : unit_.key.options) {
-    if (is_predefined_for_nvcc(macro_of(flag))) kept.emplace(macro_of(flag));
-  }
-  for (const std::string& name : kept) text += fmt::format("#pragma push_macro(\"{0}\")\n#undef {0}\n", name);
-  for (const std::string& name : own_names_)
+  // An option may define one of the source's own names, and that macro must outlast the prelude.
+  for (const std::string& name : own_names_) {
+    text += fmt::format("#pragma push_macro(\"{0}\")\n#undef {0}\n", name);
     text += fmt::format("#define __cukiln_own_{0}\n#define {0} __cukiln_hidden_{0}\n", name);
+  }
   text += fmt::format("#include \"{}/cukiln/nvcc.h\"\n", kStandInRoot);
-  for (const std::string& name : kept) text += fmt::format("#undef {0}\n#pragma pop_macro(\"{0}\")\n", name);
+  for (const std::string& name : own_names_) text += fmt::format("#undef {0}\n#pragma pop_macro(\"{0}\")\n", name);
+  for (const std::string& flag : unit_.key.options) {
+    if (overrides_predefined_macro(flag)) text += fmt::format("#undef {}\n", macro_of(flag)) + macro_directives({flag});
+  }
   return {.identity = std::string(kPreludePath), .text = text + pre_include_lines(unit_.key.options)};
 }
 
@@ -307,7 +311,11 @@ bool Environment::needs_device_view() const {
 }
 
 bool Environment::needs_gnu_preprocessor() const {
-  return std::ranges::any_of(kGnuPreprocessorWords, [&](std::string_view word) { return words_.all().contains(word); });
+  const SourceWords::Words& tested = words_.in_directives();
+  const bool tests_for_gnu_attribute =
+      tested.contains("__has_cpp_attribute") && (tested.contains("no_unique_address") || tested.contains("gnu"));
+  return tests_for_gnu_attribute ||
+         std::ranges::any_of(kGnuPreprocessorWords, [&](std::string_view word) { return words_.all().contains(word); });
 }
 
 std::set<std::string> Environment::own_integer_names() const {

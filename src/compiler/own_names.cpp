@@ -1,4 +1,4 @@
-// Only two kinds of error show a clash: a second declaration, and a macro where a name should be. The candidates are
+// Few kinds of error show a clash: a second declaration, and a macro where a name should be. The candidates are
 // the words on the line of such an error.
 #include "compiler/own_names.hpp"
 
@@ -19,6 +19,22 @@ bool may_be_declared(Tokens words, std::size_t i) {
   return is_last || has(std::array{";", ",", "(", "{", "=", ":", "["}, words[i + 1].text);
 }
 
+bool opens_namespace_std(const SourceFile& file) {
+  const std::vector<Token> tokens = lex(file.text);
+  for (std::size_t i = 0; i + 2 < tokens.size(); ++i) {
+    if (tokens[i].is("namespace") && tokens[i + 1].is("std") && tokens[i + 2].is("{")) return true;
+  }
+  return false;
+}
+
+// The parts of a `std` depend on each other, so a source with one of its own gets none of the prelude's.
+bool is_clash_in_std(const Diagnostic& error, const Environment& environment) {
+  const bool is_clash = error.cause == Cause::redeclaration || error.cause == Cause::ambiguous_overload;
+  return is_clash && contains(error.message, "\"std::") &&
+         std::ranges::any_of(environment.source_files(),
+                             [](const auto& item) { return opens_namespace_std(*item.second); });
+}
+
 bool is_in_stand_in(std::string_view name, const Environment& environment) {
   return std::ranges::any_of(environment.stand_ins(), [&](const auto& item) {
     if (!contains(item.second->text, name)) return false;
@@ -34,6 +50,10 @@ std::set<std::string> clashing_names(const Log& log, const Environment& environm
   for (const Diagnostic& error : log.diagnostics) {
     const auto file = environment.source_files().find(error.path);
     if (!error.is_error || file == environment.source_files().end()) continue;
+    if (is_clash_in_std(error, environment)) {
+      names.emplace("std");
+      continue;
+    }
     if (error.cause != Cause::redeclaration && error.cause != Cause::expected_name) continue;
     const std::vector<Token> words = lex(line_of(file->second->text, error.line));
     // A message that quotes a declaration has its name. One about overloads quotes nothing.

@@ -8,12 +8,13 @@
 //   1. The device view has errors in declarations that it can do without: leave those out.
 //   2. A kernel's name is ambiguous: list the kernels in a run with no names, and then name the kernel by a cast.
 //   3. Some other name fails: stop asking about variables, then about members, then about the guessed kernels at fault.
-//   4. The source has errors: start the next attempt, with the device view. If that fails too, try with torch's flags
-//      for halves, or without the names of the prelude that the source declares for itself.
+//   4. The source has errors: start the next attempt. If the source's declarations clash with the prelude's, that is
+//   the
+//      same one without those names. Otherwise it has the device view, and after that torch's flags for halves.
 //   5. The module has kernels that the scan missed: start a last attempt that asks about those too.
 //
-// The loop ends because no remedy can be undone. Each kind of attempt is made once, but for the one that
-// leaves out ever more names, and `most_runs` bounds each.
+// The loop ends because no remedy can be undone. An attempt is repeated only with more names left out, and
+// `most_runs` bounds each.
 // `CUKILN_LOG` prints every run with its plan's reason.
 #include "compiler/translation.hpp"
 
@@ -40,8 +41,6 @@ enum class Attempt : std::uint8_t {
   device_view,
   /// The device view, with the macros that torch's builder defines.
   torch_flags,
-  /// The device view, with a prelude that gives way to the source's own declarations.
-  own_names,
   /// The code of the attempt that succeeded, with more kernels to describe.
   unasked_kernels,
   /// The code of a finished translation, with queries that must not be changed. Only the first remedy applies.
@@ -127,7 +126,8 @@ class RunLoop {
       return start_attempt(Attempt::as_written, nvcc_frontend(compilation_, unit_), std::move(reason));
     environment_ = std::make_shared<Environment>(compilation_, unit_, expressions_of(symbol_set_));
     if (environment_->needs_device_view()) return start_device_view(reason + ", but for any host code");
-    environment_->leave_out(environment_->own_integer_names());
+    own_names_ = environment_->own_integer_names();
+    environment_->leave_out(own_names_);
     start_attempt(Attempt::as_written, plain_frontend(compilation_, environment_), std::move(reason));
   }
 
@@ -178,7 +178,7 @@ class RunLoop {
       return add_casts(listing, run.log) || ask_for_less(run.log);
     }
     if (may_blame_queries(run)) return list_kernels_for_casts(run) || ask_for_less(run.log);
-    if (has_source_error(run)) return try_device_view() || try_own_names(run) || try_torch_flags(run);
+    if (has_source_error(run)) return try_own_names(run) || try_device_view() || try_torch_flags(run);
     if (plan_.attempt == Attempt::as_written && !plan_.frontend->has_nvccs_meaning()) {
       start_device_view("because the source tests or uses something that NVRTC alone would read in another way");
       return true;
@@ -244,6 +244,8 @@ class RunLoop {
   }
 
   void start_device_view(std::string reason) {
+    // Host code may need the names, and its declarations may have clashed for no other reason than being the host's.
+    own_names_.clear();
     environment_->leave_out({});
     auto frontend = view_frontend(compilation_, *environment_, symbol_set_, {}, reason);
     start_attempt(Attempt::device_view, std::move(frontend), std::move(reason));
@@ -251,14 +253,18 @@ class RunLoop {
 
   // A source whose declarations clash with the prelude's is taken for one that was written for NVRTC.
   bool try_own_names(const CompilerRun& run) {
-    if (plan_.attempt != Attempt::device_view && plan_.attempt != Attempt::own_names) return false;
+    if (environment_ == nullptr || (plan_.attempt != Attempt::as_written && plan_.attempt != Attempt::device_view))
+      return false;
     const std::size_t count_before = own_names_.size();
     own_names_.merge(clashing_names(run.log, *environment_));
     if (own_names_.size() == count_before) return false;
     own_names_.merge(environment_->own_integer_names());
     environment_->leave_out(own_names_);
     const std::string reason = "because the source has its own " + list_text({own_names_.begin(), own_names_.end()}, 3);
-    start_attempt(Attempt::own_names, view_frontend(compilation_, *environment_, symbol_set_, {}, reason), reason);
+    auto frontend = plan_.attempt == Attempt::as_written
+                        ? plain_frontend(compilation_, environment_)
+                        : view_frontend(compilation_, *environment_, symbol_set_, {}, reason);
+    start_attempt(plan_.attempt, std::move(frontend), reason);
     return true;
   }
 

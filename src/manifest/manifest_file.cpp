@@ -218,6 +218,7 @@ class ManifestParser {
     ProgramOptions& options = program.options;
     options.name = table.contains("name") ? toml_.text(table, "name") : program.source_path.filename().string();
     const Options flags = read_options(table, options);
+    if (!flags.unlisted.empty()) program.options_place = toml_.place(*table.get("options"));
     read_links(table, program, earlier);
     options.archs = toml_.texts(table, "archs");
     program.targets = options.archs.empty() ? targets_ : targets_in(table);

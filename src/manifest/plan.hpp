@@ -18,7 +18,9 @@ struct PlannedProgram {
   fs::path source_path;
   ProgramOptions options;
   std::vector<PlannedProgram> links;
-  /// In a recording: the program exactly as it was, in place of the three fields above.
+  /// The file and line of the key `options`, if it has a flag that only NVRTC can check.
+  std::string options_place;
+  /// In a recording: the program exactly as it was, in place of the fields above.
   struct Recorded {
     ProgramKey key;
     SourceTree tree;

@@ -53,6 +53,11 @@ RecipePtr planned_recipe(const PlannedProgram& planned, const std::vector<fs::pa
   options.bundles = bundles;
   if (planned.recorded)
     return std::make_shared<const Recipe>(recipe_of_key(planned.recorded->key, planned.recorded->tree, options));
+  try {
+    if (!planned.options_place.empty()) check_unlisted(flags_of(options).unlisted, options.compiler);
+  } catch (const ArgumentError& error) {
+    throw FormatError(fmt::format("{}: `options` is wrong: {}", planned.options_place, error.what()));
+  }
   std::vector<RecipePtr> links;
   for (const PlannedProgram& other : planned.links) links.push_back(planned_recipe(other));
   return recipe_of_file(planned.source_path, std::move(options), links);

@@ -52,6 +52,16 @@ void add_include_dirs(const std::vector<fs::path>& dirs, ProgramKey& key, Source
   }
 }
 
+std::vector<std::string> group_of(const std::vector<std::string>& kernels) {
+  SymbolSet declared;
+  std::ranges::transform(kernels, std::back_inserter(declared.kernels), normalise_kernel_name);
+  SymbolSet sorted;
+  sorted.merge(declared);
+  return std::move(sorted.kernels);
+}
+
+}  // namespace
+
 // With no NVRTC, a bundle may still have the program, which an NVRTC that knew the flags has built.
 void check_unlisted(const std::vector<std::string>& flags, Compiler compiler) {
   if (flags.empty()) return;
@@ -63,16 +73,6 @@ void check_unlisted(const std::vector<std::string>& flags, Compiler compiler) {
   if (const auto toolchain = configuration->toolchain(compiler, {.target = kTargetOfEveryNvrtc}))
     check_unlisted_flags(*toolchain, configuration->settings().limits, flags);
 }
-
-std::vector<std::string> group_of(const std::vector<std::string>& kernels) {
-  SymbolSet declared;
-  std::ranges::transform(kernels, std::back_inserter(declared.kernels), normalise_kernel_name);
-  SymbolSet sorted;
-  sorted.merge(declared);
-  return std::move(sorted.kernels);
-}
-
-}  // namespace
 
 bool Recipe::is_in_group(const KernelRecord& kernel) const {
   if (group.empty()) return false;

@@ -51,4 +51,7 @@ RecipePtr recipe_of_file(const fs::path& path, ProgramOptions options, std::span
 /// `bundles`, and the targets that the flags name.
 Recipe recipe_of_key(ProgramKey key, SourceTree tree, const ProgramOptions& options);
 
+/// Throws an `ArgumentError` for the first of `Options::unlisted` that the compiler does not know either.
+void check_unlisted(const std::vector<std::string>& flags, Compiler compiler);
+
 }  // namespace cukiln

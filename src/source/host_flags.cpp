@@ -32,8 +32,12 @@ constexpr auto kHostFlags = std::to_array<HostFlag>({
     {"-O -O1 -O2 -O3 -O4 -Og", "!__NO_INLINE__ __OPTIMIZE__ !__OPTIMIZE_SIZE__"},
     {"-Os -Oz", "-O __OPTIMIZE_SIZE__"},
     {"-Ofast", "-O -ffast-math"},
-    {"-ffast-math", "__FAST_MATH__ -ffinite-math-only -fno-math-errno"},
-    {"-fno-fast-math", "!__FAST_MATH__ __FINITE_MATH_ONLY__=0 !__NO_MATH_ERRNO__"},
+    {"-ffast-math",
+     "__FAST_MATH__ __NO_SIGNED_ZEROS__ __NO_TRAPPING_MATH__ __ASSOCIATIVE_MATH__ __RECIPROCAL_MATH__ "
+     "-ffinite-math-only -fno-math-errno"},
+    {"-fno-fast-math",
+     "!__FAST_MATH__ __FINITE_MATH_ONLY__=0 !__NO_MATH_ERRNO__ !__NO_SIGNED_ZEROS__ "
+     "!__NO_TRAPPING_MATH__ !__ASSOCIATIVE_MATH__ !__RECIPROCAL_MATH__"},
     {"-ffinite-math-only", "__FINITE_MATH_ONLY__"},
     {"-fno-finite-math-only", "__FINITE_MATH_ONLY__=0 !__FAST_MATH__"},
     {"-fno-math-errno", "__NO_MATH_ERRNO__"},
@@ -55,9 +59,9 @@ constexpr auto kHostFlags = std::to_array<HostFlag>({
     {"-msse4.2 -msse4", "__SSE4_2__ __CRC32__ -mpopcnt -msse4.1"},
     {"-mavx", "__AVX__ __XSAVE__ -msse4.2"},
     {"-mavx2", "__AVX2__ -mavx"},
-    {"-mfma", "__FMA__ -mavx"},
+    {"-mfma", "__FMA__ __FP_FAST_FMA __FP_FAST_FMAF -mavx"},
     {"-mf16c", "__F16C__ -mavx"},
-    {"-mavx512f", "__AVX512F__ -mavx2"},
+    {"-mavx512f", "__AVX512F__ __FP_FAST_FMA __FP_FAST_FMAF -mavx2"},
     {"-mavx512bw", "__AVX512BW__ -mavx512f"},
     {"-mavx512cd", "__AVX512CD__ -mavx512f"},
     {"-mavx512dq", "__AVX512DQ__ -mavx512f"},
@@ -75,7 +79,7 @@ constexpr auto kHostFlags = std::to_array<HostFlag>({
 constexpr std::string_view kInstructionSetMacros =
     "__SSE3__ __SSSE3__ __SSE4* __AVX* __AMX_* __FMA* __F16C__ __POPCNT__ __LZCNT__ __BMI* __MOVBE__ __CRC32__ "
     "__XSAVE* "
-    "__AES__ __PCLMUL__ __SHA__ __RDRND__ __ADX__ __ARM_FEATURE_*";
+    "__FP_FAST_FMA* __BIGGEST_ALIGNMENT__ __AES__ __PCLMUL__ __SHA__ __RDRND__ __ADX__ __ARM_FEATURE_*";
 
 const HostFlag* find_host_flag(std::string_view name) {
   const auto* found =
@@ -131,6 +135,9 @@ std::string flag_file(std::span<const std::string> host_flags, std::string_view 
   for (const std::string& flag : host_flags) {
     if (const HostFlag* known = find_host_flag(flag)) apply(known->effects, macros);
   }
+  // It is the size of the widest vector.
+  macros["__BIGGEST_ALIGNMENT__"] = macros.contains("__AVX__") ? "32" : "16";
+  if (macros.contains("__AVX512F__")) macros["__BIGGEST_ALIGNMENT__"] = "64";
   const auto found = macros.find(name);
   return found == macros.end() ? "\n" : fmt::format("#define {} {}\n", name, found->second);
 }

@@ -7,18 +7,39 @@ import subprocess
 import cukiln
 import pytest
 from oracle import assert_agrees, needs_nvcc
-from support import PACKAGE, STORE_VALUE, stored_value, tool, tool_json, write
+from support import PACKAGE, STORE_VALUE, json_lines, stored_value, tool, write
 
 HOST = "\nint main() { k<<<1, 1>>>(nullptr, nullptr); }\n"
 ROUTES = pytest.mark.parametrize("host", ["", HOST], ids=["as written", "with host code"])
 OTHER_ROUTES = pytest.mark.parametrize("host", ["", "int main() {}\n"], ids=["as written", "with host code"])
 
 # nvcc's own macros, and some that only NVRTC has.
-CUDA_MACROS = """__NVCC__ __CUDACC__ __CUDACC_RELAXED_CONSTEXPR__ __CUDACC_EXTENDED_LAMBDA__ CUDA_DOUBLE_MATH_FUNCTIONS
-    CUDA_API_PER_THREAD_DEFAULT_STREAM __EDG__ __EDG_VERSION__ __USE_FAST_MATH__ __CUDA_FTZ __CUDANVVM__ __RTTI __has_feature
-    __cpp_explicit_bool __OPTIMIZE__ __NO_INLINE__ __STRICT_ANSI__ linux unix __AVX512F__ __PIE__ __cpp_exceptions""".split()
+CUDA_MACROS = [
+    "__NVCC__",
+    "__CUDACC__",
+    "__CUDACC_RELAXED_CONSTEXPR__",
+    "__CUDACC_EXTENDED_LAMBDA__",
+    "CUDA_DOUBLE_MATH_FUNCTIONS",
+    "CUDA_API_PER_THREAD_DEFAULT_STREAM",
+    "__EDG__",
+    "__EDG_VERSION__",
+    "__USE_FAST_MATH__",
+    "__CUDA_FTZ",
+    "__CUDANVVM__",
+    "__RTTI",
+    "__has_feature",
+    "__cpp_explicit_bool",
+    "__OPTIMIZE__",
+    "__NO_INLINE__",
+    "__STRICT_ANSI__",
+    "linux",
+    "unix",
+    "__AVX512F__",
+    "__PIE__",
+    "__cpp_exceptions",
+]
 # They are about types and instructions that no GPU has, and have no value under cukiln.
-OBSCURE = re.compile(r"__DEC\d|__FLT(32|64|128)|__FP_FAST|__GCC_|__GLIBCXX_|__STDC_IEC|_STDC_PREDEF|__BIGGEST|__LAHF|_MATH__$")
+OBSCURE = re.compile(r"__DEC\d|__FLT(32|64|128)|__FP_FAST_FMAF\d|__GCC_|__GLIBCXX_|__STDC_IEC|_STDC_PREDEF|__LAHF")
 
 
 def kernel(body):
@@ -27,6 +48,11 @@ def kernel(body):
 
 def value_of(source, **options):
     return stored_value(cukiln.Program(source + "\n" + STORE_VALUE, **options).kernel("k").compile("compute_80").data)
+
+
+def origin_of(path, arch, *flags, compiler="nvrtc", env=None):
+    result = tool("compile", path, f"--arch={arch}", f"--compiler={compiler}", "--json", "--", *flags, env=env)
+    return json_lines(result)[0]["origin"]
 
 
 def host_macros(flags):
@@ -96,12 +122,14 @@ def test_a_macro_that_nvcc_would_garble_stays_whole():
 
 
 def test_a_comma_in_a_macro_survives_a_manifest_and_a_recording(tmp_path):
-    write(tmp_path / "k.cu", "constexpr int a = 1, b = 1001, all[] = {LIST};\n#define VALUE all[1]\n" + STORE_VALUE)
+    write(
+        tmp_path / "k.cu",
+        "constexpr int a = 1, b = 1001, list[] = {LIST}, last = list[1];\n#define VALUE last\n" + STORE_VALUE,
+    )
     manifest = "version = 1\n[[program]]\nsource = 'k.cu'\noptions = ['-DLIST=a\\,b']\nkernels = ['k']\n"
     tool("warm", write(tmp_path / "m.toml", manifest), "--arch=sm_80")
     recording = tmp_path / "r.jsonl"
-    arguments = ["compile", tmp_path / "k.cu", "--arch=sm_80", "--", r"-DLIST=a\,b"]
-    assert tool_json(*arguments, env={"CUKILN_RECORD": str(recording)})[0]["origin"] == "disk"
+    assert origin_of(tmp_path / "k.cu", "sm_80", r"-DLIST=a\,b", env={"CUKILN_RECORD": str(recording)}) == "disk"
     tool("warm", recording, "--arch=sm_86")
 
 
@@ -134,7 +162,7 @@ def test_werror_takes_kinds_and_never_swallows_the_next_flag():
 
 def test_a_flag_that_only_nvrtc_knows_is_passed_on():
     program = cukiln.Program("__global__ void k() {}", options=["--version-ident=true"])
-    assert b".ident" in program.kernel("k").compile("compute_80").data or program.kernel("k").compile("sm_80").data
+    assert b".section .comment" in program.kernel("k").compile("compute_80").data
     for flag in ("--no-such-flag", "--time=times.csv", "--optix-ir"):
         with pytest.raises(cukiln.ArgumentError, match=flag):
             cukiln.Program("", options=[flag])
@@ -145,11 +173,8 @@ TESTS_AVX2 = "#ifdef __AVX2__\n#define VALUE 1001\n#else\n#define VALUE 1002\n#e
 
 @pytest.mark.parametrize("compiler", ["nvrtc", pytest.param("nvcc", marks=needs_nvcc)])
 def test_a_host_flag_is_an_input_only_of_a_source_that_names_its_macro(tmp_path, compiler):
-    def origin(source, *flags):
-        path = write(tmp_path / "k.cu", source + STORE_VALUE)
-        return tool_json("compile", path, "--arch=compute_80", f"--compiler={compiler}", "--", *flags)[0]["origin"]
-
-    assert [origin("#define VALUE 1\n", flag) for flag in ("-O3", "-mavx2")] == ["compiled", "disk"]
+    path = write(tmp_path / "k.cu", "#define VALUE 1\n" + STORE_VALUE)
+    assert [origin_of(path, "sm_80", flag, compiler=compiler) for flag in ("-O3", "-mavx2")] == ["compiled", "disk"]
     assert value_of(TESTS_AVX2, options=["-Xcompiler=-mavx2"], compiler=compiler) == 1001
     assert value_of(TESTS_AVX2, options=["-O3"], compiler=compiler) == 1002
 
@@ -162,8 +187,8 @@ def test_host_flags_survive_a_pickle_a_recording_and_an_import(tmp_path):
     tool("compile", path, "--arch=sm_80", "--", "-mavx2", env={"CUKILN_RECORD": str(tmp_path / "r.jsonl")})
     tool("bundle", "create", tmp_path / "r.jsonl", "--arch=sm_86", "-o", tmp_path / "b.kiln")
     bundles = {"CUKILN_BUNDLES": str(tmp_path / "b.kiln")}
-    assert tool_json("compile", path, "--arch=sm_86", "--", "-mavx2", env=bundles)[0]["origin"] == "bundle"
-    assert tool_json("compile", path, "--arch=sm_86", env=bundles)[0]["origin"] == "compiled"
+    assert origin_of(path, "sm_86", "-mavx2", env=bundles) == "bundle"
+    assert origin_of(path, "sm_86", env=bundles) == "compiled"
 
     commands = f'[{{"directory": "{tmp_path}", "file": "k.cu", "command": "nvcc -Xcompiler -mavx2 -c k.cu"}}]'
     tool("import", write(tmp_path / "compile_commands.json", commands), "-o", tmp_path / "m.toml")
@@ -181,7 +206,10 @@ def test_device_code_may_not_depend_on_what_only_the_host_compiler_knows(host):
 
 
 def test_an_option_overrides_a_predefined_macro():
-    assert value_of("#ifndef __linux__\n#define VALUE 997 + __GNUC__\n#endif", options=["-D__GNUC__=4", "-U__linux__"]) == 1001
+    assert (
+        value_of("#ifndef __linux__\n#define VALUE 997 + __GNUC__\n#endif", options=["-D__GNUC__=4", "-U__linux__"])
+        == 1001
+    )
 
 
 SOURCES_FOR_NVRTC = {
@@ -225,8 +253,12 @@ def test_a_host_library_in_a_folder_hides_nothing_else_there(tmp_path, neighbour
 
 @OTHER_ROUTES
 def test_the_toolkits_folder_and_the_systems_may_be_on_the_include_path(host):
-    source = "#include <cuda_runtime.h>\n#include <cuda_fp16.h>\n#include <stdio.h>\n#define VALUE 999 + sizeof(__half)\n"
-    assert value_of(source + host, include_dirs=[PACKAGE.parent / "nvidia" / "cu13" / "include", "/usr/include"]) == 1001
+    source = (
+        "#include <cuda_runtime.h>\n#include <cuda_fp16.h>\n#include <stdio.h>\n#define VALUE 999 + sizeof(__half)\n"
+    )
+    assert (
+        value_of(source + host, include_dirs=[PACKAGE.parent / "nvidia" / "cu13" / "include", "/usr/include"]) == 1001
+    )
 
 
 @OTHER_ROUTES

@@ -17,4 +17,7 @@
 #include <cukiln/builtins.h>
 #include <cukiln/c_library.h>
 #include <cukiln/c_math.h>
+// A source that was written for NVRTC may have a `std` of its own.
+#ifndef __cukiln_own_std
 #include <cukiln/std.h>
+#endif

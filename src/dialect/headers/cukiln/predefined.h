@@ -106,7 +106,6 @@
 #endif
 
 // Sizes and byte order.
-#define __BIGGEST_ALIGNMENT__ 16
 #define __BYTE_ORDER__ __ORDER_LITTLE_ENDIAN__
 #define __CHAR_BIT__ 8
 #define __FLOAT_WORD_ORDER__ __ORDER_LITTLE_ENDIAN__
