@@ -58,9 +58,18 @@ std::string with_standard_tuple_traits(std::string_view text) {
   return replace_all(edited, "... _Tp>\nstruct tuple_element;", " _Tp>\nstruct tuple_element;");
 }
 
+// From CCCL 3.3 on, it specialises them for qualified types, as ours does. So it gets ours.
+std::string with_our_qualified_tuple_traits(std::string_view text) {
+  constexpr std::string_view kCondition = "#if _CCCL_FREESTANDING()";
+  if (!contains(text, kCondition)) return std::string(text);
+  return replace_all(text, kCondition, "#if 0") + "\n#include <cukiln/std/tuple_traits.h>\n";
+}
+
 }  // namespace
 
 std::optional<std::string> edited_library_header(std::string_view path, std::string_view text) {
+  if (path.ends_with("/__tuple_dir/tuple_size.h") || path.ends_with("/__tuple_dir/tuple_element.h"))
+    return with_our_qualified_tuple_traits(text);
   if (path.ends_with("/structured_bindings.h")) return with_standard_tuple_traits(text);
   const auto* edit = std::ranges::find_if(kEdits, [&](const Edit& row) { return path.ends_with(row.header); });
   if (edit == kEdits.end()) return std::nullopt;

@@ -25,6 +25,11 @@ constexpr std::string_view kFixedByNvrtc =
 // NVIDIA's headers test these to learn whether the host compiler has a feature.
 constexpr std::string_view kFlagMacrosOfNvcc = "__CUDACC_RELAXED_CONSTEXPR__ __CUDACC_EXTENDED_LAMBDA__ _OPENMP";
 
+// With these, they would reach for libstdc++'s internals, which its stand-ins do not have.
+bool is_macro_of_libstdcxx(std::string_view word) {
+  return word.starts_with("__cpp_lib_") || word == "__GLIBCXX__" || word.starts_with("_GLIBCXX_");
+}
+
 bool is_word_letter(char letter) { return letter == '_' || std::isalnum(static_cast<unsigned char>(letter)) != 0; }
 
 // The end of the directive that starts at `start`, with the lines that continue it.
@@ -98,7 +103,8 @@ std::string without_nvcc_macros(std::string_view text) {
       const std::size_t start = at;
       while (at < end && is_word_letter(text[at])) ++at;
       if (at == start) ++at;
-      if (text[start] != '_' || !is_predefined_for_nvcc(text.substr(start, at - start))) continue;
+      const std::string_view word = text.substr(start, at - start);
+      if (!word.starts_with('_') || !(is_predefined_for_nvcc(word) || is_macro_of_libstdcxx(word))) continue;
       result.append(text.substr(copied, start - copied)).append("__hidden");
       copied = start;
     }

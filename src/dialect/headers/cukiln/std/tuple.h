@@ -312,7 +312,7 @@ struct __joining_first<tuple<_Types...>, __indices<_Is...>, _First, _Rest...> {
 };
 template <class _Result, class _First, class... _Rest>
 struct __joining<_Result, _First, _Rest...> : __joining_first<_Result, __indices_of<_First>, _First, _Rest...> {};
-template <class... _Tuples, __when<__every<__has_tuple_size<__bare<_Tuples>>...>::value> = 0>
+template <class... _Tuples, class = __void<__sized<__bare<_Tuples>>...>>
 __CUKILN_CONSTEXPR typename __joining<tuple<>, _Tuples...>::type tuple_cat(_Tuples&&... __tuples) {
   return __joining<tuple<>, _Tuples...>::__join(static_cast<_Tuples&&>(__tuples)...);
 }

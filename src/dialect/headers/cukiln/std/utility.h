@@ -1,50 +1,13 @@
-// <utility>, and the traits by which structured bindings take a type apart.
+// <utility>.
 #pragma once
 
+#include <cukiln/std/tuple_traits.h>
 #include <cukiln/std/type_traits.h>
 #if __cplusplus >= 202002L
 #include <cukiln/std/compare.h>
 #endif
 
 __CUKILN_BEGIN_STD
-
-template <class>
-struct tuple_size;
-
-// From 3.3 on, libcu++ specialises `tuple_size` for all qualified types under NVRTC, before this file or after it. A
-// type of ours shows whether it has, and ours then give way.
-template <class>
-struct __size_probe;
-template <class _Tp>
-struct tuple_size<__size_probe<_Tp>> : integral_constant<size_t, 0> {};
-template <class _Tp, class = void>
-struct __has_tuple_size : false_type {};
-template <class _Tp>
-struct __has_tuple_size<_Tp, __void<decltype(tuple_size<_Tp>::value)>> : true_type {};
-template <class _Tp>
-struct __passes_size_on
-    : __bool_constant<__has_tuple_size<_Tp>::value && !__has_tuple_size<const __size_probe<_Tp>>::value> {};
-template <class _Tp>
-struct __passes_size_on<__size_probe<_Tp>> : false_type {};
-template <class _Tp, class = __when<__every<is_same<_Tp, __unqualified<_Tp>>, __passes_size_on<_Tp>>::value>>
-using __sized = _Tp;
-template <class _Tp>
-struct tuple_size<const __sized<_Tp>> : tuple_size<_Tp> {};
-template <class _Tp>
-struct tuple_size<volatile __sized<_Tp>> : tuple_size<_Tp> {};
-template <class _Tp>
-struct tuple_size<const volatile __sized<_Tp>> : tuple_size<_Tp> {};
-
-// For the same reason, qualified types are left to the primary template of `tuple_element`.
-template <size_t, class>
-struct tuple_element;
-template <size_t _Index, class _Tp, bool = is_same<_Tp, __unqualified<_Tp>>::value>
-struct __qualified_element {};
-template <size_t _Index, class _Tp>
-struct __qualified_element<_Index, _Tp, false>
-    : __same<__with_cv_of<_Tp, typename tuple_element<_Index, __unqualified<_Tp>>::type>> {};
-template <size_t _Index, class _Tp>
-struct tuple_element : __qualified_element<_Index, _Tp> {};
 
 template <size_t _Index, class... _Types>
 struct __nth {};
