@@ -16,6 +16,8 @@ from support import ROOT, finish, start, write
 needs_nvcc = pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
 
 CASES = sorted((ROOT / "tests" / "cases").glob("*/*.cu"))
+#: The cases whose difference cannot be closed, each with its error and the flag that this advises.
+REFUSED = {"layouts_host": (r"no_unique_address.*-std=c\+\+20", "-std=c++20")}
 INPUTS = [1.1, 2.5, -3.7, math.nan, math.inf, 1e20, 0.1, 500, -0.0, 16777216]
 OUTPUT_COUNT = 1024
 ARCH = "compute_80"

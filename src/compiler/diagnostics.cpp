@@ -47,8 +47,6 @@ struct KnownMessage {
   std::string_view number = {};
 };
 
-constexpr std::string_view kIncompleteType = "incomplete type \"";
-
 // The first row that matches counts.
 constexpr auto kKnownMessages = std::to_array<KnownMessage>({
     {.cause = Cause::out_of_memory, .start = "out of memory"},
@@ -59,6 +57,21 @@ constexpr auto kKnownMessages = std::to_array<KnownMessage>({
     {.cause = Cause::ambiguous_overload, .start = "no instance of overloaded function"},
     {.cause = Cause::ambiguous_overload, .start = "more than one instance of overloaded function"},
     {.cause = Cause::unresolved_function, .start = "Unresolved extern function"},
+    {.cause = Cause::host_call, .start = "device code calls the host's function"},
+    {.cause = Cause::host_variable, .start = "device code uses the host's variable"},
+    {.cause = Cause::left_out_function, .start = "static assertion failed with \"this needs a function that does not"},
+    {.cause = Cause::missing_member, .start = "namespace \"", .phrase = "\" has no member"},
+    {.cause = Cause::missing_member, .start = "class \"", .phrase = "\" has no member"},
+    {.cause = Cause::missing_member, .start = "enum \"", .phrase = "\" has no member"},
+    {.cause = Cause::undefined_name, .start = "the global scope has no \""},
+    {.cause = Cause::undefined_function, .start = "function \"", .number = "#114-D"},
+    {.cause = Cause::broken_module, .start = "Broken module found"},
+    {.cause = Cause::no_match, .start = "no operator "},
+    {.cause = Cause::no_match, .start = "no instance of "},
+    {.cause = Cause::no_match, .start = "no suitable "},
+    {.cause = Cause::deprecated, .start = "function \"", .phrase = "\" was declared deprecated"},
+    {.cause = Cause::deprecated, .start = "variable \"", .phrase = "\" was declared deprecated"},
+    {.cause = Cause::deprecated, .start = "member \"", .phrase = "\" was declared deprecated"},
     {.cause = Cause::static_assertion, .start = "static assertion failed"},
     {.cause = Cause::undefined_name, .start = "identifier \""},
     {.cause = Cause::expected_name, .start = "expected an identifier"},
@@ -70,8 +83,8 @@ constexpr auto kKnownMessages = std::to_array<KnownMessage>({
     {.cause = Cause::other, .start = "#"},
     {.cause = Cause::redeclaration, .phrase = " has already been de"},
     {.cause = Cause::redeclaration, .phrase = " conflicts with "},
-    {.cause = Cause::host_only_type, .phrase = "incomplete type \"std::"},
-    {.cause = Cause::incomplete_type, .phrase = kIncompleteType},
+    {.cause = Cause::incomplete_type, .phrase = "incomplete type"},
+    {.cause = Cause::incomplete_type, .phrase = "incomplete class type"},
 });
 
 // Parts of the names of the 16-bit types: `__half`, `c10::Half`, `__nv_bfloat16` and `c10::BFloat16`.
@@ -210,8 +223,8 @@ class StatisticsReader {
 }  // namespace
 
 std::string_view Diagnostic::subject() const {
-  const bool is_about_type = cause == Cause::incomplete_type || cause == Cause::host_only_type;
-  return between(message, is_about_type ? kIncompleteType : "\"", '"');
+  const std::size_t start = cause == Cause::incomplete_type ? message.find("incomplete ") : 0;
+  return between(std::string_view(message).substr(start), "\"", '"');
 }
 
 bool Diagnostic::names(std::string_view name) const {

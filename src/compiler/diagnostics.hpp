@@ -26,8 +26,18 @@ enum class Cause : std::uint8_t {
   /// Something else stands where a declaration needs a name, as when a macro has replaced it.
   expected_name,
   incomplete_type,
-  /// An incomplete type of the standard library, which only the host has.
-  host_only_type,
+  /// A namespace or a class has no member of some name.
+  missing_member,
+  /// No operator, constructor, conversion or template fits the types.
+  no_match,
+  deprecated,
+  /// A function that no other unit can define has no body. If a kernel reaches it, the module is broken.
+  undefined_function,
+  broken_module,
+  /// These three are messages of the device view's own; see view_errors.hpp.
+  host_call,
+  host_variable,
+  left_out_function,
   unused_function,
 };
 

@@ -17,6 +17,7 @@
 
 #include "compiler/nvrtc_job.hpp"
 #include "dialect/conditionals.hpp"
+#include "dialect/layout_edits.hpp"
 #include "dialect/library_edits.hpp"
 #include "dialect/predefined_macros.hpp"
 #include "dialect/preprocessed.hpp"
@@ -36,6 +37,10 @@ constexpr auto kGnuPreprocessorWords = std::to_array<std::string_view>({"__COUNT
 constexpr auto kWordsForDeviceView = std::to_array<std::string_view>(
     {"__COUNTER__", "__VA_OPT__", "no_unique_address", "__no_unique_address__", "gnu", "__gnu__", "vector_size",
      "__vector_size__", "cleanup", "__cleanup__", "ms_struct"});
+
+// These may have such a meaning, depending on where they stand.
+constexpr auto kLayoutWords =
+    std::to_array<std::string_view>({"__align__", "aligned", "__aligned__", "packed", "__packed__", "pack", "_Pragma"});
 
 // A file that includes one of these all but surely has host code. A run of it as it is written stops there, to save
 // time.
@@ -256,7 +261,8 @@ FileReply Environment::serve_source_file(const std::string& path) {
   return {.identity = pinned.identity, .text = adapted(edited(path, *pinned.file))};
 }
 
-std::string Environment::adapted(const std::string& text) const {
+std::string Environment::adapted(const std::string& written) const {
+  const std::string text = route_ == Route::as_written ? with_alignas(written).value_or(written) : written;
   if (!may_name_fixed_macro(text)) return text;
   const auto is_renamed = [&](std::string_view word) { return is_fixed_by_nvrtc(word) && !is_set_by_option(word); };
   return with_words_renamed(text, is_renamed);
@@ -306,8 +312,11 @@ bool Environment::would_nvcc_find(std::string_view name) {
 bool Environment::needs_device_view() const {
   const auto is_used = [&](std::string_view word) { return words_.all().contains(word); };
   const std::string& source = unit_.snapshot.tree().source->text;
+  const auto has_odd_layout = [](const SourcePtr& file) { return may_need_layout_edits(file->text); };
   return std::ranges::any_of(kWordsForDeviceView, is_used) || has_unconditional_launch(source) ||
-         std::ranges::any_of(scan_directives(source).uses, always_includes_host_header);
+         std::ranges::any_of(scan_directives(source).uses, always_includes_host_header) ||
+         (std::ranges::any_of(kLayoutWords, is_used) &&
+          std::ranges::any_of(unit_.snapshot.named_files(), has_odd_layout));
 }
 
 bool Environment::needs_gnu_preprocessor() const {

@@ -14,6 +14,7 @@
 
 #include "compiler/nvrtc_run.hpp"
 #include "compiler/stored_work.hpp"
+#include "compiler/view_errors.hpp"
 #include "source/includes.hpp"
 #include "source/lexer.hpp"
 #include "source/options.hpp"
@@ -42,6 +43,8 @@ struct KeptTranslation {
   std::map<MessagePlace, Restatement> restatements = {};
   /// The messages that did not come from the run, such as the preprocessor's.
   std::vector<Diagnostic> earlier_messages = {};
+  /// Any other may be a host function, which only a translation from the start can tell.
+  std::set<std::string> external_functions = {};
 };
 
 // An expression without its numbers, their signs, and its argument keywords.
@@ -169,6 +172,7 @@ void keep_translation(const Translation& translation) {
                        .inputs = compilation.inputs()};
   std::erase_if(kept.queries.kernels,
                 [&](const std::string& name) { return has(translation.symbol_set.kernels, name); });
+  kept.external_functions = unchecked_external_functions(translation.run.result);
   learn_restatements(Log(translation.run.result.log), translation.run.log, kept);
   std::size_t bytes = run->job.input.source.size();
   for (const auto& [path, reply] : run->replies) bytes += path.size() + reply.text.size();
@@ -189,6 +193,7 @@ std::optional<Translation> translate_as_before(Compilation& compilation, const U
     const auto frontend = std::make_shared<KeptFrontend>(compilation, unit, kept);
     CompilerRun run = frontend->run(std::move(queries), "to compile another instance in the same way");
     if (!run.succeeded() || !frontend->can_restate(run.log)) return std::nullopt;
+    if (!std::ranges::includes(kept->external_functions, unchecked_external_functions(run.result))) return std::nullopt;
     frontend->restate_for_user(run.log);
     for (const auto& [path, file_digest] : kept->inputs) compilation.add_input(path, file_digest);
     return Translation{.compilation = compilation,

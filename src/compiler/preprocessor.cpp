@@ -98,12 +98,11 @@ Preprocessor::Result Preprocessor::run_once(const Trial* trial, const std::strin
         fmt::format("cannot leave the host code out of {}: NVRTC's preprocessor stopped early", unit_.key.name),
         result.log);
   }
-  // Where a header has a stand-in, an error in the unused code of the user's headers may be due to what the stand-in
-  // lacks, so only the source is kept whole. Otherwise every file is, and the user sees all their errors.
-  const bool has_stand_ins =
-      std::ranges::any_of(environment_.stand_ins(), [](const auto& item) { return !contains(item.first, "/cukiln/"); });
-  result.view = std::make_unique<DeviceView>(*result.unit, has_stand_ins ? unit_.snapshot.main_path() : "",
-                                             has(unit_.key.options, "--device-as-default-execution-space"));
+  const bool is_all_device = has(unit_.key.options, "--device-as-default-execution-space");
+  const ViewOptions options{.source_path = unit_.snapshot.main_path(),
+                            .default_space = is_all_device ? DefaultSpace::device : DefaultSpace::host,
+                            .linkage = unit_.is_relocatable ? Linkage::relocatable : Linkage::whole_program};
+  result.view = std::make_unique<DeviceView>(*result.unit, options);
   return result;
 }
 

@@ -2,18 +2,20 @@
 //
 // The file is preprocessed once (preprocessor.cpp), and each run compiles its device view: the preprocessed text
 // without the host code (dialect/device_view.hpp). The view keeps more than the kernels need, so some of it may not
-// compile. Those declarations are left out of later runs where that is safe, and their errors are kept, to be shown if
-// it turns out that something needed them.
+// compile. Those declarations are left out of later runs where that is safe, and view_errors.hpp keeps their errors, to
+// be shown if it turns out that something needed them.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
-#include <set>
+#include <iterator>
+#include <optional>
 
 #include "compiler/frontend.hpp"
 #include "compiler/nvrtc_job.hpp"
 #include "compiler/nvrtc_run.hpp"
 #include "compiler/preprocessor.hpp"
+#include "compiler/view_errors.hpp"
 #include "model/virtual_path.hpp"
 #include "reflect/probe.hpp"
 #include "source/options.hpp"
@@ -22,7 +24,8 @@
 namespace cukiln {
 namespace {
 
-using Place = Diagnostic::Place;
+// By default the compiler stops at 100 errors, and an error that it never came to would go unreported.
+constexpr std::string_view kErrorLimit = "-Xcudafe=--error_limit=100000";
 
 // The members of torch's structs, which the probe must look for although the user's code does not declare them.
 constexpr std::string_view kStandInMembers =
@@ -35,6 +38,9 @@ class ViewFrontend final : public Frontend {
                std::vector<std::string> more_flags, const std::string& reason)
       : compilation_(compilation), unit_(environment.unit()), asked_(expressions_of(symbol_set)) {
     source_ = Preprocessor(compilation, environment, asked_, std::move(more_flags)).run(reason);
+    if (!source_.view) return;
+    const auto path_of = [this](const std::string& path) { return compilation_.shown_path(unit_, path); };
+    errors_.emplace(*source_.view, path_of, unit_.is_relocatable ? Linkage::relocatable : Linkage::whole_program);
   }
 
   [[nodiscard]] ScannedDeclarations scan() const override {
@@ -52,49 +58,24 @@ class ViewFrontend final : public Frontend {
     // Every header is in the text already.
     const auto fetch = [&](const std::string& path) -> FileReply {
       if (path == kProbePath) return {.identity = path, .text = probe_text(queries.member_names)};
-      if (path == kPreludePath) return {.identity = path, .text = fmt::format("#include \"{}\"\n", kProbePath)};
+      if (path == kPreludePath)
+        return {.identity = path, .text = fmt::format("#include \"{}\"\n{}", kProbePath, view_prelude())};
       return {};
     };
     BuildResult result = run_nvrtc(compilation_, unit_, TextForm::preprocessed, std::move(job),
                                    {.tool = "NVRTC", .subject = unit_.description(), .reason = reason}, fetch);
-    return {std::move(queries), std::move(result)};
+    CompilerRun run(std::move(queries), std::move(result));
+    errors_->add_uses_of_host_code(run);
+    return run;
   }
 
-  bool leave_out_failed_declarations(const Log& log) override {
-    if (!source_.view) return false;
-    bool has_changed = false;
-    std::set<std::pair<std::string, std::size_t>> handled_lines;
-    for (const Diagnostic& error : log.diagnostics) {
-      if (!error.is_error || error.place != Place::source || error.cause == Cause::static_assertion) continue;
-      // An error in a template is the fault of whatever asked for the instance.
-      const auto [shown_path, line] = error.origin();
-      const Position position = position_of(shown_path, line);
-      // A second error on the line of a member that has been left out must not take its class too.
-      if (!handled_lines.emplace(position.path, line).second) continue;
-      auto names = source_.view->give_up(position);
-      if (!names && error.cause == Cause::host_only_type) names = source_.view->give_up_body(position);
-      if (!names) continue;
-      for (const std::string_view name : *names) errors_of_left_out_.try_emplace(name, error);
-      has_changed = true;
-    }
-    return has_changed;
-  }
+  bool leave_out_failed_declarations(const Log& log) override { return errors_ && errors_->recover(log); }
 
-  // Removes the quotes of preprocessed text, and the warnings that the user did not cause. An error about a name that
-  // was left out gets the error that explains why.
   void restate_for_user(Log& log) const override {
-    if (!source_.view) return;
+    if (!errors_) return;
     std::vector<Diagnostic> shown = Log(source_.log).diagnostics;
     std::erase_if(shown, [](const Diagnostic& warning) { return !is_user_path(warning.path); });
-    std::set<std::string_view> explained;
-    for (const Diagnostic& diagnostic : log.diagnostics) {
-      if (is_warning_of_our_making(diagnostic)) continue;
-      for (const auto& [name, error] : errors_of_left_out_) {
-        const bool misses_it = diagnostic.is_error && diagnostic.names(name);
-        if (misses_it && explained.insert(name).second) shown.push_back(error.without_quote());
-      }
-      shown.push_back(diagnostic.without_quote());
-    }
+    std::ranges::move(errors_->restated(log), std::back_inserter(shown));
     log.diagnostics = std::move(shown);
   }
 
@@ -113,11 +94,8 @@ class ViewFrontend final : public Frontend {
     for (const char* flag : {"--device-int128", "--device-as-default-execution-space"}) {
       if (!has(input.options, flag)) input.options.emplace_back(flag);
     }
-    input.source = source_.view->render([&](const std::string& path) {
-      std::string shown = compilation_.shown_path(unit_, path);
-      virtual_paths_[shown] = path;
-      return shown;
-    });
+    input.options.emplace_back(kErrorLimit);
+    input.source = errors_->render();
     return input;
   }
 
@@ -133,28 +111,13 @@ class ViewFrontend final : public Frontend {
     return queries;
   }
 
-  [[nodiscard]] Position position_of(const std::string& shown_path, std::size_t line) const {
-    const auto found = virtual_paths_.find(shown_path);
-    return {found == virtual_paths_.end() ? shown_path : found->second, line};
-  }
-
-  // Such a warning is about a stand-in header, or arises because host code is missing.
-  [[nodiscard]] bool is_warning_of_our_making(const Diagnostic& diagnostic) const {
-    if (diagnostic.is_error || diagnostic.line == 0) return false;
-    const Position position = position_of(diagnostic.path, diagnostic.line);
-    if (!is_user_path(position.path)) return true;
-    return source_.view->is_host_declaration(position) || diagnostic.cause == Cause::unused_function;
-  }
-
   Compilation& compilation_;
   Unit unit_;
   /// The caller's expressions, in the order in which `source_` has their expansions.
   std::vector<std::string> asked_;
   Preprocessor::Result source_;
-  /// By the path that the compiler was shown.
-  std::map<std::string, std::string> virtual_paths_;
-  /// For each name that was left out, the error that its declaration had.
-  std::map<std::string_view, Diagnostic> errors_of_left_out_;
+  /// Empty if the preprocessor failed.
+  std::optional<ViewErrors> errors_;
 };
 
 }  // namespace

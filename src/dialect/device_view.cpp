@@ -1,63 +1,118 @@
-// Joins the three steps of a device view, and finds the names for which the stand-in of `std` must be switched on.
+// Joins the steps of a device view, and answers what the compiler's messages leave open about a line.
 #include "dialect/device_view.hpp"
 
 #include <algorithm>
-#include <iterator>
+#include <utility>
 
+#include "dialect/nvrtc_edits.hpp"
 #include "dialect/rendering.hpp"
+#include "util/embedded.hpp"
 
 namespace cukiln {
-namespace {
 
-bool follows_std(Tokens tokens, std::size_t i) { return i >= 2 && tokens[i - 2].is("std") && tokens[i - 1].is("::"); }
-
-}  // namespace
-
-DeviceView::DeviceView(const Preprocessed& unit, std::string_view whole_path, bool is_all_device)
-    : outline_(unit, is_all_device ? DefaultSpace::device : DefaultSpace::host), reachability_(outline_, whole_path) {}
-
-TokenEdits DeviceView::edits() const {
-  TokenEdits edits = edits_for(outline_, reachability_.treatments());
-  adapt_to_nvrtc(outline_, edits);
-  return edits;
-}
-
-std::string DeviceView::render(const ShownPath& path_of) const { return outline_.unit().render(edits(), path_of); }
-
-std::string DeviceView::user_code() const { return cukiln::user_code(outline_, edits()); }
-
-std::set<std::string_view> DeviceView::std_words() const {
-  std::set<std::string_view> found;
-
-  // What follows `std::`, in the code that is kept and in the name expressions.
-  const Tokens tokens = outline_.tokens();
-  const std::vector<bool> is_dropped = edits().is_dropped;
-  for (std::size_t i = 0; i < tokens.size(); ++i) {
-    if (follows_std(tokens, i) && !is_dropped[i]) found.insert(tokens[i].text);
-  }
-  for (const std::string& expression : outline_.unit().expressions()) {
-    const std::vector<Token> parts = lex(expression);
-    for (std::size_t i = 0; i < parts.size(); ++i) {
-      if (follows_std(parts, i)) found.insert(parts[i].text);
-    }
-  }
-
-  // What the file adds to `namespace std`.
-  bool uses_namespace_std = false;
+DeviceView::DeviceView(const Preprocessed& unit, ViewOptions options)
+    : outline_(unit, options.default_space),
+      reachability_(outline_, options.linkage),
+      recovery_(outline_, reachability_, std::move(options.source_path)),
+      words_(reachability_.checked.mentions.all.begin(), reachability_.checked.mentions.all.end()) {
+  // `namespace std { ... }` needs the stand-in of what it specialises.
   for (std::size_t i = 0; i < outline_.size(); ++i) {
-    const Declaration& declaration = outline_[i];
-    if (declaration.is_in_std && reachability_.treatments()[i] != Treatment::drop)
-      found.insert(declaration.names.begin(), declaration.names.end());
-    if (declaration.kind == Declaration::Kind::using_directive && declaration.declares("std"))
-      uses_namespace_std = true;
+    if (outline_[i].is_member() || reachability_.checked.treatments[i] == Treatment::drop) continue;
+    for (const std::string_view name : split(outline_[i].scope, ":")) words_.insert(name);
   }
-
-  // After `using namespace std`, any word that the file does not declare itself.
-  if (uses_namespace_std) {
-    std::ranges::copy_if(words(), std::inserter(found, found.end()),
-                         [&](std::string_view word) { return outline_.named(word).empty(); });
-  }
-  return found;
 }
+
+std::string DeviceView::render(const ShownPath& path_of) const {
+  TokenEdits edits = edits_for(outline_, recovery_.selection());
+  adapt_to_nvrtc(outline_, reachability_.used.treatments, edits);
+  return outline_.unit().render(edits, path_of);
+}
+
+std::string DeviceView::user_code() const {
+  return cukiln::user_code(outline_, edits_for(outline_, reachability_.used));
+}
+
+std::vector<std::size_t> DeviceView::faults_behind(const Position& line) const {
+  std::vector<std::size_t> ids;
+  for (const std::size_t token : recovery_.kept_tokens_on(line)) {
+    if (const std::optional<std::size_t> id = recovery_.why_left_out(outline_.syntax().text(token))) ids.push_back(*id);
+  }
+  return ids;
+}
+
+std::optional<std::size_t> DeviceView::fault_of_name(std::string_view name) const {
+  const std::optional<std::size_t> id = recovery_.why_without_body(name);
+  return id ? id : recovery_.why_left_out(name);
+}
+
+std::optional<std::string_view> DeviceView::hidden_host_variable(const Position& line) const {
+  for (const std::size_t token : recovery_.kept_tokens_on(line)) {
+    const std::string_view name = outline_.syntax().text(token);
+    const auto hides = [&](std::size_t index) {
+      return reachability_.checked.treatments[index] == Treatment::placeholder &&
+             declaration_at(token).scope.starts_with(outline_[index].scope);
+    };
+    if (std::ranges::any_of(outline_.named(name), hides)) return name;
+  }
+  return std::nullopt;
+}
+
+std::optional<Position> DeviceView::host_declaration(std::string_view name) const {
+  for (const std::size_t index : outline_.named(name)) {
+    const Declaration& declaration = outline_[index];
+    if (declaration.is_host_function() || declaration.is_host_variable())
+      return outline_.unit().position(declaration.name_token);
+  }
+  return std::nullopt;
+}
+
+// A function that a library also declares may be the library's own, and `if constexpr` may discard a call.
+bool DeviceView::calls_host_function(const Position& line, std::string_view name) const {
+  const Syntax& syntax = outline_.syntax();
+  if (outline_.unit().library_has(name)) return false;
+  const auto is_surely_for_host = [&](std::size_t index) {
+    const Declaration& callee = outline_[index];
+    // `const Size size(kRows);` passes for a function, and a prototype may be that of a device function.
+    return callee.is_host_function() && (callee.has_body() || !callee.is_const) &&
+           (callee.has_body() || outline_.namesakes(name).are_all_for_host);
+  };
+  if (!std::ranges::any_of(outline_.named(name), is_surely_for_host)) return false;
+  return std::ranges::any_of(recovery_.kept_tokens_on(line), [&](std::size_t token) {
+    if (!syntax.is(token, name) || reachability_.is_unevaluated[token]) return false;
+    const Declaration& caller = declaration_at(token);
+    const bool is_built = caller.is_kernel() ? !caller.is_template : caller.is_exported();
+    if (!is_built || !caller.is_device_code() || caller.is_marked_host || token < caller.body) return false;
+    for (std::size_t i = caller.body; i < token; ++i) {
+      if (syntax.is(i, "if") && syntax.is(i + 1, "constexpr")) return false;
+    }
+    return outline_.namesakes(name).are_all_for_host || !reachability_.checked.mentions.unevaluated.contains(name);
+  });
+}
+
+bool DeviceView::evaluates(const Position& line, std::string_view name) const {
+  return std::ranges::any_of(recovery_.kept_tokens_on(line), [&](std::size_t token) {
+    const Declaration& user = declaration_at(token);
+    return outline_.syntax().is(token, name) && !reachability_.is_unevaluated[token] && user.is_function() &&
+           !user.is_host_function() && token >= user.body;
+  });
+}
+
+bool DeviceView::is_in_used_function(const Position& line) const {
+  return std::ranges::any_of(recovery_.kept_tokens_on(line), [&](std::size_t token) {
+    const std::size_t index = outline_.declaration_at(token).value_or(0);
+    return !outline_[index].is_host_function() && reachability_.used.treatments[index] != Treatment::drop;
+  });
+}
+
+bool DeviceView::is_host_declaration(const Position& line) const {
+  const std::vector<std::size_t> tokens = recovery_.kept_tokens_on(line);
+  return !tokens.empty() && std::ranges::all_of(tokens, [&](std::size_t token) {
+    const Declaration& declaration = declaration_at(token);
+    if (declaration.is_device_code()) return false;
+    return declaration.is_host_function() || declaration.kind == Declaration::Kind::variable;
+  });
+}
+
+std::string_view view_prelude() { return embedded_file("src/dialect/headers/cukiln/view.h").value_or(""); }
 
 }  // namespace cukiln

@@ -2,19 +2,25 @@
 #pragma once
 
 #include <cstddef>
-#include <set>
+#include <cstdint>
 #include <string_view>
+#include <unordered_set>
 
 #include "dialect/outline.hpp"
 #include "dialect/treatment.hpp"
 
 namespace cukiln {
 
+/// Whether other programs can call the device functions of this one.
+enum class Linkage : std::uint8_t { whole_program, relocatable };
+
 /// The words in the code that has been kept so far.
 struct Mentions {
-  std::set<std::string_view> all;
+  std::unordered_set<std::string_view> all;
   /// Those inside `decltype`, `sizeof` and their like, where device code may name what only the host has.
-  std::set<std::string_view> unevaluated;
+  std::unordered_set<std::string_view> unevaluated;
+  /// The `f` of `&T::f`.
+  std::unordered_set<std::string_view> addressed;
 };
 
 /// Each answer goes by the mentions as they are at the time of the call.
@@ -22,37 +28,43 @@ class KeepRules {
  public:
   KeepRules(const Outline& outline, const Mentions& mentions) : outline_(outline), mentions_(mentions) {}
 
-  /// Whether a declaration stays even if nothing mentions it. The device code of the file `whole_path` does, or if that
-  /// is empty, that of every file.
-  [[nodiscard]] bool is_root(std::size_t index, std::string_view whole_path) const;
+  /// Whether a declaration may take effect even if nothing mentions it.
+  [[nodiscard]] bool is_root(const Declaration& declaration, Linkage linkage) const;
 
-  /// Whether the code that has been kept may use a declaration. For a member, its class must have been kept.
-  [[nodiscard]] bool is_needed(const Declaration& declaration) const;
+  /// Whether an error in a declaration must be reported even if nothing uses it.
+  [[nodiscard]] bool must_be_checked(const Declaration& declaration) const;
 
-  /// How much stays of a declaration that is a root or is needed.
-  [[nodiscard]] Treatment treatment_of_kept(const Declaration& declaration) const;
+  /// How much of a declaration the code that has been kept may need. For a member, its class must have been kept.
+  [[nodiscard]] Treatment treatment_of(const Declaration& declaration) const;
 
-  /// Whether a declaration that was kept, and does not compile, can go without changing the meaning of any other.
-  [[nodiscard]] bool is_safe_to_drop(std::size_t index, Treatments treatments) const;
+  /// Whether C++ or a library may call a function although the user's code does not name it.
+  [[nodiscard]] bool may_be_called_unnamed(const Declaration& function) const;
+
+  [[nodiscard]] bool is_mentioned_unevaluated(const Declaration& declaration) const;
+
+  /// Whether a declaration is in the user's files, and not in those of the system or of NVIDIA.
+  [[nodiscard]] bool is_users(const Declaration& declaration) const;
 
  private:
   [[nodiscard]] bool is_mentioned(const Declaration& declaration) const;
-  [[nodiscard]] bool is_mentioned_unevaluated(const Declaration& declaration) const;
   [[nodiscard]] bool is_named_by_library(const Declaration& declaration) const;
-  [[nodiscard]] bool is_harmful_to_declare(const Declaration& declaration) const;
+  [[nodiscard]] bool is_needed(const Declaration& declaration) const;
   [[nodiscard]] bool is_needed_member(const Declaration& member) const;
-  [[nodiscard]] bool is_defined_outside_class(const Declaration& declaration) const;
-  [[nodiscard]] bool is_needed_outside_class(const Declaration& definition) const;
+  [[nodiscard]] bool is_needed_free_function(const Declaration& function) const;
+  [[nodiscard]] bool is_needed_using_declaration(const Declaration& declaration) const;
+  [[nodiscard]] Treatment treatment_of_host_function(const Declaration& function) const;
+  [[nodiscard]] Treatment treatment_of_host_variable(const Declaration& variable) const;
+  [[nodiscard]] bool is_harmful_to_declare(const Declaration& function) const;
   [[nodiscard]] bool may_be_chosen(const Declaration& specialisation) const;
-  [[nodiscard]] bool may_be_called_implicitly(const Declaration& declaration) const;
-  [[nodiscard]] bool is_about_unreached_class(const Declaration& declaration) const;
-  [[nodiscard]] bool is_unreached(std::string_view word, const Declaration& user) const;
-  [[nodiscard]] bool names_only_classes(std::string_view word) const;
-  [[nodiscard]] bool is_safe_to_drop_host_function(const Declaration& function) const;
-  [[nodiscard]] bool has_no_substitute(std::size_t index, std::string_view name, Treatments treatments) const;
+  [[nodiscard]] bool takes_mentioned_type(const Declaration& function) const;
+  [[nodiscard]] bool is_about_unmentioned_class(const Declaration& declaration) const;
+  [[nodiscard]] bool instantiates_device_code(const Declaration& instantiation) const;
 
   const Outline& outline_;
   const Mentions& mentions_;
 };
+
+/// `Params() {}` or `~Params() {}`, which nvcc lets a `__constant__` or a `__shared__` variable have on the host alone.
+bool is_empty_special_member(const Declaration& function);
 
 }  // namespace cukiln

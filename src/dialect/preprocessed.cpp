@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "model/virtual_path.hpp"
@@ -13,13 +14,26 @@
 namespace cukiln {
 namespace {
 
-// Whether a directive is a pragma on packing or on diagnostics, such as `pack`, `nv_diag_suppress` or `GCC diagnostic`.
-bool outlasts_declaration(const Token& directive) {
-  const std::vector<Token> words = lex_directive(directive);
-  if (words.size() < 2) return false;
-  const Token& kind = words[1];
-  if (kind.is("pack") || kind.text.starts_with("diag") || kind.text.starts_with("nv_diag")) return true;
-  return words.size() > 2 && words[2].is("diagnostic");
+// Whether a pragma speaks only of the statement or the function after it, as `unroll` does and `pack` does not.
+bool binds_to_next(Tokens words) {
+  const auto is_such_a_word = [](const Token& word) {
+    return has(std::array{"unroll", "nounroll", "ivdep", "loop", "omp", "acc", "simd", "nv_exec_check_disable",
+                          "hd_warning_disable", "nv_abi"},
+               word.text);
+  };
+  // The word may follow `GCC` or `clang`.
+  return std::ranges::any_of(words.first(std::min<std::size_t>(words.size(), 2)), is_such_a_word);
+}
+
+// NVRTC would only warn that it does not know `GCC diagnostic`.
+bool is_for_host_warnings(Tokens words) {
+  return words.size() > 1 && (words[0].is("GCC") || words[0].is("clang")) && words[1].is("diagnostic");
+}
+
+// Thrust and CUB have host functions, unlike NVIDIA's other headers.
+bool may_have_host_code(std::string_view path) {
+  if (!is_toolchain_path(path)) return is_source_path(path);
+  return contains(path, "/thrust/") || contains(path, "/cub/");
 }
 
 // The path in a line marker's string literal, where the preprocessor writes unusual bytes in octal.
@@ -78,11 +92,18 @@ class Preprocessed::Reader {
     if (!read_line_marker(token)) read_code(token);
     if (token.is("{")) ++brace_depth_;
     if (token.is("}")) --brace_depth_;
-    if (!is_toolchain_path(here_.path)) statement_.clear();
+    if (origin_ != Origin::library || !is_toolchain_path(here_.path)) statement_.clear();
   }
 
  private:
   using Kind = EditPoint::Kind;
+  enum class Origin : std::uint8_t { user, library, builtin, expressions };
+
+  static Origin origin_of(std::string_view path) {
+    if (is_builtin_header(path)) return Origin::builtin;
+    if (path == kExpressionsPath) return Origin::expressions;
+    return may_have_host_code(path) ? Origin::user : Origin::library;
+  }
 
   void advance_to(const Token& token) {
     const std::size_t counted = before_.size();
@@ -98,17 +119,19 @@ class Preprocessed::Reader {
     const std::vector<Token> words = lex_directive(token);
     if (words.size() < 2 || !words[0].is("line")) return false;
     if (words.size() > 2) here_.path = *unit_.paths_.insert(unquoted(words[2].text)).first;
+    origin_ = origin_of(here_.path);
     here_.line = parse_unsigned(words[1].text).value_or(1) - 1;
     unit_.edit_points_.push_back({.kind = Kind::line_marker, .text = token.text, .position = here_});
     return true;
   }
 
   void read_code(const Token& token) {
-    if (is_builtin_header(here_.path) || token.text.ends_with("nv_hdrstop")) {
+    if (origin_ == Origin::builtin || token.text.ends_with("nv_hdrstop")) {
+      if (token.is_word()) unit_.library_words_.insert(token.text);
       drop(token);
-    } else if (here_.path == kExpressionsPath) {
+    } else if (origin_ == Origin::expressions) {
       read_expression_token(token);
-    } else if (is_source_path(here_.path)) {
+    } else if (origin_ == Origin::user) {
       read_user_token(token);
     } else {
       read_library_token(token);
@@ -126,21 +149,64 @@ class Preprocessed::Reader {
   }
 
   void read_user_token(const Token& token) {
-    const std::size_t index = unit_.tokens_.size();
-    if (token.kind != Token::Kind::directive) {
-      unit_.edit_points_.push_back({.kind = Kind::user_token, .text = token.text, .index = index});
+    if (token.kind == Token::Kind::directive) {
+      const std::vector<Token> words = lex_directive(token);
+      read_pragma(token.text, Tokens(words).subspan(std::min<std::size_t>(words.size(), 1)));
+    } else if (token.is("_Pragma") || !pragma_operator_.empty()) {
+      read_pragma_operator(token);
+    } else {
+      unit_.edit_points_.push_back({.kind = Kind::user_token, .text = token.text, .index = unit_.tokens_.size()});
       unit_.tokens_.push_back(token);
       unit_.positions_.push_back(here_);
-    } else if (!outlasts_declaration(token)) {
-      unit_.edit_points_.push_back({.kind = Kind::pragma, .text = token.text, .index = index});
     }
+  }
+
+  // `_Pragma("unroll")` is four tokens.
+  void read_pragma_operator(const Token& token) {
+    pragma_operator_.push_back(token);
+    if (pragma_operator_.size() < 4) return;
+    const std::string_view literal = pragma_operator_[2].text;
+    const std::size_t start = offset_in(before_, pragma_operator_[0].text);
+    const std::string_view whole =
+        std::string_view(unit_.text_).substr(start, before_.size() - start + token.text.size());
+    read_pragma(whole, lex(literal.substr(1, literal.size() - 2)));
+    pragma_operator_.clear();
+  }
+
+  void read_pragma(std::string_view text, Tokens words) {
+    const std::size_t next = unit_.tokens_.size();
+    for (const Token& word : words) {
+      if (word.is_word()) unit_.pragma_words_.emplace(next, word.text);
+    }
+    if (!words.empty() && words.front().is("pack")) read_pack(words);
+    // A line marker may stand inside a `_Pragma`, which then stays.
+    if (!unit_.edit_points_.empty() && unit_.edit_points_.back().text.data() > text.data()) return;
+    if (is_for_host_warnings(words)) {
+      unit_.edit_points_.push_back({.kind = Kind::always_dropped, .text = text});
+    } else if (binds_to_next(words)) {
+      unit_.edit_points_.push_back({.kind = Kind::pragma, .text = text, .index = next});
+    }
+  }
+
+  // `pack(2)`, `pack()`, `pack(push, 2)` or `pack(pop)`.
+  void read_pack(Tokens words) {
+    const auto has_word = [&](std::string_view word) {
+      return std::ranges::find(words, word, &Token::text) != words.end();
+    };
+    if (has_word("push")) {
+      packs_.push_back(packs_.back());
+    } else if (!has_word("pop")) {
+      packs_.back() = 0;
+    } else if (packs_.size() > 1) {
+      packs_.pop_back();
+    }
+    for (const Token& word : words) packs_.back() = parse_unsigned(word.text).value_or(packs_.back());
+    unit_.pack_alignments_[unit_.tokens_.size()] = packs_.back();
   }
 
   void read_library_token(const Token& token) {
     if (token.kind == Token::Kind::directive) return;
     if (token.is_word()) unit_.library_words_.insert(token.text);
-    // NVRTC refuses the few functions that Thrust marks as for the host alone, even though nothing calls them.
-    if (token.is("host") && contains(here_.path, "/thrust/") && before_.ends_with("__attribute__((")) drop(token);
 
     if (brace_depth_ > 0 || token.is("typedef") || token.is("using")) statement_.clear();
     statement_.push_back(token);
@@ -165,7 +231,12 @@ class Preprocessed::Reader {
   // The text before the token that is being read, and the position of that token.
   std::string_view before_;
   Position here_;
+  Origin origin_ = Origin::user;
   int brace_depth_ = 0;
+  // The stack of `#pragma pack`, whose last is in force.
+  std::vector<std::size_t> packs_{0};
+  // The tokens so far of a `_Pragma`.
+  std::vector<Token> pragma_operator_;
   // The tokens so far of a statement that a toolchain's header has in the global namespace.
   std::vector<Token> statement_;
 };
@@ -173,6 +244,18 @@ class Preprocessed::Reader {
 Preprocessed::Preprocessed(std::string text) : text_(std::move(text)) {
   Reader reader(*this);
   for_each_token(text_, [&](const Token& token) { reader.read(token); });
+}
+
+std::vector<std::string_view> Preprocessed::pragma_words(std::size_t begin, std::size_t end) const {
+  std::vector<std::string_view> words;
+  for (auto item = pragma_words_.lower_bound(begin); item != pragma_words_.end() && item->first < end; ++item)
+    words.push_back(item->second);
+  return words;
+}
+
+std::size_t Preprocessed::pack_alignment(std::size_t token) const {
+  const auto next = pack_alignments_.upper_bound(token);
+  return next == pack_alignments_.begin() ? 0 : std::prev(next)->second;
 }
 
 // What to write in place of an edit point; nothing if it stays as it is.
@@ -183,14 +266,17 @@ std::optional<std::string> Preprocessed::edited_text(const EditPoint& point, con
     return std::string(trim(line_marker(point.position.line + 1, path_of(std::string(point.position.path)))));
 
   const auto keeping_lines = [&](std::string text) { return text.append(std::ranges::count(point.text, '\n'), '\n'); };
-  if (point.kind == Kind::user_token) {
-    const auto replacement = edits.replacements.find(point.index);
-    if (replacement != edits.replacements.end()) return keeping_lines(replacement->second);
-  }
   // A pragma at the end of the text has no next token.
   const bool is_dropped = point.index < edits.is_dropped.size() && edits.is_dropped[point.index];
-  if (point.kind == Kind::always_dropped || is_dropped) return keeping_lines(" ");
-  return std::nullopt;
+  std::optional<std::string> text;
+  if (point.kind == Kind::always_dropped || is_dropped) text = keeping_lines(" ");
+  if (point.kind != Kind::user_token) return text;
+
+  const auto replacement = edits.replacements.find(point.index);
+  if (replacement != edits.replacements.end()) text = keeping_lines(replacement->second);
+  const auto insertion = edits.insertions.find(point.index);
+  if (insertion != edits.insertions.end()) text = " " + insertion->second + text.value_or(std::string(point.text));
+  return text;
 }
 
 std::string Preprocessed::render(const TokenEdits& edits, const ShownPath& path_of) const {

@@ -9,6 +9,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <unordered_set>
 #include <utility>
 #include <vector>
 
@@ -39,7 +40,11 @@ struct TokenEdits {
     replacements[begin] = std::move(text);
   }
 
+  /// Puts `text` before a token, and after what was put there earlier.
+  void insert(std::size_t token, std::string_view text) { insertions[token].append(text).append(" "); }
+
   std::vector<bool> is_dropped;
+  std::map<std::size_t, std::string> insertions;
   /// The text to write in place of a token, whether that is dropped or not.
   std::map<std::size_t, std::string> replacements;
 };
@@ -54,18 +59,24 @@ class Preprocessed {
   Preprocessed(const Preprocessed&) = delete;
   Preprocessed& operator=(const Preprocessed&) = delete;
 
-  /// The user's tokens, without directives.
+  /// The user's tokens, without directives and `_Pragma`. They include those of libraries that have host code.
   [[nodiscard]] Tokens tokens() const { return tokens_; }
   [[nodiscard]] const Position& position(std::size_t token) const { return positions_[token]; }
 
-  /// Whether CUDA's headers or the stand-ins have this word.
+  /// The words of the pragmas that stand before the tokens from `begin` to before `end`.
+  [[nodiscard]] std::vector<std::string_view> pragma_words(std::size_t begin, std::size_t end) const;
+
+  /// The alignment that `#pragma pack` sets at a token; 0 if it sets none.
+  [[nodiscard]] std::size_t pack_alignment(std::size_t token) const;
+
+  /// Whether the headers that are not among the user's tokens have this word.
   [[nodiscard]] bool library_has(std::string_view word) const { return library_words_.contains(word); }
 
   /// The name expressions with their macros expanded. They are the lines of `kExpressionsPath`, and are not rendered.
   [[nodiscard]] const std::vector<std::string>& expressions() const { return expressions_; }
 
   /// The text for the compiler, with `edits` made and each line marked with `path_of` its file. A token that is dropped
-  /// takes the pragmas before it along, except those on packing and diagnostics, which outlast one declaration.
+  /// takes along the pragmas that speak of it alone, such as `unroll`. Any other pragma stays.
   [[nodiscard]] std::string render(const TokenEdits& edits, const ShownPath& path_of) const;
 
  private:
@@ -90,7 +101,10 @@ class Preprocessed {
   std::vector<Position> positions_;
   /// In the order of the text.
   std::vector<EditPoint> edit_points_;
-  std::set<std::string_view> library_words_;
+  /// These two are by the index of the token after the pragma.
+  std::multimap<std::size_t, std::string_view> pragma_words_;
+  std::map<std::size_t, std::size_t> pack_alignments_;
+  std::unordered_set<std::string_view> library_words_;
   /// Holds the text of each `Position::path`.
   std::set<std::string> paths_;
   std::vector<std::string> expressions_;

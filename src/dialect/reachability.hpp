@@ -1,10 +1,11 @@
-// Decides which declarations of an outline device code needs, and remembers which were given up on after an error.
+// Decides which declarations of an outline the device view has.
 #pragma once
 
 #include <cstddef>
-#include <optional>
-#include <set>
+#include <map>
+#include <span>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "dialect/keep_rules.hpp"
@@ -13,45 +14,28 @@
 
 namespace cukiln {
 
-class Reachability {
- public:
-  using Names = std::vector<std::string_view>;
+/// A part of a file that compiles without the rest, as far as names can show.
+struct Selection {
+  std::vector<Treatment> treatments;
+  Mentions mentions;
+  /// By host function, the statements of its body that stay; see host_assertions.hpp.
+  std::map<std::size_t, std::vector<TokenRange>> host_assertions;
+};
 
-  /// `outline` must outlive this. The device code of `whole_path`, or if that is empty of every file, is kept even if
-  /// nothing uses it, so that its errors are reported.
-  Reachability(const Outline& outline, std::string_view whole_path);
+struct Reachability {
+  /// `outline` must outlive this.
+  Reachability(const Outline& outline, Linkage linkage);
 
-  [[nodiscard]] Treatments treatments() const { return treatments_; }
+  /// All that a kernel, a device variable or a name expression may use.
+  Selection used;
+  /// That, and the user's other device code and assertions with all that they may use. They stay for their errors.
+  Selection checked;
 
-  /// The words of the name expressions and of the code that was kept, even if it has been given up on since.
-  [[nodiscard]] const std::set<std::string_view>& words() const { return mentions_.all; }
-
-  /// Drops what stands on a line that has an error, if that is safe. Returns the names that it declared; nothing if no
-  /// declaration went.
-  std::optional<Names> give_up(const Position& position);
-
-  /// Takes the body from a device function on that line, so that only a kernel which calls it fails, at the link.
-  /// Returns its names; nothing if there is no such function.
-  std::optional<Names> give_up_body(const Position& position);
-
-  /// Whether all that is kept on a line declares host functions, or variables that are not on the device.
-  [[nodiscard]] bool is_host_declaration(const Position& position) const;
-
- private:
-  [[nodiscard]] KeepRules rules() const { return {outline_, mentions_}; }
-  [[nodiscard]] bool is_kept(std::size_t index) const { return treatments_[index] != Treatment::drop; }
-  [[nodiscard]] bool is_in_dropped_class(std::size_t index) const;
-  [[nodiscard]] std::size_t end_of_kept_part(std::size_t index) const;
-  [[nodiscard]] std::vector<std::size_t> kept_at(const Position& position) const;
-  [[nodiscard]] std::optional<std::size_t> nearest_safe_to_drop(std::size_t index) const;
-  bool keep_newly_needed();
-  void keep(std::size_t index);
-  void note_mentions(std::size_t begin, std::size_t end);
-  void drop(std::size_t index);
-
-  const Outline& outline_;
-  std::vector<Treatment> treatments_;
-  Mentions mentions_;
+  /// For the name of a type, the checked declarations that use it as more than a scope: `Config c`, but not
+  /// `Config::kTile`. The size of the outline stands for the name expressions.
+  std::unordered_map<std::string_view, std::vector<std::size_t>> users_of_type;
+  /// By token, whether it is in an operand of `decltype`, `sizeof` or their like, in checked code.
+  std::vector<bool> is_unevaluated;
 };
 
 }  // namespace cukiln

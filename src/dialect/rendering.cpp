@@ -1,132 +1,181 @@
 // Every change is an edit of single tokens, so each line stays where it was and the compiler's messages name the user's
-// own lines.
+// own lines. headers/cukiln/view.h declares the names that the new text uses.
 #include "dialect/rendering.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <array>
+#include <set>
 
 namespace cukiln {
 namespace {
 
-// Drops `__host__` where it says nothing, and `__device__` on a type. nvcc only warns of them, and NVRTC refuses them.
-void drop_idle_attributes(Tokens tokens, const Declaration& declaration, TokenEdits& edits) {
-  const bool host_matters = declaration.is_function() && declaration.is_device_code();
-  // In `__device__ struct A { ... } a;`, the attribute is the variable's.
-  const bool is_type_alone = declaration.kind == Declaration::Kind::type && tokens[declaration.end - 2].is("}");
-  for (std::size_t i = declaration.begin; i < declaration.body; ++i) {
-    if (!host_matters && is_attribute(tokens, i, "host")) edits.drop(i, i + kAttributeLength);
-    if (is_type_alone && is_attribute(tokens, i, "device")) edits.drop(i, i + kAttributeLength);
+using Kind = Declaration::Kind;
+
+// A local class depends on the parameters of its template, so the error waits for an instance.
+constexpr std::string_view kFailingBody =
+    "{ struct __local {}; static_assert(::__cukiln::_LeftOut<__local>::__value == 0, \"\"); };";
+
+class Renderer {
+ public:
+  Renderer(const Outline& outline, const Selection& selection)
+      : outline_(outline), syntax_(outline.syntax()), selection_(selection), edits_(outline.tokens().size()) {}
+
+  TokenEdits run() {
+    for (std::size_t i = 0; i < outline_.size(); ++i) {
+      const bool went_with_its_class = edits_.is_dropped[outline_[i].begin];
+      if (went_with_its_class) continue;
+      apply(outline_[i], selection_.treatments[i]);
+      if (selection_.host_assertions.contains(i)) keep_assertions(i);
+    }
+    return std::move(edits_);
   }
-}
 
-// The functions below look at the tokens on both sides of `i`, which is never the first or the last.
+ private:
+  void apply(const Declaration& declaration, Treatment treatment) {
+    switch (treatment) {
+      case Treatment::keep:
+        // After a syntax error the compiler skips to a `;`, and must not skip the next declaration.
+        if (declaration.has_body() && syntax_.is(declaration.end - 1, "}"))
+          edits_.replacements[declaration.end - 1] = "};";
+        break;
+      case Treatment::drop:
+        edits_.drop(declaration.begin, declaration.end);
+        return;
+      case Treatment::keep_without_body:
+        edits_.replace(declaration.body, declaration.end, ";");
+        break;
+      case Treatment::keep_with_failing_body:
+        edits_.replace(declaration.body, declaration.end, std::string(kFailingBody));
+        break;
+      case Treatment::placeholder:
+        edits_.replace(declaration.begin, declaration.end, placeholder_for(declaration));
+        return;
+    }
+    if (needs_host_mark(declaration))
+      edits_.insert(declaration.specifiers, fmt::format("__attribute__((deprecated(\"{}\")))", kHostMark));
+  }
 
-// `namespace std {` or `struct std::numeric_limits<T>`. The stand-in `std` only borrows libcu++'s templates, so they
-// must be specialised where they live.
-bool is_std_of_specialisation(Tokens tokens, std::size_t i) {
-  if (!tokens[i].is("std")) return false;
-  const Token& before = tokens[i - 1];
-  return (before.is("namespace") && tokens[i + 1].is("{")) || before.is("struct") || before.is("class");
-}
+  [[nodiscard]] bool needs_host_mark(const Declaration& declaration) const {
+    if (!declaration.is_host_function() && !declaration.is_host_variable()) return false;
+    if (declaration.is_qualified_definition() || is_empty_special_member(declaration)) return false;
+    return !syntax_.has(declaration.head(), "deprecated");
+  }
 
-// `[=] __device__ (int i)`. NVRTC takes no execution space on a lambda, and needs none.
-void drop_lambda_attributes(Tokens tokens, std::size_t i, TokenEdits& edits) {
-  // `]]` ends an attribute such as `[[nodiscard]]`.
-  const bool follows_captures = tokens[i - 1].is("]") && i > 1 && !tokens[i - 2].is("]");
-  if (!follows_captures) return;
-  for (; is_attribute(tokens, i, "device") || is_attribute(tokens, i, "host"); i += kAttributeLength)
-    edits.drop(i, i + kAttributeLength);
-}
+  // The statements become the body of a function of their own, in the same scope.
+  void keep_assertions(std::size_t index) {
+    const Declaration& function = outline_[index];
+    if (selection_.treatments[index] == Treatment::keep) return;
+    edits_.replacements[function.body] += fmt::format(" static void __cukiln_assertions_{}() {{", index);
+    for (const TokenRange statement : selection_.host_assertions.at(index)) {
+      for (std::size_t i = statement.begin; i < statement.end; ++i) edits_.is_dropped[i] = false;
+    }
+    edits_.replacements[function.end - 1] = "};";
+  }
 
-// `thrust::pow` or `cuda::std::pow`.
-bool is_qualified_by_library(Tokens tokens, std::size_t i) {
-  if (i < 4 || !tokens[i - 1].is("::")) return false;
-  return tokens[i - 2].is("thrust") || (tokens[i - 2].is("std") && tokens[i - 4].is("cuda"));
-}
+  // A namespace hides an outer name as a type or a variable does, and can be used as neither.
+  std::string placeholder_for(const Declaration& declaration) {
+    std::string text;
+    if (!declaration.is_function()) {
+      for (const std::string_view name : declaration.names) text += fmt::format("namespace {} {{}} ", name);
+      return text;
+    }
+    text = placeholder_function(declaration);
+    // Two that are the same would be ambiguous, which is no hard error.
+    const std::string place = declaration.parent ? std::to_string(*declaration.parent) : declaration.scope;
+    return written_.insert(place + text).second ? text : "";
+  }
 
-// `x.pow` or `x->pow`.
-bool is_member_access(Tokens tokens, std::size_t i) {
-  return tokens[i - 1].is(".") || (i >= 2 && tokens[i - 2].is("-") && tokens[i - 1].is(">"));
-}
+  // A default argument and a deduced result are both instantiated only for the overload that is chosen.
+  [[nodiscard]] std::string placeholder_function(const Declaration& function) const {
+    std::vector<std::string> parameters;
+    bool has_known_type = false;
+    for (const TokenRange parameter : syntax_.items(function.parameters)) {
+      if (syntax_.is(parameter.begin, "void") && parameter.end == parameter.begin + 1) continue;
+      parameters.push_back(placeholder_parameter(function, parameter));
+      has_known_type |= !contains(parameters.back(), "_Anything");
+    }
+    if (function.is_constructor()) {
+      parameters.emplace_back("int = ::__cukiln::_LeftOut<_Tp_>::__value");
+      return fmt::format("template <class _Tp_ = int> {}({});", function.owner, fmt::join(parameters, ", "));
+    }
+    const bool is_free = !function.is_member() || function.is_friend;
+    // A free operator that took anything would catch every other use of its sign.
+    if (!can_be_template(function) || (is_free && function.is_operator() && !has_known_type)) return "";
+    const std::size_t name_end = function.is_operator() ? function.parameters : function.name_token + 1;
+    const std::string name = syntax_.text_of({function.name_token, name_end});
+    const bool has_object = !is_free && !function.is_static;
+    std::string_view specifier = function.is_friend ? "friend" : "";
+    if (!is_free && function.is_static) specifier = "static";
+    return fmt::format("template <class = void> {} auto {}({}) {} {}", specifier, name, fmt::join(parameters, ", "),
+                       has_object ? "const" : "", kFailingBody);
+  }
 
-// NVRTC gives some overloads of these functions another result type than nvcc does, so the stand-ins have them under
-// other names. Where the user's code declares such a name too, every use is renamed; otherwise only the calls are.
-bool is_mistyped_math(const Outline& outline, std::size_t i) {
-  const Tokens tokens = outline.tokens();
-  if (!has(std::array{"pow", "isnan", "isinf", "isfinite", "signbit"}, tokens[i].text)) return false;
-  const auto own = outline.named(tokens[i].text);
-  // The host asks for a kernel by its name.
-  if (std::ranges::any_of(own, [&](std::size_t index) { return outline[index].is_kernel(); })) return false;
-  if (is_qualified_by_library(tokens, i)) return false;
-  if (!own.empty()) return true;
-  const bool is_call = tokens[i + 1].is("(") && !is_member_access(tokens, i);
-  const bool is_using_declaration = tokens[i - 1].is("::") && tokens[i + 1].is(";");
-  return is_call || is_using_declaration;
-}
+  // Conversions, `operator new` and literal operators cannot.
+  [[nodiscard]] bool can_be_template(const Declaration& function) const {
+    const std::size_t sign = function.name_token + 1;
+    const bool is_odd_operator = syntax_.is_word(sign) || syntax_.is_literal(sign) || syntax_.is(sign, "::");
+    return !function.is_extern_c && !(function.is_operator() && is_odd_operator);
+  }
+
+  // A parameter keeps its type if that is made of keywords and of the user's types that stay.
+  [[nodiscard]] std::string placeholder_parameter(const Declaration& function, TokenRange parameter) const {
+    const TokenRange type = syntax_.type_of_parameter(parameter);
+    const bool is_optional = syntax_.has(parameter, "=") || syntax_.has(parameter, ".");
+    if (is_optional) return "::__cukiln::_Anything = {}";
+    for (std::size_t i = type.begin; i < type.end; ++i) {
+      if (syntax_.is(i, "auto") || (syntax_.is_name(i) && !is_kept_type(syntax_.text(i), function))) {
+        // Nothing converts to `std::ostream&`.
+        const bool takes_no_conversion = syntax_.is(type.end - 1, "&") && !syntax_.is(type.end - 2, "&") &&
+                                         !syntax_.has(type, "const") && syntax_.has(type, "::");
+        return takes_no_conversion ? "::__cukiln::_Anything&" : "::__cukiln::_Anything";
+      }
+    }
+    return syntax_.text_of(type);
+  }
+
+  [[nodiscard]] bool is_kept_type(std::string_view name, const Declaration& function) const {
+    if (function.is_member() && name == function.owner) return true;
+    return std::ranges::any_of(outline_.named(name), [&](std::size_t index) {
+      const Declaration& other = outline_[index];
+      return other.kind == Kind::type && selection_.treatments[index] == Treatment::keep &&
+             function.scope.starts_with(other.scope);
+    });
+  }
+
+  const Outline& outline_;
+  const Syntax& syntax_;
+  const Selection& selection_;
+  TokenEdits edits_;
+  // The placeholders of functions, each after its class or its scope.
+  std::set<std::string> written_;
+};
 
 // The "device" of `__attribute__((device))`; empty if no attribute that the scanners look for starts at `i`.
-std::string_view cuda_attribute_at(Tokens tokens, std::size_t i) {
+std::string_view cuda_attribute_at(const Syntax& syntax, std::size_t i) {
+  if (!syntax.is(i, "__attribute__")) return {};
   for (const std::string_view name : {"global", "device", "constant", "managed", "grid_constant"}) {
-    if (is_attribute(tokens, i, name)) return name;
+    if (syntax.is_attribute(i, name)) return name;
   }
   return {};
 }
 
 }  // namespace
 
-TokenEdits edits_for(const Outline& outline, Treatments treatments) {
-  TokenEdits edits(outline.tokens().size());
-  for (std::size_t i = 0; i < outline.size(); ++i) {
-    const Declaration& declaration = outline[i];
-    const bool went_with_its_class = edits.is_dropped[declaration.begin];
-    if (went_with_its_class) continue;
-    switch (treatments[i]) {
-      case Treatment::keep:
-        break;
-      case Treatment::drop:
-        edits.drop(declaration.begin, declaration.end);
-        break;
-      case Treatment::keep_without_body:
-        edits.replace(declaration.body, declaration.end, ";");
-        break;
-      case Treatment::placeholder:
-        // The index gives each placeholder of a class a parameter type of its own.
-        edits.replace(declaration.begin, declaration.end,
-                      fmt::format("{}(__cukiln::_Numbers<{}>);", declaration.owner, i));
-        break;
-    }
-  }
-  return edits;
-}
-
-void adapt_to_nvrtc(const Outline& outline, TokenEdits& edits) {
-  const Tokens tokens = outline.tokens();
-  for (std::size_t i = 0; i < outline.size(); ++i) {
-    if (!edits.is_dropped[outline[i].begin]) drop_idle_attributes(tokens, outline[i], edits);
-  }
-  for (std::size_t i = 1; i + 1 < tokens.size(); ++i) {
-    if (edits.is_dropped[i]) continue;
-    if (is_std_of_specialisation(tokens, i)) edits.replacements[i] = "cuda::std";
-    drop_lambda_attributes(tokens, i, edits);
-    // C++17 has no such keyword, and nvcc only warns of it.
-    if (tokens[i].is("register")) edits.drop(i, i + 1);
-    if (is_mistyped_math(outline, i)) edits.replacements[i] = fmt::format("__cukiln_{}", tokens[i].text);
-  }
-}
+TokenEdits edits_for(const Outline& outline, const Selection& selection) { return Renderer(outline, selection).run(); }
 
 std::string user_code(const Outline& outline, const TokenEdits& edits) {
-  const Tokens tokens = outline.tokens();
+  const Syntax& syntax = outline.syntax();
   std::string code;
-  for (std::size_t i = 0; i < tokens.size(); ++i) {
+  for (std::size_t i = 0; i < syntax.size(); ++i) {
     if (edits.is_dropped[i]) {
       if (edits.replacements.contains(i)) code += "; ";
-    } else if (const std::string_view attribute = cuda_attribute_at(tokens, i); !attribute.empty()) {
+    } else if (const std::string_view attribute = cuda_attribute_at(syntax, i); !attribute.empty()) {
       code += fmt::format("__{}__ ", attribute);
       i += kAttributeLength - 1;
     } else {
-      code.append(tokens[i].text).append(" ");
+      code.append(syntax.text(i)).append(" ");
     }
   }
   return code;

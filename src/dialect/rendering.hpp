@@ -1,19 +1,21 @@
-// Turns an outline and the treatments of its declarations into text. The steps are apart so that each view can choose:
-// `edits_for` serves any view, `adapt_to_nvrtc` adds what only NVRTC needs, and `Preprocessed::render` gives the text.
+// Turns an outline and a selection of its declarations into edits, from which `Preprocessed::render` gives the text.
+// nvrtc_edits.hpp adds what only NVRTC needs.
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "dialect/outline.hpp"
-#include "dialect/treatment.hpp"
+#include "dialect/reachability.hpp"
 
 namespace cukiln {
 
-/// The edits that carry out `treatments`.
-TokenEdits edits_for(const Outline& outline, Treatments treatments);
+/// The declaration of each host function and host variable that stays is deprecated with this text, so that the
+/// compiler names each line that uses one.
+inline constexpr std::string_view kHostMark = "__cukiln_host";
 
-/// Adds the edits for what nvcc accepts and NVRTC refuses, or takes differently.
-void adapt_to_nvrtc(const Outline& outline, TokenEdits& edits);
+/// The edits that leave only `selection`.
+TokenEdits edits_for(const Outline& outline, const Selection& selection);
 
 /// The user's tokens that `edits` leave, on one line, with the attributes spelled as in source. It is for scanning and
 /// comparing, and does not compile.

@@ -10,7 +10,10 @@ enum class Treatment : std::uint8_t {
   drop,
   keep,
   keep_without_body,
-  /// A constructor gives way to one that nothing can call, so that its class still has a constructor.
+  /// The body of a function template gives way to one that is an error wherever it is instantiated.
+  keep_with_failing_body,
+  /// The declaration gives way to one that is found by the same name, and that is an error wherever it is used. So no
+  /// use can fall to another declaration, or be taken for a failure of substitution.
   placeholder,
 };
 

@@ -93,8 +93,8 @@ TEST(DeviceView, OfAnyTextIsItselfOrLess) {
   Random random;
   for (int round = 0; round < 5000; ++round) {
     const Preprocessed unit("#line 1 \"/<source>/k.cu\"\n" + random.text(kCode, 30));
-    DeviceView view(unit, "/<source>/k.cu", false);
-    view.give_up({"/<source>/k.cu", 1});
+    DeviceView view(unit, {.source_path = "/<source>/k.cu"});
+    view.recover(std::array{Fault{.kind = Fault::Kind::lacking_in_library, .position = {"/<source>/k.cu", 1}}});
     const std::string rendered = view.render([](const std::string& path) { return path; });
     ASSERT_TRUE(rendered.starts_with("#line 1"));
     ASSERT_LE(lex(view.user_code()).size(), unit.tokens().size() + 1) << rendered;

@@ -4,7 +4,7 @@ import re
 
 import cukiln
 import pytest
-from oracle import ARCH, CASES, assert_agrees, flags_of, needs_nvcc, nvcc_ptx, outcome
+from oracle import ARCH, CASES, REFUSED, assert_agrees, cukiln_ptx, flags_of, needs_nvcc, nvcc_ptx, outcome
 from support import ROOT, write
 
 pytestmark = needs_nvcc
@@ -20,7 +20,13 @@ def marks_of(path):
     "path", [pytest.param(path, id=f"{path.parent.name}/{path.stem}", marks=marks_of(path)) for path in CASES]
 )
 def test_a_kernel_stores_what_nvccs_does(path):
-    assert_agrees(path, flags_of(path))
+    if path.stem in REFUSED:
+        cause, remedy = REFUSED[path.stem]
+        with pytest.raises(cukiln.CompileError, match=cause):
+            cukiln_ptx(path, flags_of(path))
+        assert_agrees(path, [*flags_of(path), remedy])
+    else:
+        assert_agrees(path, flags_of(path))
 
 
 @pytest.mark.full

@@ -1,0 +1,243 @@
+// Each rewrite either means what g++ makes of the original, or does not compile. headers/cukiln/view.h declares the
+// names that the new text uses.
+#include "dialect/nvrtc_edits.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <string>
+
+#include "dialect/layout_edits.hpp"
+
+namespace cukiln {
+namespace {
+
+using Kind = Declaration::Kind;
+
+constexpr std::string_view kUnsupportedPrefix = "__cukiln_unsupported_";
+
+struct Unsupported {
+  std::string_view key;
+  std::string_view description;
+};
+
+constexpr auto kUnsupported = std::to_array<Unsupported>({
+    {"statement", "a statement expression, `({ ... })`, that has `return`, `__func__` or `alloca`"},
+    {"condition", "a `?:` with no middle operand"},
+    {"range", "a `case` with a range"},
+    {"array", "a field that is an array with no length, or a length of 0"},
+    {"vector_size", "the attribute `vector_size`"},
+    {"cleanup", "the attribute `cleanup`"},
+    {"ms_struct", "the attribute `ms_struct`"},
+});
+
+std::string unsupported(std::string_view key) { return fmt::format("{}{}", kUnsupportedPrefix, key); }
+
+// NVRTC ignores these with a warning, and they change what code computes.
+bool is_unsupported_attribute(std::string_view name) {
+  return has(std::array{"vector_size", "cleanup", "ms_struct"}, name);
+}
+
+// `thrust::pow` or `cuda::std::pow`.
+bool is_qualified_by_library(Tokens tokens, std::size_t i) {
+  if (i < 4 || !tokens[i - 1].is("::")) return false;
+  return tokens[i - 2].is("thrust") || (tokens[i - 2].is("std") && tokens[i - 4].is("cuda"));
+}
+
+// `x.pow` or `x->pow`.
+bool is_member_access(Tokens tokens, std::size_t i) {
+  return tokens[i - 1].is(".") || (i >= 2 && tokens[i - 2].is("-") && tokens[i - 1].is(">"));
+}
+
+// NVRTC gives some overloads of these functions another result type than nvcc does, so the stand-ins have them under
+// other names. Where the user's code declares such a name too, every use is renamed; otherwise only the calls are.
+bool is_mistyped_math(const Outline& outline, std::size_t i) {
+  const Tokens tokens = outline.tokens();
+  if (!has(std::array{"pow", "isnan", "isinf", "isfinite", "signbit"}, tokens[i].text)) return false;
+  const auto own = outline.named(tokens[i].text);
+  // The host asks for a kernel by its name.
+  if (std::ranges::any_of(own, [&](std::size_t index) { return outline[index].is_kernel(); })) return false;
+  if (is_qualified_by_library(tokens, i)) return false;
+  if (!own.empty()) return true;
+  const bool is_call = tokens[i + 1].is("(") && !is_member_access(tokens, i);
+  const bool is_using_declaration = tokens[i - 1].is("::") && tokens[i + 1].is(";");
+  return is_call || is_using_declaration;
+}
+
+class Adapter {
+ public:
+  Adapter(const Outline& outline, TokenEdits& edits) : outline_(outline), syntax_(outline.syntax()), edits_(edits) {}
+
+  void adapt_declaration(const Declaration& declaration) {
+    drop_idle_attributes(declaration);
+    if (declaration.is_function() && !declaration.is_device_code()) replace_throws(declaration);
+    if (declaration.is_field() && declaration.kind == Kind::variable) refuse_open_array(declaration);
+  }
+
+  void adapt_token(std::size_t i) {
+    if (edits_.is_dropped[i]) return;
+    if (syntax_.is_word(i)) {
+      adapt_word(i);
+    } else if (syntax_.is(i, "(") && syntax_.is(i + 1, "{")) {
+      rewrite_statement_expression(i + 1);
+    } else if (syntax_.is(i, "[") && syntax_.is(i + 1, "[")) {
+      rewrite_standard_attributes(i + 1);
+    } else if (syntax_.is(i, "]")) {
+      drop_lambda_attributes(i);
+    } else if (syntax_.is(i, "?") && syntax_.is(i + 1, ":")) {
+      edits_.insert(i + 1, unsupported("condition"));
+    }
+  }
+
+ private:
+  void adapt_word(std::size_t i) {
+    const std::string_view word = syntax_.text(i);
+    // C++17 has no `register`, and nvcc only warns of it.
+    if (word == "register" || word == "__extension__") edits_.drop(i, i + 1);
+    if (word == "__attribute__") refuse_gnu_attributes(i + 2);
+    if (word == "case") refuse_range(i);
+    if (word == "__typeof__" || word == "__typeof" || (word == "typeof" && outline_.named(word).empty()))
+      rewrite_typeof(i);
+    if (i == 0 || i + 1 == syntax_.size()) return;
+    if (is_mistyped_math(outline_, i)) edits_.replacements[i] = fmt::format("__cukiln_{}", word);
+  }
+
+  // Drops `__host__` where it says nothing, and `__device__` on a type. nvcc only warns of them, and NVRTC refuses
+  // them.
+  void drop_idle_attributes(const Declaration& declaration) {
+    const bool host_matters = declaration.is_function() && declaration.is_device_code();
+    // In `__device__ struct A { ... } a;`, the attribute is the variable's.
+    const bool is_type_alone = declaration.kind == Kind::type && !declaration.declares_objects;
+    if (declaration.kind == Kind::unknown || (!declaration.is_marked_host && !is_type_alone)) return;
+    bool has_device = false;
+    for (std::size_t i = declaration.begin; i < declaration.body; ++i) has_device |= syntax_.is_attribute(i, "device");
+    for (std::size_t i = declaration.begin; i < declaration.body; ++i) {
+      if (!(host_matters && has_device) && syntax_.is_attribute(i, "host")) edits_.drop(i, i + kAttributeLength);
+      if (is_type_alone && syntax_.is_attribute(i, "device")) edits_.drop(i, i + kAttributeLength);
+    }
+  }
+
+  // `[=] __device__ (int i)`. NVRTC takes no execution space on a lambda, and needs none.
+  void drop_lambda_attributes(std::size_t bracket) {
+    // `]]` ends an attribute such as `[[nodiscard]]`, or captures such as `[x = a[0]]`.
+    std::size_t end = bracket + 1;
+    while (syntax_.is_attribute(end, "device") || syntax_.is_attribute(end, "host")) end += kAttributeLength;
+    if (syntax_.is_any(end, {"(", "{", "<"})) edits_.drop(bracket + 1, end);
+  }
+
+  // nvcc lets device code call a constexpr host function that may throw. A constant expression that comes to the new
+  // text is an error, as before, and a kernel that does so traps.
+  void replace_throws(const Declaration& function) {
+    for (std::size_t i = function.body; i < function.end; ++i) {
+      if (edits_.is_dropped[i] || !syntax_.is(i, "throw")) continue;
+      const std::size_t end = syntax_.find(i, function.end, {";", ",", ":", ")", "]", "}"});
+      // The other side of a `?:` may be `static_cast<void>(0)`.
+      constexpr std::size_t kLongestVoid = 7;
+      const bool is_void = (syntax_.is(i - 1, ":") && syntax_.has({i - std::min(i, kLongestVoid), i}, "void")) ||
+                           (syntax_.is(end, ":") && syntax_.has({end, end + kLongestVoid}, "void"));
+      edits_.replace(i, end, is_void ? "void(::__cukiln::__throw())" : "::__cukiln::__throw()");
+    }
+  }
+
+  // Unlike `decltype`, it never gives a reference, and it takes a type too.
+  void rewrite_typeof(std::size_t keyword) {
+    const std::size_t end = syntax_.after(keyword + 1);
+    if (!syntax_.is(keyword + 1, "(") || !syntax_.is(end - 1, ")")) return;
+    const std::size_t first = keyword + 2;
+    const bool is_type = (syntax_.is_type_keyword(first) && !syntax_.is(first + 1, "(")) ||
+                         syntax_.is_any(first, {"const", "struct", "typename"}) || syntax_.is(end - 2, "*");
+    edits_.replacements[keyword] = is_type ? "::__cukiln::_TypeOf" : "::__cukiln::_TypeOf<decltype";
+    if (is_type) edits_.replacements[keyword + 1] = "<";
+    edits_.replacements[end - 1] = is_type ? "> " : ")> ";
+  }
+
+  // `({ a; b; })` becomes `([&]() { a; return void(), b; }())`, whose value is a copy as well. A `break` or a `goto`
+  // that leaves the lambda does not compile, so only a few words could change their meaning.
+  void rewrite_statement_expression(std::size_t brace) {
+    const std::size_t after = syntax_.after(brace);
+    const bool has_statement =
+        syntax_.find(brace + 1, after, {";"}) < after || syntax_.is_any(brace + 1, {"if", "for", "while", "switch"});
+    if (!has_statement || !syntax_.is(after, ")")) return;
+    for (const std::string_view word : {"return", "__func__", "__FUNCTION__", "alloca", "__builtin_alloca"}) {
+      if (syntax_.has({brace, after}, word)) return edits_.replace(brace, after, unsupported("statement"));
+    }
+    edits_.insert(brace, "[&]()");
+    edits_.insert(after, "()");
+    const std::size_t last = syntax_.statements(brace).back().begin;
+    const bool has_no_value = syntax_.is_any(
+        last, {"{", ";", "if", "else", "for", "while", "do", "switch", "asm", "__asm__", "static_assert"});
+    if (!has_no_value) edits_.insert(last, "return void(),");
+  }
+
+  void refuse_range(std::size_t keyword) {
+    const std::size_t colon = syntax_.find(keyword, syntax_.size(), {":", ";"});
+    const std::size_t dot = syntax_.find(keyword, colon, {"."});
+    if (dot < colon && syntax_.is(dot + 1, ".") && !syntax_.is(dot - 1, "sizeof"))
+      edits_.replace(keyword + 1, colon, unsupported("range"));
+  }
+
+  void refuse_open_array(const Declaration& field) {
+    const std::size_t open = field.name_token + 1;
+    const bool is_open = syntax_.is(open + 1, "]") || (syntax_.is(open + 1, "0") && syntax_.is(open + 2, "]"));
+    if (syntax_.is(open, "[") && is_open)
+      edits_.replace(open, syntax_.after(open), fmt::format("[{}]", unsupported("array")));
+  }
+
+  // The list opens at `open`.
+  void refuse_gnu_attributes(std::size_t open) {
+    if (!syntax_.is(open, "(")) return;
+    for (std::size_t i = open + 1; i + 1 < syntax_.after(open); i = syntax_.after(i)) {
+      const std::string_view name = plain_attribute_name(syntax_.text(i));
+      if (!is_unsupported_attribute(name)) continue;
+      const std::size_t end = syntax_.is(i + 1, "(") ? syntax_.after(i + 1) : i + 1;
+      edits_.replace(i, end, fmt::format("aligned({})", unsupported(name)));
+    }
+  }
+
+  // NVRTC obeys `__attribute__((packed))`, but not `[[gnu::packed]]`.
+  void rewrite_standard_attributes(std::size_t open) {
+    const bool is_all_gnu = syntax_.is(open + 1, "using") && plain_attribute_name(syntax_.text(open + 2)) == "gnu";
+    const std::size_t close = syntax_.after(open) - 1;
+    if (!syntax_.is(close + 1, "]")) return;
+    std::string moved;
+    for (std::size_t i = open + 1; i < close; i = syntax_.after(i)) {
+      const bool has_prefix = syntax_.is(i - 1, "::") && plain_attribute_name(syntax_.text(i - 2)) == "gnu";
+      const std::string_view name = plain_attribute_name(syntax_.text(i));
+      const bool shapes_type = has(std::array{"packed", "aligned", "mode"}, name);
+      if (edits_.is_dropped[i] || !(has_prefix || is_all_gnu) || !(shapes_type || is_unsupported_attribute(name)))
+        continue;
+      const std::size_t end = syntax_.is(i + 1, "(") ? syntax_.after(i + 1) : i + 1;
+      const std::string text = shapes_type ? syntax_.text_of({i, end}) : fmt::format("aligned({})", unsupported(name));
+      moved += fmt::format(" __attribute__(({}))", text);
+      edits_.drop(has_prefix ? i - 2 : i, end);
+    }
+    if (!moved.empty()) edits_.replacements[close + 1] = "]" + moved + " ";
+  }
+
+  const Outline& outline_;
+  const Syntax& syntax_;
+  TokenEdits& edits_;
+};
+
+}  // namespace
+
+void adapt_to_nvrtc(const Outline& outline, Treatments used, TokenEdits& edits) {
+  Adapter adapter(outline, edits);
+  for (std::size_t i = 0; i < outline.size(); ++i) {
+    if (edits.is_dropped[outline[i].begin]) continue;
+    adapter.adapt_declaration(outline[i]);
+    if (outline[i].kind == Kind::type && (used[i] != Treatment::drop)) match_layout(outline, i, edits);
+  }
+  for (std::size_t i = 0; i < outline.tokens().size(); ++i) adapter.adapt_token(i);
+}
+
+std::optional<std::string_view> unsupported_extension(std::string_view name) {
+  for (const Unsupported& extension : kUnsupported) {
+    if (name.starts_with(kUnsupportedPrefix) && name.substr(kUnsupportedPrefix.size()) == extension.key)
+      return extension.description;
+  }
+  return std::nullopt;
+}
+
+}  // namespace cukiln
