@@ -4,6 +4,7 @@
 #include <array>
 #include <cukiln/argument.hpp>
 #include <cukiln/binary.hpp>
+#include <cukiln/future.hpp>
 #include <cukiln/launch.hpp>
 #include <map>
 #include <memory>
@@ -55,6 +56,13 @@ class CUKILN_API Kernel {
 
   /// Compiles the kernel or finds it in a store. With `arch` it needs no GPU; without, it is for the current device.
   [[nodiscard]] Binary compile(std::string_view arch = {}, Output output = Output::cubin) const;
+
+  /// Starts `compile` in the background, and returns at once. A call that needs the kernel meanwhile joins that compile.
+  // NOLINTNEXTLINE(modernize-use-nodiscard): the compile goes on without its future.
+  CompileFuture compile_async(std::string_view arch = {}, Output output = Output::cubin) const;
+
+  /// Whether a launch on `device` would find the kernel compiled. It may still have to load it.
+  [[nodiscard]] bool is_ready(int device = kAnyDevice) const;
 
   /// What `compile` would find, without compiling.
   [[nodiscard]] Explanation explain(std::string_view arch = {}, Output output = Output::cubin) const;

@@ -16,6 +16,7 @@ void bind_errors(py::module_& module);
 void bind_values(py::module_& module);
 void bind_arguments(py::module_& module);
 void bind_kernel(py::module_& module);
+void bind_future(py::module_& module);
 void bind_program(py::module_& module);
 void bind_store(py::module_& module);
 void bind_autotune(py::module_& module);
@@ -114,6 +115,9 @@ class LaunchKeywords;
 void launch_kernel(py::handle kernel, std::span<PyObject* const> values, const LaunchKeywords& keywords);
 
 py::object wrap_program(Program program);
+
+/// A `concurrent.futures.Future` for a compile in the background.
+py::object wrap_future(CompileFuture future);
 
 py::dict constants_dict(const std::map<std::string, Constant>& constants);
 

@@ -164,6 +164,16 @@ void bind_kernel(py::module_& module) {
 
   method("compile", for_target(&Kernel::compile), py::arg("arch") = py::none(), py::arg("output") = "cubin",
          "Compiles the kernel or finds it in a store. With `arch` it needs no GPU.");
+  method(
+      "compile_async",
+      [](py::handle self, py::handle arch, py::handle output) {
+        return wrap_future(call_for_target(unwrap_kernel(self), &Kernel::compile_async, arch, output));
+      },
+      py::arg("arch") = py::none(), py::arg("output") = "cubin",
+      "Starts `compile` in the background, and returns a `concurrent.futures.Future` of its binary.");
+  method(
+      "is_ready", [](py::handle self, py::handle where) { return on_device(self, &Kernel::is_ready, where); }, device,
+      "Whether a launch now would find the kernel compiled.");
   method("explain", for_target(&Kernel::explain), py::arg("arch") = py::none(), py::arg("output") = "cubin",
          "What `compile` would find, without compiling.");
   method(

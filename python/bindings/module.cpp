@@ -7,6 +7,7 @@ PYBIND11_MODULE(_core, module) {
   python::bind_values(module);
   python::bind_arguments(module);
   python::bind_kernel(module);
+  python::bind_future(module);
   python::bind_program(module);
   python::bind_store(module);
   python::bind_autotune(module);

@@ -13,9 +13,10 @@
 #include "source/options.hpp"
 
 namespace cukiln {
+namespace {
 
-EntryPtr compile(const CompileRequest& request) {
-  Compilation compilation(request);
+EntryPtr translate_and_link(Compilation& compilation) {
+  const CompileRequest& request = compilation.request();
   const ProgramKey& program = request.program;
   Unit unit{.key = program,
             .snapshot = request.snapshot,
@@ -36,6 +37,22 @@ EntryPtr compile(const CompileRequest& request) {
   EntryPtr entry = build_entry(translation, std::move(code), specific_build);
   compilation.finish_side_tasks();
   return entry;
+}
+
+}  // namespace
+
+EntryPtr compile(const CompileRequest& request) {
+  Compilation compilation(request);
+  try {
+    return translate_and_link(compilation);
+  } catch (const CompileError& error) {
+    // A compiler that was stopped, or that could not be given a file, leaves no log. But nvcc reports the death of one
+    // of its programs, or a full disk, as it does any other error.
+    if (error.log().empty() || request.program.compiler == Compiler::nvcc) throw;
+    std::vector<Input> inputs;
+    for (const auto& [path, hash] : compilation.inputs()) inputs.push_back({path, hash});
+    throw RefusedSourceError(error, std::move(inputs));
+  }
 }
 
 }  // namespace cukiln

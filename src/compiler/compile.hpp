@@ -1,6 +1,9 @@
 // The way into the compiler: one call, from a program's sources to a cache entry.
 #pragma once
 
+#include <cukiln/error.hpp>
+#include <vector>
+
 #include "model/entry.hpp"
 #include "model/reuse_store.hpp"
 #include "source/places.hpp"
@@ -27,6 +30,15 @@ struct CompileRequest {
   bool logs_runs = false;
   /// Null if the compile is to use nothing of earlier ones, and to leave nothing for later ones.
   ReuseStore* reuse = nullptr;
+};
+
+/// The compiler has run to its end and refused the source, as it will again for as long as `inputs` hold.
+class RefusedSourceError : public CompileError {
+ public:
+  RefusedSourceError(const CompileError& error, std::vector<Input> its_inputs)
+      : CompileError(error), inputs(std::move(its_inputs)) {}
+
+  std::vector<Input> inputs;
 };
 
 /// Builds a module with the request's symbols, and with every kernel that is not a template.

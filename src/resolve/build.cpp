@@ -10,6 +10,7 @@
 
 #include "compiler/compile.hpp"
 #include "resolve/explain.hpp"
+#include "resolve/failures.hpp"
 #include "resolve/stats.hpp"
 #include "resolve/trace.hpp"
 #include "util/digest.hpp"
@@ -57,11 +58,18 @@ Found compile_once(StoreSearch& search, const SymbolSet& wanted, const SymbolSet
     if (auto hit = search.find_local(wanted)) return *hit;
   }
 
+  throw_if_known_to_fail(search, compiled);
   if (search.configuration().settings().on_miss == OnMiss::warn) {
     log_line(fmt::format("compiling {}: {}", request_text(search, wanted),
                          fmt::join(explain(search, wanted).reasons, "; ")));
   }
-  EntryPtr entry = run_compiler(search, compiled);
+  EntryPtr entry;
+  try {
+    entry = run_compiler(search, compiled);
+  } catch (const RefusedSourceError& error) {
+    remember_failure(search, compiled, error);
+    throw;
+  }
   count_in_stats(Origin::compiled);
   return search.publish(std::move(entry));
 }

@@ -9,7 +9,7 @@
 namespace cukiln {
 
 /// From the lowest to the highest.
-enum class Priority : std::uint8_t { ahead_of_time, autotuning, first_call };
+enum class Priority : std::uint8_t { ahead_of_time, background, autotuning, first_call };
 
 /// Work that makes compiles: a first call, or many kernels that are built side by side.
 class BuildJob {

@@ -4,10 +4,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cukiln/error.hpp>
 #include <set>
 
 #include "compiler/compilation.hpp"
+#include "resolve/background.hpp"
 #include "resolve/build.hpp"
 #include "resolve/stats.hpp"
 #include "util/guarded.hpp"
@@ -16,10 +18,14 @@
 namespace cukiln {
 namespace {
 
+bool will_do(const Entry& loaded, const StoreSearch& search, const SymbolSet& symbol_set) {
+  return loaded.holds(symbol_set) && search.reason_to_reject(loaded, symbol_set).empty();
+}
+
 std::optional<Found> find_among_loaded(const StoreSearch& search, const SymbolSet& symbol_set,
                                        const Consumer& consumer) {
   for (const EntryPtr& entry : consumer.loaded) {
-    if (!entry->holds(symbol_set) || !search.reason_to_reject(*entry, symbol_set).empty()) continue;
+    if (!will_do(*entry, search, symbol_set)) continue;
     count_in_stats(Origin::memory);
     return Found{entry, Origin::memory};
   }
@@ -54,7 +60,13 @@ Found resolve(StoreSearch& search, const SymbolSet& symbol_set, const Consumer& 
   while (const auto refusal = consumer.load ? consumer.load(found.entry) : std::nullopt)
     found = replace(search, symbol_set, found, *refusal);
   report_use(search, found, symbol_set, consumer.gpu);
+  finish_futures_of(search, symbol_set, found);
   return found;
+}
+
+bool needs_no_compile(const StoreSearch& search, const SymbolSet& symbol_set, const Consumer& consumer) {
+  const auto is_enough = [&](const EntryPtr& entry) { return will_do(*entry, search, symbol_set); };
+  return std::ranges::any_of(consumer.loaded, is_enough) || search.look(symbol_set).entry != nullptr;
 }
 
 void record_use(const StoreSearch& search, const Entry& entry, const SymbolSet& symbol_set, const std::string& gpu) {

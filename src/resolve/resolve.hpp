@@ -23,6 +23,9 @@ struct Consumer {
 /// logged.
 Found resolve(StoreSearch& search, const SymbolSet& symbol_set, const Consumer& consumer = {});
 
+/// Whether `resolve` would find an entry. This has no effect on the stores.
+bool needs_no_compile(const StoreSearch& search, const SymbolSet& symbol_set, const Consumer& consumer);
+
 /// Adds a use to the recording, if one is being made, for a kernel that may be needed though it is not resolved now.
 void record_use(const StoreSearch& search, const Entry& entry, const SymbolSet& symbol_set, const std::string& gpu);
 

@@ -119,7 +119,6 @@ std::string StoreSearch::reason_to_reject(const Entry& entry, const SymbolSet& s
   return "the entry lacks some of the kernels that were declared together, and that share its variables";
 }
 
-// Nothing for an input that is not checked here, and empty where there is no file.
 std::optional<std::string> StoreSearch::digest_at(const std::string& path) const {
   if (path == kPlacesPath) {
     if (places_) return places_->digest();

@@ -53,6 +53,9 @@ class StoreSearch {
   /// Why an entry that holds `symbol_set` will not do for this program; empty if it will.
   [[nodiscard]] std::string reason_to_reject(const Entry& entry, const SymbolSet& symbol_set) const;
 
+  /// The digest of an input as it is now: empty where there is no file, and nothing if it is not checked here.
+  [[nodiscard]] std::optional<std::string> digest_at(const std::string& path) const;
+
   [[nodiscard]] const Recipe& recipe() const { return recipe_; }
   [[nodiscard]] const Destination& destination() const { return destination_; }
   [[nodiscard]] Purpose purpose() const { return purpose_; }
@@ -76,7 +79,6 @@ class StoreSearch {
  private:
   [[nodiscard]] bool needs_places() const;
   [[nodiscard]] std::span<const fs::path> toolchain_dirs() const;
-  [[nodiscard]] std::optional<std::string> digest_at(const std::string& path) const;
   [[nodiscard]] Query query(const SymbolSet& symbol_set) const;
   std::optional<Found> find_in(std::span<const SearchedStore> stores, const SymbolSet& symbol_set);
   void write(const SearchedStore& store, Found& found);

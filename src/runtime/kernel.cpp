@@ -2,6 +2,7 @@
 #include <cukiln/kernel.hpp>
 
 #include "driver/device.hpp"
+#include "resolve/background.hpp"
 #include "resolve/destination.hpp"
 #include "resolve/explain.hpp"
 #include "resolve/resolve.hpp"
@@ -19,6 +20,21 @@ const LoadedKernel& loaded_on(KernelState& kernel, int device) {
   return load_kernel(kernel, device);
 }
 
+std::map<std::string, Constant> values_in(const Entry& entry, const std::map<std::string, std::string>& constants) {
+  std::map<std::string, Constant> values;
+  for (const auto& [label, expression] : constants) values[label] = entry.constant(expression)->value();
+  return values;
+}
+
+// It does not hold the kernel, so that a program's modules are never unloaded by a thread in the background.
+MakeBinary binary_maker(const KernelState& kernel) {
+  return [symbol_set = kernel.symbol_set(), constants = kernel.constants](const StoreSearch& search, const Found& found) {
+    Binary binary = binaries_of(search, found, symbol_set).front();
+    binary.constants = values_in(*found.entry, constants);
+    return binary;
+  };
+}
+
 }  // namespace
 
 KernelState::~KernelState() {
@@ -32,9 +48,7 @@ SymbolSet KernelState::symbol_set() const {
 }
 
 std::map<std::string, Constant> KernelState::constant_values(const Entry& entry) const {
-  std::map<std::string, Constant> values;
-  for (const auto& [label, expression] : constants) values[label] = entry.constant(expression)->value();
-  return values;
+  return values_in(entry, constants);
 }
 
 [[gnu::hot]] void Kernel::launch(const Launch& config, std::span<const Argument> arguments) const {
@@ -44,12 +58,22 @@ std::map<std::string, Constant> KernelState::constant_values(const Entry& entry)
 
 Binary Kernel::compile(std::string_view arch, Output output) const {
   const Recipe& recipe = recipe_of(*this);
-  const SymbolSet symbol_set = state_->symbol_set();
   StoreSearch search(recipe, destination_for(recipe, arch, output));
-  const Found found = resolve(search, symbol_set);
-  Binary binary = binaries_of(search, found, symbol_set).front();
-  binary.constants = state_->constant_values(*found.entry);
-  return binary;
+  return binary_maker(*state_)(search, resolve(search, state_->symbol_set()));
+}
+
+CompileFuture Kernel::compile_async(std::string_view arch, Output output) const {
+  const RecipePtr& recipe = state_->program.recipe;
+  return resolve_in_background(recipe, destination_for(*recipe, arch, output), state_->symbol_set(),
+                               binary_maker(*state_));
+}
+
+bool Kernel::is_ready(int device) const {
+  device = checked_device(device);
+  if (state_->on_device.at(device) != nullptr) return true;
+  const Recipe& recipe = recipe_of(*this);
+  const StoreSearch search(recipe, destination_for(recipe, device_info(device)));
+  return needs_no_compile(search, state_->symbol_set(), {.loaded = state_->program.modules.entries_in_use(device)});
 }
 
 Explanation Kernel::explain(std::string_view arch, Output output) const {

@@ -31,6 +31,8 @@ struct ThreadState {
   /// When the outermost callback that is running began.
   std::atomic<Clock::time_point> in_callback_since = kNever;
   int callback_depth = 0;
+  /// When another thread last found one of its keys taken. The lock of `HeldKeys` guards it.
+  mutable Clock::time_point last_awaited = Clock::time_point::min();
 };
 
 struct HeldKeys {
@@ -83,8 +85,15 @@ KeyedLock::KeyedLock(std::string key) : key_(std::move(key)) {
       holders.push_back(&this_thread);
       return;
     }
+    for (const ThreadState* holder : holders) holder->last_awaited = Clock::now();
     keys->released.wait_for(keys, kPollInterval);
   }
+}
+
+// A waiter tries again after each `kPollInterval`, or somewhat later on a busy machine.
+bool KeyedLock::is_this_thread_awaited() {
+  const auto keys = lock_process_wide<HeldKeys>();
+  return this_thread.last_awaited > Clock::now() - (10 * kPollInterval);
 }
 
 KeyedLock::~KeyedLock() {

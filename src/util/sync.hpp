@@ -27,6 +27,9 @@ class KeyedLock {
   KeyedLock(const KeyedLock&) = delete;
   KeyedLock& operator=(const KeyedLock&) = delete;
 
+  /// Whether another thread waits for a key that this one holds.
+  static bool is_this_thread_awaited();
+
  private:
   std::string key_;
 };
