@@ -57,7 +57,8 @@ class CUKILN_API Kernel {
   /// Compiles the kernel or finds it in a store. With `arch` it needs no GPU; without, it is for the current device.
   [[nodiscard]] Binary compile(std::string_view arch = {}, Output output = Output::cubin) const;
 
-  /// Starts `compile` in the background, and returns at once. A call that needs the kernel meanwhile joins that compile.
+  /// Starts `compile` in the background, and returns at once. A call that needs the kernel meanwhile joins that
+  /// compile.
   // NOLINTNEXTLINE(modernize-use-nodiscard): the compile goes on without its future.
   CompileFuture compile_async(std::string_view arch = {}, Output output = Output::cubin) const;
 

@@ -13,6 +13,7 @@
 #include "model/virtual_path.hpp"
 #include "util/digest.hpp"
 #include "util/guarded.hpp"
+#include "util/parallel.hpp"
 #include "util/text.hpp"
 
 namespace cukiln {
@@ -55,10 +56,8 @@ class Comparison {
     compare_symbols();
     compare_target();
     if (checks_toolchain()) compare_compiler();
-    for (const Input& input : entry_.inputs) {
-      if (wanted == Wanted::first_difference && !differences_.empty()) return std::move(differences_);
-      compare_input(input);
-    }
+    if (wanted == Wanted::first_difference && !differences_.empty()) return std::move(differences_);
+    compare_inputs();
     if (!checks_toolchain()) compare_unseen_headers();
     return std::move(differences_);
   }
@@ -148,11 +147,26 @@ class Comparison {
         ours.version == 0 ? "this one" : version_text(ours.version), ours.build_id);
   }
 
-  void compare_input(const Input& input) {
-    if (!checks_toolchain() && !is_user_path(input.path)) return;
+  [[nodiscard]] bool is_compared(const Input& input) const {
+    if (!checks_toolchain()) return is_user_path(input.path);
     // With no compiler there are no CUDA headers to compare, and with another one its difference says enough.
-    if (is_toolchain_path(input.path) && !has_same_compiler_) return;
-    const std::optional<std::string> now = query_.digest_at(input.path);
+    return has_same_compiler_ || !is_toolchain_path(input.path);
+  }
+
+  // CUB alone has hundreds of headers to read, so a few threads share them.
+  void compare_inputs() {
+    constexpr std::size_t kInputsPerThread = 128;
+    const std::vector<Input>& inputs = entry_.inputs;
+    std::vector<std::optional<std::string>> digests(inputs.size());
+    for_each_in_parallel(inputs.size(), kInputsPerThread, [&](std::size_t i) {
+      if (is_compared(inputs[i])) digests[i] = query_.digest_at(inputs[i].path);
+    });
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      if (is_compared(inputs[i])) compare_input(inputs[i], digests[i]);
+    }
+  }
+
+  void compare_input(const Input& input, const std::optional<std::string>& now) {
     if (!now) return unchecked_.push_back(input.path);
     if (*now == input.digest) return;
     if (input.path == kPlacesPath)

@@ -20,7 +20,7 @@ struct Query {
   /// Where a miss would be compiled, only the best target for a device will do. Otherwise, any that runs on it will.
   bool can_compile = true;
   /// Gives the digest of the file at a virtual path: empty if there is no file, and nothing if that input is not
-  /// checked.
+  /// checked. Several threads may call it at once.
   std::function<std::optional<std::string>(const std::string&)> digest_at;
   /// Says why the program's own rules reject an entry; empty if they do not.
   std::function<std::string(const Entry&)> reason_to_reject;
@@ -32,7 +32,7 @@ struct Query {
 /// so that an entry for another GPU is never read.
 std::uint32_t target_rank(const std::string& entry_name, const Destination& destination);
 
-/// Whether an entry of `store` is a hit. It stops at the first difference.
+/// Whether an entry of `store` is a hit. It reads no input of an entry that differs otherwise.
 bool is_hit(const Entry& entry, const Query& query, const SearchedStore& store);
 
 /// All that keeps an entry of `store` from being a hit, as sentences with virtual paths.

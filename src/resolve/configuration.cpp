@@ -140,8 +140,8 @@ std::shared_ptr<const Toolchain> Configuration::toolchain(Compiler compiler, con
   std::shared_ptr<const std::vector<Toolchain>> known = *toolchains_.lock();
   const Toolchain* chosen = known ? choose_toolchain(*known, destination) : nullptr;
   // A notebook may install NVRTC, or the headers that it lacked, while it runs.
-  if (chosen == nullptr || !chosen->missing.empty() || !chosen->is_current()) {
-    known = std::make_shared<const std::vector<Toolchain>>(find_toolchains(toolchain_search(*settings_)));
+  if (chosen == nullptr || !chosen->is_ideal_for(destination) || !chosen->is_current()) {
+    known = std::make_shared<const std::vector<Toolchain>>(find_toolchains(toolchain_search(*settings_), destination));
     chosen = choose_toolchain(*known, destination);
     *toolchains_.lock() = known;
   }

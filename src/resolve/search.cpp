@@ -10,6 +10,7 @@
 #include "resolve/undeployed.hpp"
 #include "toolchain/nvcc.hpp"
 #include "util/text.hpp"
+#include "util/watchdog.hpp"
 
 namespace cukiln {
 
@@ -57,6 +58,7 @@ std::optional<Found> StoreSearch::find_local(const SymbolSet& symbol_set) {
 }
 
 std::optional<Found> StoreSearch::find_in(std::span<const SearchedStore> stores, const SymbolSet& symbol_set) {
+  const WatchedSpan span;
   const Match match = find_hit(stores, query(symbol_set));
   if (!match.entry) return std::nullopt;
   const auto& [layer, policy] = *match.store;
@@ -134,6 +136,7 @@ std::optional<std::string> StoreSearch::digest_at(const std::string& path) const
   try {
     if (path == kLinkerPath) return Linker::of(*toolchain_).digest();
     if (auto found = digest_of_tool_input(path)) return found;
+    if (!path.starts_with(kStandInRoot)) return recipe_.snapshot->digest_at(path, toolchain_dirs());
     const Pinned pinned = read_with_stand_ins(*recipe_.snapshot, path, toolchain_dirs());
     return pinned.file ? pinned.file->digest : "";
   } catch (const Error&) {

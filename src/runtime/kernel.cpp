@@ -28,11 +28,12 @@ std::map<std::string, Constant> values_in(const Entry& entry, const std::map<std
 
 // It does not hold the kernel, so that a program's modules are never unloaded by a thread in the background.
 MakeBinary binary_maker(const KernelState& kernel) {
-  return [symbol_set = kernel.symbol_set(), constants = kernel.constants](const StoreSearch& search, const Found& found) {
-    Binary binary = binaries_of(search, found, symbol_set).front();
-    binary.constants = values_in(*found.entry, constants);
-    return binary;
-  };
+  return
+      [symbol_set = kernel.symbol_set(), constants = kernel.constants](const StoreSearch& search, const Found& found) {
+        Binary binary = binaries_of(search, found, symbol_set).front();
+        binary.constants = values_in(*found.entry, constants);
+        return binary;
+      };
 }
 
 }  // namespace

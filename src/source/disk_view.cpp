@@ -7,13 +7,12 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <climits>
 #include <ctime>
 #include <cukiln/error.hpp>
 #include <system_error>
 #include <thread>
 #include <utility>
-
-#include "util/text.hpp"
 
 namespace cukiln {
 namespace {
@@ -37,8 +36,8 @@ std::string without_slash(std::string path) {
 }
 
 // These two work on the text, since each new `fs::path` allocates for every one of its names.
-std::string folder_part(const fs::path& path) { return path.native().substr(0, path.native().rfind('/')); }
-std::string name_part(const fs::path& path) { return path.native().substr(path.native().rfind('/') + 1); }
+std::string folder_part(const std::string& path) { return path.substr(0, path.rfind('/')); }
+std::string name_part(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
 // `path` has a symbolic link at most as its last name.
 std::string real_path_of(const std::string& path) {
@@ -91,13 +90,13 @@ DiskView::DiskView(std::optional<DiskRecord> saved)
   late_includes_ = saved->late_includes;
   listings_ = std::move(saved->listings);
   const auto tables = tables_.lock();
-  tables->items = std::move(saved->items);
+  tables->items.insert(saved->items.begin(), saved->items.end());
   for (const auto& [key, item] : tables->items) {
     if (item.file) tables->files_by_real_path.try_emplace(item.real_path, item.file);
   }
 }
 
-void DiskView::add(const fs::path& path, const SourcePtr& file) {
+void DiskView::add(const std::string& path, const SourcePtr& file) {
   if (is_frozen_) return;
   const std::string key = real_folder_of(path) + name_part(path);
   keep(key, {.real_path = real_path_of(key), .file = file});
@@ -131,33 +130,38 @@ void DiskView::freeze(LateIncludes late_includes) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
 }
 
-DiskItem DiskView::read(const fs::path& path) {
+DiskItem DiskView::read(const std::string& path) {
   const std::string name = name_part(path);
   if (name.empty() || name == "." || name == "..") return {};
   return item_in(folder_at(folder_part(path)), name);
 }
 
-std::string DiskView::real_folder_of(const fs::path& path) { return folder_at(folder_part(path)).real_path; }
+std::string DiskView::real_folder_of(const std::string& path) { return folder_at(folder_part(path)).real_path; }
 
 std::size_t DiskView::file_count() const { return tables_.lock()->files_by_real_path.size(); }
 
 DiskRecord DiskView::record() const {
-  return {.time = time_, .late_includes = late_includes_, .items = tables_.lock()->items, .listings = listings_};
+  const auto tables = tables_.lock();
+  return {.time = time_,
+          .late_includes = late_includes_,
+          .items = {tables->items.begin(), tables->items.end()},
+          .listings = listings_};
 }
 
 DiskItem DiskView::folder_at(const std::string& path) {
+  if (path.find('/') == std::string::npos) return {.real_path = "/"};
+  // No longer path can be opened, and this bounds the recursion.
+  if (path.size() > PATH_MAX) return {};
   {
     const auto tables = tables_.lock();
     if (const auto found = tables->folders.find(path); found != tables->folders.end()) return found->second;
   }
-  DiskItem folder{.real_path = "/"};
-  for (const std::string_view name : split(path, "/")) {
-    if (folder.real_path.empty()) break;
-    if (name == "..") {
-      folder = {.real_path = fs::path(without_slash(folder.real_path)).parent_path() / ""};
-    } else if (name != ".") {
-      folder = item_in(folder, std::string(name) + '/');
-    }
+  DiskItem folder = folder_at(folder_part(path));
+  const std::string name = name_part(path);
+  if (name == ".." && !folder.real_path.empty()) {
+    folder = {.real_path = fs::path(without_slash(folder.real_path)).parent_path() / ""};
+  } else if (!name.empty() && name != ".") {
+    folder = item_in(folder, name + '/');
   }
   tables_.lock()->folders[path] = folder;
   return folder;

@@ -42,14 +42,14 @@ struct DiskRecord {
   std::map<std::string, std::vector<std::string>> listings;
 };
 
-/// Any thread may use it once it is frozen.
+/// Any thread may read from it, but not during `list` or `freeze`.
 class DiskView {
  public:
   /// A view of the present, or with `saved` a frozen one of the past.
   explicit DiskView(std::optional<DiskRecord> saved);
 
   /// Makes `file` what is at `path`, for a file that has been read already.
-  void add(const fs::path& path, const SourcePtr& file);
+  void add(const std::string& path, const SourcePtr& file);
 
   /// Notes which names a folder has, unless they are very many.
   void list(const fs::path& folder);
@@ -58,10 +58,10 @@ class DiskView {
   void freeze(LateIncludes late_includes);
 
   /// The file at an absolute path. Throws `CompileError` if it cannot be read, or if it is late and may have changed.
-  DiskItem read(const fs::path& path);
+  DiskItem read(const std::string& path);
 
   /// The real path of the folder that holds `path`; empty if there is none.
-  std::string real_folder_of(const fs::path& path);
+  std::string real_folder_of(const std::string& path);
 
   [[nodiscard]] std::size_t file_count() const;
   [[nodiscard]] DiskRecord record() const;
@@ -69,7 +69,7 @@ class DiskView {
  private:
   struct Tables {
     /// As in `DiskRecord`.
-    std::map<std::string, DiskItem> items;
+    std::unordered_map<std::string, DiskItem> items;
     std::unordered_map<std::string, SourcePtr> files_by_real_path;
     /// By their paths as they were spelled, which saves following each name again.
     std::unordered_map<std::string, DiskItem> folders;

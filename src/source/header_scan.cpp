@@ -1,5 +1,8 @@
 // The walk is breadth first. It follows the includes that spell out a name until none is left, then those whose name a
 // macro gives, and starts again if that led to new files, which may hold more definitions.
+//
+// A library such as CUTLASS has many megabytes of headers, which every warm start must read. So before the walk takes a
+// step, a few threads read and scan the files that it is likely to find there. That changes nothing but the time.
 #include "source/header_scan.hpp"
 
 #include <fmt/format.h>
@@ -8,6 +11,7 @@
 
 #include "model/limits.hpp"
 #include "model/virtual_path.hpp"
+#include "util/parallel.hpp"
 
 namespace cukiln {
 namespace {
@@ -37,10 +41,57 @@ LateIncludes Snapshot::HeaderScan::run(std::span<const std::string> pre_includes
   // Macros are expanded only once all the definitions that can be reached without them are known.
   std::size_t scanned = 0;
   for (int round = 0; scanned < files_.size(); ++round) {
-    for (; scanned < files_.size(); ++scanned) follow_spelled(files_[scanned]);
+    while (scanned < files_.size()) {
+      read_ahead(scanned);
+      for (const std::size_t end = files_.size(); scanned < end; ++scanned) follow_spelled(files_[scanned]);
+    }
     for (std::size_t i = 0; i < scanned && round < kMostRounds; ++i) follow_computed(files_[i]);
   }
   return late_includes_;
+}
+
+// A name that has been met before nearly always leads to the same file, so only new names are read ahead.
+void Snapshot::HeaderScan::read_ahead(std::size_t first_file) {
+  struct Search {
+    std::vector<std::string> places;
+    SourcePtr found = {};
+    Directives directives = {};
+  };
+  std::vector<Search> searches;
+  for (std::size_t i = first_file; i < files_.size(); ++i) {
+    for (const HeaderUse& use : files_[i].directives.uses) {
+      const auto header = spelled_header(use.operand);
+      if (header && names_read_ahead_.insert(header->name).second) searches.push_back({places_for(files_[i], *header)});
+    }
+  }
+  constexpr std::size_t kFilesPerThread = 6;
+  if (searches.size() < 2 * kFilesPerThread) return;
+
+  for_each_in_parallel(searches.size(), kFilesPerThread, [&](std::size_t i) {
+    Search& search = searches[i];
+    try {
+      for (const std::string& path : search.places) {
+        if (search.found || is_replaced(path)) break;
+        search.found = snapshot_.read(path).file;
+      }
+    } catch (const CompileError&) {  // NOLINT(bugprone-empty-catch): the walk meets the error too.
+    }
+    if (search.found) search.directives = scan_directives(search.found->text);
+  });
+  for (Search& search : searches) {
+    if (search.found) scanned_ahead_.try_emplace(search.found.get(), std::move(search.directives));
+  }
+}
+
+// Whether a stand-in takes the place of the header at `path`.
+bool Snapshot::HeaderScan::is_replaced(const std::string& path) const {
+  const auto exists = [&](const std::string& other) { return snapshot_.read(other).file != nullptr; };
+  return is_header_of(kReplacedLibraries, path, exists);
+}
+
+Directives Snapshot::HeaderScan::take_directives(const SourceFile& file) {
+  auto ahead = scanned_ahead_.extract(&file);
+  return ahead ? std::move(ahead.mapped()) : scan_directives(file.text);
 }
 
 void Snapshot::HeaderScan::follow_spelled(File& file) {
@@ -65,19 +116,21 @@ void Snapshot::HeaderScan::follow_computed(File& file) {
   }
 }
 
-// Tries the places that the compiler would, in its order.
-void Snapshot::HeaderScan::search(const File& from, const Include& header, const HeaderUse& use) {
+// The places that the compiler would try, in its order.
+std::vector<std::string> Snapshot::HeaderScan::places_for(const File& from, const Include& header) const {
+  if (header.name.starts_with('/')) return {header.name};
   std::vector<std::string> places;
-  if (header.name.starts_with('/')) {
-    places.push_back(header.name);
-  } else {
-    if (header.quoted) places.push_back(from.folder + header.name);
-    for (const std::string& root : roots_) places.push_back(root + "/" + header.name);
-  }
+  places.reserve(roots_.size() + 1);
+  if (header.quoted) places.push_back(from.folder + header.name);
+  for (const std::string& root : roots_) places.push_back(root + "/" + header.name);
+  return places;
+}
+
+void Snapshot::HeaderScan::search(const File& from, const Include& header, const HeaderUse& use) {
   HeaderSearch done{.name = header.name, .need = use.need};
   // The header that has this include may itself be included only under an `#if`.
   if (from.depth > 1 && use.need == HeaderUse::Need::always) done.need = HeaderUse::Need::sometimes;
-  for (std::string& path : places) {
+  for (std::string& path : places_for(from, header)) {
     done.paths.push_back(std::move(path));
     // An `#include_next` may skip any of the places, so all are read.
     if (ends_search(from, done.paths.back()) && !use.is_next) break;
@@ -97,14 +150,14 @@ bool Snapshot::HeaderScan::visit(const File& from, const std::string& path) {
   snapshot_.rename_source_if_taken(path);
   Pinned pinned;
   try {
-    const auto exists = [&](const std::string& other) { return snapshot_.read(other).file != nullptr; };
-    if (is_header_of(kReplacedLibraries, path, exists)) return true;
+    if (is_replaced(path)) return true;
     pinned = snapshot_.read(path);
   } catch (const CompileError&) {
     // It may lie in a branch that is never taken. If the compiler wants it, the error comes again.
     snapshot_.check_file_count();
     return true;
   }
+  snapshot_.scanned_digests_.try_emplace(path, pinned.file ? std::string_view(pinned.file->digest) : "");
   if (!pinned.file) return false;
   snapshot_.named_paths_.insert(path);
   if (path == snapshot_.main_path_ || !seen_places_.insert(place_of(path)).second) return true;
@@ -115,7 +168,7 @@ bool Snapshot::HeaderScan::visit(const File& from, const std::string& path) {
   }
   if (seen_identities_.insert(pinned.identity).second) snapshot_.named_files_.push_back(pinned.file);
   files_.push_back({.folder = path.substr(0, path.rfind('/') + 1),
-                    .directives = scan_directives(pinned.file->text),
+                    .directives = take_directives(*pinned.file),
                     .depth = from.depth + 1,
                     .is_own = from.is_own && snapshot_.header_at(path) != nullptr});
   return true;
@@ -125,7 +178,7 @@ bool Snapshot::HeaderScan::visit(const File& from, const std::string& path) {
 std::string Snapshot::HeaderScan::place_of(const std::string& path) const {
   const auto location = snapshot_.locate(path, {});
   if (!location || snapshot_.tree_.is_closed || snapshot_.header_at(path) != nullptr) return normal_path(path);
-  return snapshot_.disk_.real_folder_of(*location) + location->filename().native();
+  return snapshot_.disk_.real_folder_of(*location) + location->substr(location->rfind('/') + 1);
 }
 
 }  // namespace cukiln

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "source/header_macros.hpp"
@@ -35,11 +36,15 @@ class Snapshot::HeaderScan {
     std::set<std::string> followed = {};
   };
 
+  void read_ahead(std::size_t first_file);
+  [[nodiscard]] std::vector<std::string> places_for(const File& from, const Include& header) const;
   void follow_spelled(File& file);
   void follow_computed(File& file);
   void search(const File& from, const Include& header, const HeaderUse& use);
   bool ends_search(const File& from, const std::string& path);
   bool visit(const File& from, const std::string& path);
+  [[nodiscard]] bool is_replaced(const std::string& path) const;
+  Directives take_directives(const SourceFile& file);
   [[nodiscard]] std::string place_of(const std::string& path) const;
 
   Snapshot& snapshot_;
@@ -50,8 +55,11 @@ class Snapshot::HeaderScan {
   std::deque<File> files_;
   /// For each virtual path that has been visited, whether a search ends there.
   std::unordered_map<std::string, bool> visited_;
-  std::set<std::string> seen_places_;
-  std::set<std::string> seen_identities_;
+  std::unordered_set<std::string> seen_places_;
+  std::unordered_set<std::string> seen_identities_;
+  std::unordered_set<std::string> names_read_ahead_;
+  /// The directives of the files that were read ahead, until the walk comes to them.
+  std::unordered_map<const SourceFile*, Directives> scanned_ahead_;
   LateIncludes late_includes_ = LateIncludes::none;
 };
 

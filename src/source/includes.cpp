@@ -55,8 +55,7 @@ class DirectiveScanner {
 
 Directives scan_directives(std::string_view text) {
   DirectiveScanner scanner;
-  for_each_token(text, [&](const Token& token) {
-    if (token.kind != Token::Kind::directive) return;
+  for_each_directive(text, [&](const Token& token) {
     // The lexer takes the `//` of `<a//b.h>` for a comment, so the directive is taken to the end of its last line.
     const auto start = offset_in(text, token.text) + 1;
     const std::size_t end = start + token.text.size() - 1;

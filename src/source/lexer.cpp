@@ -25,21 +25,64 @@ class Lexer {
 
   template <class Visit>
   void run(const Visit& visit) {
-    bool starts_line = true;
-    while (skip_blanks(), at_ < text_.size()) {
-      const std::size_t start = at_;
-      if (peek() == '\n') {
-        ++at_;
-        starts_line = true;
-        continue;
+    while (at_ < text_.size()) run_over_line(visit);
+  }
+
+  // Only a block comment or a raw string can hide the start of a line. So a line that begins neither, and has no `#`,
+  // can be passed over unread.
+  template <class Visit>
+  void run_over_directives(const Visit& visit) {
+    std::array marks{Mark{"#", 0}, Mark{"/*", 1}, Mark{"R\"", 0}};
+    for (Mark& mark : marks) mark.find_from(0, text_);
+    for (;;) {
+      const std::size_t nearest = std::ranges::min_element(marks, {}, &Mark::position)->position;
+      if (nearest == std::string_view::npos) return;
+      at_ = start_of_line(nearest);
+      run_over_line([&](const Token& token) {
+        if (token.kind == Token::Kind::directive) visit(token);
+      });
+      for (Mark& mark : marks) {
+        if (mark.position < at_) mark.find_from(at_, text_);
       }
-      const Token::Kind kind = starts_line && peek() == '#' ? directive() : token();
-      visit(Token{kind, text_.substr(start, at_ - start)});
-      starts_line = false;
     }
   }
 
  private:
+  // The next place where some text stands.
+  struct Mark {
+    std::string_view text;
+    // Which of its characters is the rarest in C++, and so is the one to search for.
+    std::size_t rarest;
+    std::size_t position = 0;
+
+    void find_from(std::size_t start, std::string_view whole) {
+      position = whole.find(text[rarest], start + rarest);
+      while (position != std::string_view::npos && !whole.substr(position - rarest).starts_with(text))
+        position = whole.find(text[rarest], position + 1);
+      if (position != std::string_view::npos) position -= rarest;
+    }
+  };
+
+  // Reads up to the start of the next line that no comment, raw string or backslash joins to this one.
+  template <class Visit>
+  void run_over_line(const Visit& visit) {
+    for (bool starts_line = true; skip_blanks(), peek() != '\n'; starts_line = false) {
+      const std::size_t start = at_;
+      const Token::Kind kind = starts_line && peek() == '#' ? directive() : token();
+      visit(Token{kind, text_.substr(start, at_ - start)});
+    }
+    ++at_;
+  }
+
+  // The start of the line that has `position`, with the lines that backslashes join to it; `at_` at the earliest.
+  [[nodiscard]] std::size_t start_of_line(std::size_t position) const {
+    const auto follows_line_end = [&] {
+      return text_[position - 1] == '\n' && (position < 2 || text_[position - 2] != '\\');
+    };
+    while (position > at_ && !follows_line_end()) --position;
+    return position;
+  }
+
   // Past the end, the text reads as line breaks, which end every token.
   [[nodiscard]] char peek(std::size_t ahead = 0) const {
     return at_ + ahead < text_.size() ? text_[at_ + ahead] : '\n';
@@ -138,6 +181,10 @@ std::vector<Token> lex(std::string_view text) {
 }
 
 void for_each_token(std::string_view text, const std::function<void(const Token&)>& visit) { Lexer(text).run(visit); }
+
+void for_each_directive(std::string_view text, const std::function<void(const Token&)>& visit) {
+  Lexer(text).run_over_directives(visit);
+}
 
 std::size_t closing_bracket(Tokens tokens, std::size_t open) {
   int depth = 0;

@@ -135,7 +135,7 @@ Pinned Snapshot::read(const std::string& path, std::span<const fs::path> toolcha
   return is_user_path(path) ? read_disk(*location) : read_toolchain(*location);
 }
 
-Pinned Snapshot::read_disk(const fs::path& location) {
+Pinned Snapshot::read_disk(const std::string& location) {
   DiskItem item = disk_.read(location);
   if (item.file) check_file_count();
   return {.file = std::move(item.file), .identity = std::move(item.real_path)};
@@ -166,11 +166,11 @@ Pinned Snapshot::read_recorded(const std::string& path) const {
   return found == known_by_normal_path_.end() ? Pinned{} : found->second;
 }
 
-std::optional<fs::path> Snapshot::locate(std::string_view path, std::span<const fs::path> toolchain_dirs) const {
+std::optional<std::string> Snapshot::locate(std::string_view path, std::span<const fs::path> toolchain_dirs) const {
   const auto [root, rest] = split_root(path);
-  if (root.empty()) return path.starts_with('/') ? std::optional(fs::path(path)) : std::nullopt;
+  if (root.empty()) return path.starts_with('/') ? std::optional(std::string(path)) : std::nullopt;
   // Joined as text, since `operator/` would let a second slash start the path anew.
-  const auto under = [rest = rest](const fs::path& dir) { return fs::path(fmt::format("{}/{}", dir.native(), rest)); };
+  const auto under = [rest = rest](const fs::path& dir) { return (dir.native() + '/').append(rest); };
   if (root == kSourceRoot && !tree_.source_path.empty()) return under(tree_.source_path.parent_path());
   for (std::size_t i = 0; i < tree_.include_dirs.size(); ++i) {
     if (root == include_root(i)) return under(tree_.include_dirs[i]);
@@ -181,18 +181,34 @@ std::optional<fs::path> Snapshot::locate(std::string_view path, std::span<const 
   return std::nullopt;
 }
 
-Pinned Snapshot::read_toolchain(const fs::path& location) {
+Pinned Snapshot::read_toolchain(const std::string& location) {
   {
     const auto files = toolchain_files_.lock();
     if (const auto found = files->by_path.find(location); found != files->by_path.end()) return found->second;
   }
   check_file_count();
   Pinned pinned{read_source(location), {}};
-  if (pinned.file) pinned.identity = normal(location.native());
+  if (pinned.file) pinned.identity = normal(location);
 
   const auto files = toolchain_files_.lock();
   if (pinned.file) ++files->present_count;
   return files->by_path.try_emplace(location, std::move(pinned)).first->second;
+}
+
+std::string Snapshot::digest_at(const std::string& path, std::span<const fs::path> toolchain_dirs) {
+  const auto digest_of = [](const SourcePtr& file) { return file ? file->digest : std::string(); };
+  if (const auto scanned = scanned_digests_.find(path); scanned != scanned_digests_.end())
+    return std::string(scanned->second);
+  const auto location = is_toolchain_path(path) ? locate(path, toolchain_dirs) : std::nullopt;
+  if (!location) return digest_of(read(path, toolchain_dirs).file);
+  {
+    const auto files = toolchain_files_.lock();
+    if (const auto found = files->by_path.find(*location); found != files->by_path.end())
+      return digest_of(found->second.file);
+    if (const auto found = files->digests.find(*location); found != files->digests.end()) return found->second;
+  }
+  std::string found = digest_of(read_source(*location));
+  return toolchain_files_.lock()->digests.try_emplace(*location, std::move(found)).first->second;
 }
 
 void Snapshot::check_file_count() const {

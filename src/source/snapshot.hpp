@@ -108,6 +108,10 @@ class Snapshot {
   /// of files, or if it was not read as the snapshot was made and may have changed since.
   Pinned read(const std::string& path, std::span<const fs::path> toolchain_dirs = {});
 
+  /// The digest of the file that `read` would give; empty if there is none. A hit needs no more of the toolchain's
+  /// headers, so their texts are not kept.
+  std::string digest_at(const std::string& path, std::span<const fs::path> toolchain_dirs);
+
   /// `text` with its virtual paths replaced by the ones that the user knows.
   [[nodiscard]] std::string display(std::string text, std::span<const fs::path> toolchain_dirs = {}) const;
 
@@ -118,6 +122,8 @@ class Snapshot {
     /// By their paths on disk, since the toolchain may be swapped for another. Absent files are kept too.
     std::unordered_map<std::string, Pinned> by_path;
     std::size_t present_count = 0;
+    /// Of the files that only `digest_at` has read.
+    std::unordered_map<std::string, std::string> digests;
   };
 
   void list_folders(LateIncludes late_includes);
@@ -125,9 +131,10 @@ class Snapshot {
   [[nodiscard]] Pinned read_recorded(const std::string& path) const;
   [[nodiscard]] Pinned read_flag_file(const std::string& path) const;
   Pinned read_merged(const std::string& path);
-  Pinned read_disk(const fs::path& location);
-  Pinned read_toolchain(const fs::path& location);
-  [[nodiscard]] std::optional<fs::path> locate(std::string_view path, std::span<const fs::path> toolchain_dirs) const;
+  Pinned read_disk(const std::string& location);
+  Pinned read_toolchain(const std::string& location);
+  [[nodiscard]] std::optional<std::string> locate(std::string_view path,
+                                                  std::span<const fs::path> toolchain_dirs) const;
   void check_file_count() const;
 
   SourceTree tree_;
@@ -136,6 +143,8 @@ class Snapshot {
   std::vector<SourcePtr> named_files_;
   std::set<std::string> named_paths_;
   std::string named_digest_;
+  /// What `digest_at` gives for each path that was tried as the snapshot was made.
+  std::unordered_map<std::string, std::string_view> scanned_digests_;
   std::vector<HeaderSearch> own_searches_;
   bool has_computed_test_ = false;
   /// `SourceTree::known` by normal paths, since another architecture may reach a file by another spelling.

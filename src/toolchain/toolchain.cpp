@@ -140,13 +140,20 @@ std::vector<fs::path> libraries_in(const fs::path& dir) {
   return libraries;
 }
 
-// The folders to search, in order, each after the kind of install that it would hold.
-std::vector<std::pair<std::string, fs::path>> library_dirs(const ToolchainSearch& search) {
-  std::vector<std::pair<std::string, fs::path>> dirs;
+// Folders to search, in order, each after the kind of install that it would hold.
+using LibraryDirs = std::vector<std::pair<std::string, fs::path>>;
+
+LibraryDirs wheel_dirs(const ToolchainSearch& search) {
+  LibraryDirs dirs;
   for (const fs::path& dir : search.package_dirs) {
     if (!is_accessible(dir / "nvidia", F_OK)) continue;
     for (const char* wheel : {"nvidia/cu13/lib", "nvidia/cuda_nvrtc/lib"}) dirs.emplace_back("pip", dir / wheel);
   }
+  return dirs;
+}
+
+LibraryDirs machine_dirs() {
+  LibraryDirs dirs;
   std::vector<fs::path> prefixes;
   const auto add_prefix = [&](const char* kind, const fs::path& prefix) {
     if (prefix.empty() || !is_accessible(prefix, F_OK)) return;
@@ -179,17 +186,22 @@ void add_installs_in(const std::string& kind, const fs::path& dir, std::vector<T
   }
 }
 
-std::vector<Toolchain> search_installs(const ToolchainSearch& search) {
+std::vector<Toolchain> search_installs(const ToolchainSearch& search,
+                                       const std::optional<Destination>& destination = {}) {
   std::vector<Toolchain> toolchains;
   std::exception_ptr first_failure;
-  for (const auto& [kind, dir] : library_dirs(search)) {
+  const auto is_ideal = [&](const Toolchain& toolchain) { return destination && toolchain.is_ideal_for(*destination); };
+  const auto finds_ideal_in = [&](const std::pair<std::string, fs::path>& dir) {
     try {
-      add_installs_in(kind, dir, toolchains);
+      add_installs_in(dir.first, dir.second, toolchains);
     } catch (const std::system_error& error) {
       if (!is_lasting(error)) throw;
       if (!first_failure) first_failure = std::current_exception();
     }
-  }
+    return std::ranges::any_of(toolchains, is_ideal);
+  };
+  if (std::ranges::any_of(wheel_dirs(search), finds_ideal_in) || std::ranges::any_of(machine_dirs(), finds_ideal_in))
+    return toolchains;
   if (toolchains.empty() && first_failure) std::rethrow_exception(first_failure);
   return toolchains;
 }
@@ -226,6 +238,10 @@ bool can_serve(const Toolchain& toolchain, const Destination& destination) {
 
 }  // namespace
 
+bool Toolchain::is_ideal_for(const Destination& destination) const {
+  return missing.empty() && can_serve(*this, destination);
+}
+
 bool Toolchain::is_current() const {
   std::error_code error;
   return fs::last_write_time(library, error) == modified;
@@ -254,10 +270,10 @@ std::vector<std::string> Toolchain::advice() const {
   return lines;
 }
 
-std::vector<Toolchain> find_toolchains(const ToolchainSearch& search) {
+std::vector<Toolchain> find_toolchains(const ToolchainSearch& search, const std::optional<Destination>& destination) {
   if (search.nvrtc == "none") return {};
   try {
-    return search.nvrtc.empty() ? search_installs(search) : std::vector{named_install(search)};
+    return search.nvrtc.empty() ? search_installs(search, destination) : std::vector{named_install(search)};
   } catch (const std::system_error& error) {
     throw ToolchainError(fmt::format("cannot look for NVRTC: {}", error.what()));
   }

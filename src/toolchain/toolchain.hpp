@@ -27,6 +27,9 @@ struct Toolchain {
   /// The pip packages that hold the headers which it lacks.
   std::vector<std::string> missing;
 
+  /// Whether it can build for `destination` and has all its headers, so that no later install would be preferred.
+  [[nodiscard]] bool is_ideal_for(const Destination& destination) const;
+
   /// Whether the library is still the file that was identified.
   [[nodiscard]] bool is_current() const;
 
@@ -46,8 +49,10 @@ struct ToolchainSearch {
 };
 
 /// Every install of NVRTC 12 or 13, in the order of preference. A `CUKILN_NVRTC` that does not name one is a
-/// `ToolchainError`, and so is a search that could not be carried out.
-std::vector<Toolchain> find_toolchains(const ToolchainSearch& search);
+/// `ToolchainError`, and so is a search that could not be carried out. With a `destination`, the search ends at the
+/// first install that is ideal for it.
+std::vector<Toolchain> find_toolchains(const ToolchainSearch& search,
+                                       const std::optional<Destination>& destination = {});
 
 /// The install that serves `destination` best: the first that can build for it, with all its headers if one has them.
 const Toolchain* choose_toolchain(const std::vector<Toolchain>& toolchains, const Destination& destination);

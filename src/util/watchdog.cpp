@@ -3,6 +3,7 @@
 #include "util/watchdog.hpp"
 
 #include <fmt/format.h>
+#include <semaphore.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -24,6 +25,94 @@ struct Work {
 };
 
 thread_local Work* work_of_this_thread = nullptr;
+
+// A thread that does one piece of work after another. If it is destroyed in the middle of one, it is left to finish.
+class WorkThread {
+ public:
+  // A process that can start no more threads gets a `std::system_error`.
+  explicit WorkThread(std::shared_ptr<Work> work)
+      : mailbox_(std::make_shared<Mailbox>(std::move(work))), call_([mailbox = mailbox_] { serve(*mailbox); }) {}
+
+  ~WorkThread() {
+    // A `fork` child lacks the thread.
+    if (!is_of_this_process()) return;
+    ::sem_post(&mailbox_->has_work);
+    if (!is_busy_) call_.wait_for(kFilesystemPatience);
+  }
+
+  WorkThread(const WorkThread&) = delete;
+  WorkThread& operator=(const WorkThread&) = delete;
+
+  [[nodiscard]] bool is_of_this_process() const { return process_ == ::getpid(); }
+
+  void start(std::shared_ptr<Work> work) {
+    is_busy_ = true;
+    mailbox_->work = std::move(work);
+    ::sem_post(&mailbox_->has_work);
+  }
+
+  // Returns false if the work is still running after `time`. Otherwise it throws what the work threw, or returns true.
+  bool wait_for(std::chrono::milliseconds time) {
+    const std::chrono::nanoseconds end = std::chrono::system_clock::now().time_since_epoch() + time;
+    const timespec limit{end / std::chrono::seconds(1), (end % std::chrono::seconds(1)).count()};
+    if (::sem_timedwait(&mailbox_->has_finished, &limit) != 0) return false;
+    is_busy_ = false;
+    if (mailbox_->error) std::rethrow_exception(std::exchange(mailbox_->error, nullptr));
+    return true;
+  }
+
+ private:
+  // `std::binary_semaphore` spins before it sleeps, which keeps the core from the very thread that it waits for.
+  struct Mailbox {
+    explicit Mailbox(std::shared_ptr<Work> first) : work(std::move(first)) {
+      ::sem_init(&has_work, 0, 1);
+      ::sem_init(&has_finished, 0, 0);
+    }
+
+    /// If it is null after `has_work`, the thread ends.
+    std::shared_ptr<Work> work;
+    std::exception_ptr error;
+    sem_t has_work{};
+    sem_t has_finished{};
+  };
+
+  static void serve(Mailbox& mailbox) {
+    for (;; ::sem_post(&mailbox.has_finished)) {
+      while (::sem_wait(&mailbox.has_work) != 0) {
+      }
+      const std::shared_ptr<Work> work = std::move(mailbox.work);
+      if (!work) return;
+      work_of_this_thread = work.get();
+      try {
+        // What the action owns is destroyed as a part of the work, since closing a file can block too.
+        std::exchange(work->action, nullptr)();
+      } catch (...) {
+        mailbox.error = std::current_exception();
+      }
+    }
+  }
+
+  std::shared_ptr<Mailbox> mailbox_;
+  BackgroundCall call_;
+  pid_t process_ = ::getpid();
+  bool is_busy_ = true;
+};
+
+// How many `WatchedSpan`s this thread is in, and the thread that waits for their next call.
+thread_local int open_spans = 0;
+// It is a plain pointer, since exit handlers make watched calls after the destructors of thread-locals have run.
+thread_local WorkThread* idle_thread = nullptr;
+
+std::unique_ptr<WorkThread> take_idle_thread() {
+  return std::unique_ptr<WorkThread>(std::exchange(idle_thread, nullptr));
+}
+
+std::unique_ptr<WorkThread> thread_doing(const std::shared_ptr<Work>& work) {
+  std::unique_ptr<WorkThread> thread = take_idle_thread();
+  if (!thread || !thread->is_of_this_process()) return std::make_unique<WorkThread>(work);
+  thread->start(work);
+  return thread;
+}
 
 struct Hang {
   std::weak_ptr<Work> abandoned;
@@ -68,27 +157,31 @@ void watch(const fs::path& place, std::function<void()> action, const std::funct
   }
   const auto work = std::make_shared<Work>();
   work->action = std::move(action);
-  std::optional<BackgroundCall> call;
+  std::unique_ptr<WorkThread> thread;
   try {
-    call.emplace([work] {
-      work_of_this_thread = work.get();
-      std::exchange(work->action, nullptr)();
-    });
+    thread = thread_doing(work);
   } catch (const std::system_error&) {
     // A process that may start no more threads still gets its hits.
     return work->action();
   }
   Deadline deadline(kFilesystemPatience);
-  while (!call->wait_for(kPollInterval)) {
+  while (!thread->wait_for(kPollInterval)) {
     while_waiting();
     if (work->has_moved.exchange(false)) deadline.extend(kFilesystemPatience);
     if (!deadline.has_passed()) continue;
     note_hang(place, work);
     throw_hung(place);
   }
+  if (open_spans > 0 && idle_thread == nullptr) idle_thread = thread.release();
 }
 
 }  // namespace
+
+WatchedSpan::WatchedSpan() { ++open_spans; }
+
+WatchedSpan::~WatchedSpan() {
+  if (--open_spans == 0) take_idle_thread().reset();
+}
 
 void run_watched(const fs::path& place, std::function<void()> action) {
   if (is_hung(place)) throw_hung(place);

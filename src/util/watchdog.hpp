@@ -41,6 +41,15 @@ Result get_watched(const fs::path& place, Action action) {
 /// action without waiting for it.
 void clean_up_watched(const fs::path& place, std::function<void()> action) noexcept;
 
+/// While it lives, the watched calls of this thread share one thread, which costs less than one for each.
+class WatchedSpan {
+ public:
+  WatchedSpan();
+  ~WatchedSpan();
+  WatchedSpan(const WatchedSpan&) = delete;
+  WatchedSpan& operator=(const WatchedSpan&) = delete;
+};
+
 /// Tells the watchdog of this thread, if it has one, that the filesystem has answered. Long loops call it.
 void note_progress();
 

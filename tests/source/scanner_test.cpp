@@ -44,6 +44,22 @@ TEST(IncludeScanner, FindsExactlyTheHeadersThatAreSpelledInDirectives) {
   }
 }
 
+TEST(Lexer, FindsTheSameDirectivesWhenItSkipsLines) {
+  constexpr auto kMarks = std::to_array<const char*>({"#", "\n#a", "\n",   "\n",  " ",  "\\", "\\\n", "/*", "*/", "//",
+                                                      "/", "*",    "R\"(", ")\"", "\"", "'",  "R",    "u8", "1",  "x"});
+  Random random;
+  for (int round = 0; round < 20000; ++round) {
+    const std::string text = random.text(kMarks, 24);
+    std::vector<std::string_view> expected;
+    for (const Token& token : lex(text)) {
+      if (token.kind == Token::Kind::directive) expected.push_back(token.text);
+    }
+    std::vector<std::string_view> found;
+    for_each_directive(text, [&](const Token& token) { found.push_back(token.text); });
+    ASSERT_EQ(found, expected) << text;
+  }
+}
+
 TEST(Lexer, GivesPiecesOfAnyTextInOrder) {
   Random random;
   for (int round = 0; round < 5000; ++round) {
