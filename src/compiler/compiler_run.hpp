@@ -31,9 +31,14 @@ struct NameQueries {
   std::map<std::string, std::string> casts = {};
   /// The variables, with their namespaces, whose symbols and constness are wanted.
   std::vector<std::string> variables = {};
+  /// The identifiers of the user's device variables, which stay in the module though no kernel may use them.
+  std::vector<std::string> device_variables = {};
 
   /// The name expressions whose lowered names hold the answers.
   [[nodiscard]] std::vector<std::string> expressions() const;
+
+  /// The job that compiles `input` and answers these queries.
+  [[nodiscard]] CompileJob job_for(NvrtcInput input, Output output) const;
 };
 
 /// One run of the compiler, and what came of it.

@@ -48,11 +48,9 @@ class PlainFrontend final : public Frontend {
 
  private:
   BuildResult run_once(const NameQueries& queries, const std::string& reason) {
-    CompileJob job{
-        .input = environment_->input(), .name_expressions = queries.expressions(), .output = unit_.target.output};
-    job.input.source = with_shown_path(job.input.path, std::move(job.input.source));
-    job.input.source += probe_tail(queries.member_names);
-    return run_nvrtc(compilation_, unit_, TextForm::source, std::move(job),
+    NvrtcInput input = environment_->input();
+    input.source = with_shown_path(input.path, std::move(input.source));
+    return run_nvrtc(compilation_, unit_, TextForm::source, queries.job_for(std::move(input), unit_.target.output),
                      {.tool = "NVRTC", .subject = unit_.description(), .reason = reason},
                      [&](const std::string& path) { return fetch(path, queries); });
   }

@@ -145,7 +145,8 @@ class RunLoop {
                    .queries = {.kernels = symbol_set_.kernels,
                                .constants = symbol_set_.constants,
                                .member_names = scanned.member_names(),
-                               .variables = scanned.global_constants()},
+                               .variables = scanned.global_constants(),
+                               .device_variables = scanned.device_variables()},
                    .guessed_kernels = scanned.plain_kernels(),
                    .reason = std::move(reason)});
   }

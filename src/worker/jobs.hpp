@@ -115,6 +115,8 @@ struct CompileJob {
   NvrtcInput input;
   std::vector<std::string> name_expressions;
   Output output = Output::cubin;
+  /// The identifiers of variables that are to stay though no code refers to them.
+  std::vector<std::string> kept_variables = {};
   PchRequest pch = {};
 };
 
@@ -122,6 +124,7 @@ void fields(Is<CompileJob> auto& self, auto&& visit) {
   visit("input", self.input);
   visit("name_expressions", self.name_expressions);
   visit("output", self.output);
+  visit("kept_variables", self.kept_variables);
   visit("pch", self.pch);
 }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "util/shared_library.hpp"
+#include "worker/program/ballast.hpp"
 #include "worker/program/captured_output.hpp"
 #include "worker/program/file_view.hpp"
 
@@ -79,6 +80,8 @@ BuildResult Nvrtc::run(const CompileJob& job) const {
   for (const std::string& expression : job.name_expressions) {
     if (status == NVRTC_SUCCESS) status = NVRTC(nvrtcAddNameExpression)(program, expression.c_str());
   }
+  const KeptNames kept = kept_names_of(job);
+  BallastRemover ballast_remover(handle_, program, kept);
   std::vector<const char*> options;
   options.reserve(input.options.size());
   for (const std::string& option : input.options) options.push_back(option.c_str());
@@ -98,6 +101,7 @@ BuildResult Nvrtc::run(const CompileJob& job) const {
     result.binary = read_output(program, NVRTC(nvrtcGetLTOIRSize), NVRTC(nvrtcGetLTOIR));
   } else {
     result.ptx = without_terminator(read_output(program, NVRTC(nvrtcGetPTXSize), NVRTC(nvrtcGetPTX)));
+    result.ptx = without_ballast(result.ptx, kept);
     result.binary =
         job.output == Output::ptx ? result.ptx : read_output(program, NVRTC(nvrtcGetCUBINSize), NVRTC(nvrtcGetCUBIN));
   }
