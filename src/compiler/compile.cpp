@@ -49,9 +49,7 @@ EntryPtr compile(const CompileRequest& request) {
     // A compiler that was stopped, or that could not be given a file, leaves no log. But nvcc reports the death of one
     // of its programs, or a full disk, as it does any other error.
     if (error.log().empty() || request.program.compiler == Compiler::nvcc) throw;
-    std::vector<Input> inputs;
-    for (const auto& [path, hash] : compilation.inputs()) inputs.push_back({path, hash});
-    throw RefusedSourceError(error, std::move(inputs));
+    throw RefusedSourceError(error, inputs_to_check(compilation));
   }
 }
 

@@ -44,7 +44,10 @@ std::vector<std::string> NameQueries::expressions() const {
 
 CompileJob NameQueries::job_for(NvrtcInput input, Output output) const {
   input.source += probe_tail(member_names);
-  return {.input = std::move(input), .name_expressions = expressions(), .output = output, .kept_variables = device_variables};
+  return {.input = std::move(input),
+          .name_expressions = expressions(),
+          .output = output,
+          .kept_variables = device_variables};
 }
 
 KernelRecord CompilerRun::kernel(std::size_t index, const std::set<std::string>& computed_members) const {

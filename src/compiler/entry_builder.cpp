@@ -8,6 +8,7 @@
 #include <map>
 
 #include "compiler/failure.hpp"
+#include "dialect/stand_ins.hpp"
 #include "reflect/kernel_facts.hpp"
 #include "reflect/ptx.hpp"
 #include "source/expression.hpp"
@@ -64,6 +65,14 @@ bool asks_for_statistics(const ProgramKey& program) {
 
 }  // namespace
 
+std::vector<Input> inputs_to_check(const Compilation& compilation) {
+  std::vector<Input> inputs;
+  for (const auto& [path, hash] : compilation.inputs()) {
+    if (!path.starts_with(kStandInRoot)) inputs.push_back({path, hash});
+  }
+  return inputs;
+}
+
 EntryPtr build_entry(const Translation& translation, ModuleCode code, SpecificBuild& specific_build) {
   const Compilation& compilation = translation.compilation;
   const CompileRequest& request = compilation.request();
@@ -83,7 +92,7 @@ EntryPtr build_entry(const Translation& translation, ModuleCode code, SpecificBu
   entry.equals_specific_build = specific_build.equals(translation, code.ptx.front());
 
   // Any run can add inputs, so they are listed after the last.
-  for (const auto& [path, hash] : compilation.inputs()) entry.inputs.push_back({path, hash});
+  entry.inputs = inputs_to_check(compilation);
   for (std::size_t i = 0; i < run.queries.constants.size(); ++i) entry.constants.push_back(run.constant(i));
   entry.log = source_log(translation, run.log);
   if (asks_for_statistics(request.program)) entry.log += run.log.statistics;

@@ -6,6 +6,9 @@
 
 namespace cukiln {
 
+/// What the compile has read so far, except for the stand-in headers: those change only with cukiln's revision.
+std::vector<Input> inputs_to_check(const Compilation& compilation);
+
 /// The entry for `code`, with the kernels, constants and log of `translation`, and with all the compile's inputs. It
 /// may run the compiler again.
 EntryPtr build_entry(const Translation& translation, ModuleCode code, SpecificBuild& specific_build);

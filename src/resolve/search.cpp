@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cukiln/error.hpp>
 
-#include "dialect/stand_ins.hpp"
 #include "model/virtual_path.hpp"
 #include "resolve/stats.hpp"
 #include "resolve/undeployed.hpp"
@@ -136,9 +135,7 @@ std::optional<std::string> StoreSearch::digest_at(const std::string& path) const
   try {
     if (path == kLinkerPath) return Linker::of(*toolchain_).digest();
     if (auto found = digest_of_tool_input(path)) return found;
-    if (!path.starts_with(kStandInRoot)) return recipe_.snapshot->digest_at(path, toolchain_dirs());
-    const Pinned pinned = read_with_stand_ins(*recipe_.snapshot, path, toolchain_dirs());
-    return pinned.file ? pinned.file->digest : "";
+    return recipe_.snapshot->digest_at(path, toolchain_dirs());
   } catch (const Error&) {
     // It matches no entry. The compile will say what is wrong with it, if it is still needed.
     return "unreadable";

@@ -4,14 +4,16 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "util/text.hpp"
-
 namespace cukiln {
 
 bool matches_any(std::string_view patterns, std::string_view name) {
-  return std::ranges::any_of(split(patterns, " "), [&](std::string_view pattern) {
-    return pattern.ends_with('*') ? name.starts_with(pattern.substr(0, pattern.size() - 1)) : name == pattern;
-  });
+  // Every header of a program is tested, so this allocates nothing.
+  while (!patterns.empty()) {
+    const std::string_view pattern = patterns.substr(0, patterns.find(' '));
+    if (pattern.ends_with('*') ? name.starts_with(pattern.substr(0, pattern.size() - 1)) : name == pattern) return true;
+    patterns.remove_prefix(std::min(pattern.size() + 1, patterns.size()));
+  }
+  return false;
 }
 
 std::vector<fs::path> cpath_folders() {
