@@ -51,7 +51,7 @@ class ViewFrontend final : public Frontend {
 
   CompilerRun run(NameQueries queries, const std::string& reason) override {
     if (!source_.view) return preprocessor_failure(std::move(queries));
-    const CompileJob job = with_macros_expanded(queries).job_for(input(), unit_.target.output);
+    CompileJob job = with_macros_expanded(queries).job_for(input(), unit_.target.output);
     // Every header is in the text already.
     const auto fetch = [&](const std::string& path) -> FileReply {
       if (path == kProbePath) return {.identity = path, .text = probe_text(queries.member_names)};
