@@ -12,7 +12,7 @@ from pathlib import Path
 
 from common import COMMAND, HERE, run, table
 
-FROM_PYPI = ["reuse", "identity", "corpus"]
+FROM_PYPI = ["reuse", "restart", "cubins", "identity", "corpus"]
 NAMES = ["launch", "start", "stores", "warm", "growth", "extension", "stylegan", "norm", "serving"]
 
 
