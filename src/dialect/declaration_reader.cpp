@@ -174,7 +174,12 @@ class DeclarationReader {
   // In `template <int N, bool kSmall = N<4>`, this shows that the second `<` compares.
   void note_template_parameters() {
     for (std::size_t i = at_; i < end_ && !syntax_.is_any(i, {"{", ";"}); i = syntax_.after(i)) {
-      if (syntax_.is(i, ">") && syntax_.is_word(i + 1)) return;
+      if (syntax_.is(i, ">") && syntax_.is_word(i + 1)) {
+        // `template <class> class List` is a parameter too.
+        const bool is_parameter = syntax_.is_any(i + 1, {"class", "typename"}) && syntax_.is_any(i + 3, {",", ">", "="});
+        if (!is_parameter) return;
+        known_.templates.insert(syntax_.text(i + 2));
+      }
       const bool follows_type = syntax_.is_name(i - 1) || syntax_.is_type_keyword(i - 1);
       if (follows_type && syntax_.is_name(i)) known_.values.insert(syntax_.text(i));
     }
@@ -263,7 +268,7 @@ class DeclarationReader {
   bool skip_operator_name() {
     // This is the `()` of `operator()`, the `,` of `operator,` or the `decltype(x)` of a conversion, if it is one.
     if (!skip_call({"decltype"})) step();
-    skip_until({"(", ";", ","});
+    skip_until({"(", ")", ";", ","});
     return at_ < end_;
   }
 

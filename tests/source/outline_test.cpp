@@ -32,6 +32,8 @@ constexpr auto kSamples = std::to_array<Sample>({
     {"template <class T> DEV Box<T>::Box(T t) : Base<T>{t}, item(t) {}", Kind::function, "Box", device},
     {"Box<int>::~Box() try {} catch (...) {}", Kind::function, "~", host},
     {"DEV bool operator<(A, B) { return true; }", Kind::function, "operator", device},
+    {"DEV const Sum<A, B> (operator+)(A, B) { return {}; }", Kind::function, "operator", device},
+    {"template <template <class> class N> struct Front<N<int>, 1> {};", Kind::type, "Front", any},
     {"constexpr int operator\"\"_x(unsigned long long) { return 1; }", Kind::function, "operator", any},
     {"void gone(long) = delete;", Kind::function, "gone", any},
     {"PYBIND11_MODULE(name, m) { m.def(); }", Kind::function, "PYBIND11_MODULE", host},
