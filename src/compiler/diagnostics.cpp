@@ -69,9 +69,6 @@ constexpr auto kKnownMessages = std::to_array<KnownMessage>({
     {.cause = Cause::no_match, .start = "no operator "},
     {.cause = Cause::no_match, .start = "no instance of "},
     {.cause = Cause::no_match, .start = "no suitable "},
-    {.cause = Cause::deprecated, .start = "function \"", .phrase = "\" was declared deprecated"},
-    {.cause = Cause::deprecated, .start = "variable \"", .phrase = "\" was declared deprecated"},
-    {.cause = Cause::deprecated, .start = "member \"", .phrase = "\" was declared deprecated"},
     {.cause = Cause::static_assertion, .start = "static assertion failed"},
     {.cause = Cause::undefined_name, .start = "identifier \""},
     {.cause = Cause::expected_name, .start = "expected an identifier"},
@@ -83,6 +80,7 @@ constexpr auto kKnownMessages = std::to_array<KnownMessage>({
     {.cause = Cause::other, .start = "#"},
     {.cause = Cause::redeclaration, .phrase = " has already been de"},
     {.cause = Cause::redeclaration, .phrase = " conflicts with "},
+    {.cause = Cause::deprecated, .phrase = "\" was declared deprecated"},
     {.cause = Cause::incomplete_type, .phrase = "incomplete type"},
     {.cause = Cause::incomplete_type, .phrase = "incomplete class type"},
 });
@@ -233,7 +231,7 @@ bool Diagnostic::names(std::string_view name) const {
 
 bool Diagnostic::has_quote() const { return contains(text, "^\n"); }
 
-// "... at line 12 of /<source>/k.cu", or "... at line 12" for the file of the line before.
+// "... at line 12 of /<source>/k.cu", or "... at line 12" for the file of the message itself.
 std::pair<std::string, std::size_t> Diagnostic::origin() const {
   constexpr std::string_view kMark = " at line ";
   std::pair<std::string, std::size_t> found{path, line};
@@ -244,7 +242,7 @@ std::pair<std::string, std::size_t> Diagnostic::origin() const {
     const std::string_view rest = row.substr(at + kMark.size());
     const std::size_t space = std::min(rest.find(' '), rest.size());
     found.second = parse_unsigned(rest.substr(0, space)).value_or(found.second);
-    if (rest.substr(space).starts_with(" of ")) found.first = trim(rest.substr(space + 4));
+    found.first = rest.substr(space).starts_with(" of ") ? trim(rest.substr(space + 4)) : path;
   }
   return found;
 }

@@ -138,6 +138,14 @@ std::string ViewErrors::render() {
   });
 }
 
+void ViewErrors::take_over_warnings(std::vector<std::string>& options) {
+  const auto makes_errors = [](const std::string& flag) {
+    return flag.starts_with("-Xcudafe=--diag_error=deprecated");
+  };
+  hides_warnings_ = std::erase(options, "--disable-warnings") > 0;
+  refuses_deprecated_ = std::erase_if(options, makes_errors) > 0;
+}
+
 Position ViewErrors::position_of(const std::string& shown_path, std::size_t line) const {
   const auto found = virtual_paths_.find(shown_path);
   return {found == virtual_paths_.end() ? std::string_view() : found->second, line};
@@ -174,8 +182,12 @@ std::vector<Diagnostic> ViewErrors::errors_for_missing(const std::string& functi
 void ViewErrors::add_uses_of_host_code(CompilerRun& run) const {
   std::vector<Diagnostic> errors;
   for (const Diagnostic& mark : run.log.diagnostics) {
-    if (!is_host_mark(mark)) continue;
     const Position position = position_of(mark.path, mark.line);
+    if (!is_host_mark(mark)) {
+      if (refuses_deprecated_ && mark.cause == Cause::deprecated && !is_warning_of_our_making(mark))
+        errors.push_back(error_at(position, mark.message));
+      continue;
+    }
     const std::string_view name = declared_name(mark.subject());
     const bool is_function = mark.message.starts_with("function");
     if (is_function && view_.calls_host_function(position, name)) {
@@ -197,7 +209,11 @@ void ViewErrors::add_uses_of_host_code(CompilerRun& run) const {
   std::erase_if(all, [](const Diagnostic& error) {
     return error.cause == Cause::unresolved_function || error.cause == Cause::broken_module;
   });
-  all.insert(all.end(), errors.begin(), errors.end());
+  // A line may name the same thing twice.
+  std::set<std::string> seen;
+  for (const Diagnostic& error : errors) {
+    if (seen.insert(error.text).second) all.push_back(error);
+  }
   if (run.succeeded()) run.result.error = "device code uses host code";
 }
 
@@ -265,6 +281,7 @@ bool ViewErrors::is_warning_of_our_making(const Diagnostic& diagnostic) const {
   if (diagnostic.is_error || diagnostic.line == 0) return false;
   const Position position = position_of(diagnostic.path, diagnostic.line);
   if (position.path.empty() || !is_user_path(position.path) || is_host_mark(diagnostic)) return true;
+  if (view_.host_declaration(declared_name(diagnostic.subject())) == position) return true;
   return view_.is_host_declaration(position) || diagnostic.cause == Cause::unused_function ||
          diagnostic.cause == Cause::undefined_function;
 }
@@ -276,7 +293,7 @@ std::vector<Diagnostic> ViewErrors::restated(const Log& log) const {
   for (const Diagnostic& diagnostic : log.diagnostics) {
     if (is_warning_of_our_making(diagnostic)) continue;
     if (!diagnostic.is_error) {
-      shown.push_back(diagnostic.without_quote());
+      if (!hides_warnings_) shown.push_back(diagnostic.without_quote());
     } else if (diagnostic.place != Place::source || ++error_count <= kMostErrorsShown) {
       const std::set<std::size_t> causes = causes_of(diagnostic);
       for (const std::size_t id : causes) {

@@ -23,6 +23,10 @@ class ViewErrors {
   /// The view's text for the compiler.
   [[nodiscard]] std::string render();
 
+  /// Uses of host code show as warnings of deprecation, so the compiler must neither hide those nor make them errors.
+  /// This takes the options that would, and does their work itself.
+  void take_over_warnings(std::vector<std::string>& options);
+
   /// NVRTC takes the host's declarations for the device's. This fails a run in which device code uses one, or a
   /// function that has lost its body, with an error on the line of the use.
   void add_uses_of_host_code(CompilerRun& run) const;
@@ -52,6 +56,8 @@ class ViewErrors {
   DeviceView& view_;
   ShownPath path_of_;
   Linkage linkage_;
+  bool hides_warnings_ = false;
+  bool refuses_deprecated_ = false;
   /// By the path that the compiler was shown.
   std::map<std::string, std::string> virtual_paths_;
   std::vector<EarlierError> earlier_;

@@ -92,6 +92,7 @@ class ViewFrontend final : public Frontend {
       if (!has(input.options, flag)) input.options.emplace_back(flag);
     }
     input.options.emplace_back(kErrorLimit);
+    errors_->take_over_warnings(input.options);
     input.source = errors_->render();
     return input;
   }

@@ -176,7 +176,8 @@ class DeclarationReader {
     for (std::size_t i = at_; i < end_ && !syntax_.is_any(i, {"{", ";"}); i = syntax_.after(i)) {
       if (syntax_.is(i, ">") && syntax_.is_word(i + 1)) {
         // `template <class> class List` is a parameter too.
-        const bool is_parameter = syntax_.is_any(i + 1, {"class", "typename"}) && syntax_.is_any(i + 3, {",", ">", "="});
+        const bool is_parameter =
+            syntax_.is_any(i + 1, {"class", "typename"}) && syntax_.is_any(i + 3, {",", ">", "="});
         if (!is_parameter) return;
         known_.templates.insert(syntax_.text(i + 2));
       }

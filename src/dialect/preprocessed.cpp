@@ -242,6 +242,11 @@ class Preprocessed::Reader {
 };
 
 Preprocessed::Preprocessed(std::string text) : text_(std::move(text)) {
+  // Growing these would copy hundreds of megabytes for CUTLASS, while room that is never used is never touched.
+  constexpr std::size_t kBytesPerToken = 5;
+  tokens_.reserve(text_.size() / kBytesPerToken);
+  positions_.reserve(tokens_.capacity());
+  edit_points_.reserve(tokens_.capacity());
   Reader reader(*this);
   for_each_token(text_, [&](const Token& token) { reader.read(token); });
 }

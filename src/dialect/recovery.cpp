@@ -287,7 +287,8 @@ std::optional<Treatment> Recovery::lesser_treatment(std::size_t index, const Fai
 bool Recovery::give_up_layout(std::size_t field, const Failure& failure, const Verdict& verdict) {
   const std::size_t type = *outline_[field].parent;
   const Declaration& whole = outline_[type];
-  if (failure.reason != Reason::lacking || whole.is_specialisation || whole.declares_objects) return false;
+  const bool is_excused_for_all = failure.reason == Reason::lacking || outline_[field].is_host_function();
+  if (!is_excused_for_all || whole.is_specialisation || whole.declares_objects) return false;
   std::set<std::size_t> users;
   for (const std::string_view name : whole.names) {
     const auto found = reachability_.users_of_type.find(name);
