@@ -84,22 +84,6 @@ std::string edited(const std::string& path, const SourceFile& header) {
   return text ? std::move(*text) : header.text;
 }
 
-// The user's code gets stand-ins for some of Thrust's headers, but CUB and Thrust need the real ones. So in `text`,
-// which is that of the toolchain's header at `path`, each include of one is changed to name it by its full path.
-std::string with_real_thrust(const std::string& path, std::string text) {
-  constexpr std::string_view kInclude = "include <thrust/";
-  const std::string_view root = split_root(path).first;
-  for (std::size_t at = 0; (at = text.find(kInclude, at)) != std::string::npos;) {
-    const std::size_t name = at + kInclude.find('<') + 1;
-    const std::size_t end = std::min(text.find('>', name), text.size());
-    const std::string header = text.substr(name, end - name);
-    if (stand_in(header) && !is_thrust_detail(header))
-      text.replace(name - 1, header.size() + 2, fmt::format("\"{}/{}\"", root, header));
-    at = name;
-  }
-  return text;
-}
-
 }  // namespace
 
 std::set<std::string_view> flag_macros_among(const SourceWords::Words& words, const Unit& unit) {
@@ -248,7 +232,7 @@ FileReply Environment::serve_nvidia_header(const std::string& path) {
   if (is_borrowed && !is_header_of(kCcclLibraries, real_path)) return {};
   const Pinned pinned = compilation_.read(unit_, real_path);
   if (!pinned.file) return {};
-  return {.identity = pinned.identity, .text = with_real_thrust(path, without_nvcc_macros(edited(path, *pinned.file)))};
+  return {.identity = pinned.identity, .text = without_nvcc_macros(edited(path, *pinned.file))};
 }
 
 FileReply Environment::serve_source_file(const std::string& path) {

@@ -45,7 +45,9 @@ class ViewFrontend final : public Frontend {
 
   [[nodiscard]] ScannedDeclarations scan() const override {
     if (!source_.view) return ScannedDeclarations(unit_.snapshot.named_files());
-    const std::array files{make_source(source_.view->user_code().append(kStandInMembers), unit_.key.name)};
+    // With its headers, the code may be larger than one file may be. cuFFTDx alone has 90 MB.
+    const std::array files{
+        std::make_shared<const SourceFile>(SourceFile{.text = source_.view->user_code().append(kStandInMembers)})};
     return ScannedDeclarations(files);
   }
 

@@ -65,12 +65,27 @@ std::string with_our_qualified_tuple_traits(std::string_view text) {
   return replace_all(text, kCondition, "#if 0") + "\n#include <cukiln/std/tuple_traits.h>\n";
 }
 
+// Under NVRTC, CCCL 3.0 looks for the traits of Thrust's pointers in `cuda::std`, but still declares them in `std`.
+std::string with_pointer_traits_in_libcudacxx(std::string_view text) {
+  return replace_all(text, "namespace std\n{\ntemplate", "namespace cuda::std\n{\ntemplate");
+}
+
+// Each of Thrust's iterators befriends this class, and so do its users'. It is in an inline namespace, where only g++'s
+// rules find it after the word `class`.
+constexpr std::string_view kFriendOfIterators = "friend class thrust::iterator_core_access";
+
+std::string with_plain_friend(std::string_view text) {
+  return replace_all(text, kFriendOfIterators, "friend       thrust::iterator_core_access");
+}
+
 }  // namespace
 
 std::optional<std::string> edited_library_header(std::string_view path, std::string_view text) {
   if (path.ends_with("/__tuple_dir/tuple_size.h") || path.ends_with("/__tuple_dir/tuple_element.h"))
     return with_our_qualified_tuple_traits(text);
   if (path.ends_with("/structured_bindings.h")) return with_standard_tuple_traits(text);
+  if (path.ends_with("/thrust/detail/pointer.h")) return with_plain_friend(with_pointer_traits_in_libcudacxx(text));
+  if (contains(text, kFriendOfIterators)) return with_plain_friend(text);
   const auto* edit = std::ranges::find_if(kEdits, [&](const Edit& row) { return path.ends_with(row.header); });
   if (edit == kEdits.end()) return std::nullopt;
   std::string edited(text);

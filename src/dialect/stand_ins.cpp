@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 
+#include "dialect/cccl_headers.hpp"
 #include "dialect/cxx_headers.hpp"
 #include "source/host_folders.hpp"
 #include "util/embedded.hpp"
@@ -38,7 +39,6 @@ constexpr auto kFamilies = std::to_array<Family>({
     {"ATen/cuda/cub_definitions.cuh", "ATen/cuda/cub.cuh", kTorchMacros},
     {"ATen/native/cuda/Loops.cuh", "ATen/native/cuda/MemoryAccess.cuh", kTorchMacros},
     {"ATen/* c10/* torch/* THC/* caffe2/*", "cukiln/torch.h", kTorchMacros},
-    {"cub/device/* cub/util_allocator.cuh", "cub/cub.cuh", ""},
     {"cudaTypedefs.h", "cuda.h", ""},
     {"cfloat", "float.h", ""},
     {"cuda_runtime.h cuda_runtime_api.h device_launch_parameters.h device_functions.h device_atomic_functions.h "
@@ -51,12 +51,6 @@ constexpr auto kFamilies = std::to_array<Family>({
     {"Python.h pybind11/* nanobind/* numpy/*", "cukiln/c_integers.h", "PY_* PYBIND11_* NB_* NPY_*"},
     {"cblas.h lapacke.h mkl.h mkl_* glog/* gflags/* gtest/* spdlog/* fmt/* nlohmann/* opencv2/*", "cukiln/c_integers.h",
      "OPENBLAS_* LAPACK_* INTEL_MKL_* GLOG_* GFLAGS_* GTEST_* SPDLOG_* FMT_* NLOHMANN_* CV_*"},
-    {"thrust/device_* thrust/host_* thrust/system* thrust/execution_policy.h thrust/iterator/* thrust/sort.h "
-     "thrust/scan.h thrust/reduce.h thrust/transform* thrust/copy.h thrust/fill.h thrust/sequence.h thrust/unique.h "
-     "thrust/count.h thrust/for_each.h thrust/gather.h thrust/scatter.h thrust/remove.h thrust/partition.h "
-     "thrust/binary_search.h thrust/adjacent_difference.h thrust/inner_product.h thrust/extrema.h thrust/find.h "
-     "thrust/generate.h thrust/logical.h thrust/replace.h thrust/reverse.h thrust/merge.h thrust/equal.h",
-     "cukiln/thrust.h", ""},
     {"assert.h ctype.h errno.h fenv.h limits.h locale.h malloc.h math.h memory.h setjmp.h signal.h stdalign.h "
      "stdarg.h stdbool.h stddef.h alloca.h features.h iso646.h libgen.h stdio.h stdlib.h string.h strings.h time.h "
      "wchar.h cassert cctype cerrno cfenv climits clocale cmath csetjmp csignal cstdarg cstdbool cstddef cstdio "
@@ -69,7 +63,6 @@ constexpr auto kFamilies = std::to_array<Family>({
 });
 
 const Family* family_of(std::string_view name) {
-  if (is_thrust_detail(name)) return nullptr;
   const auto* found =
       std::ranges::find_if(kFamilies, [&](const Family& family) { return matches_any(family.headers, name); });
   return found == kFamilies.end() ? nullptr : found;
@@ -77,10 +70,9 @@ const Family* family_of(std::string_view name) {
 
 }  // namespace
 
-bool is_thrust_detail(std::string_view name) { return name.starts_with("thrust/") && contains(name, "/detail/"); }
-
 std::optional<std::string> stand_in(std::string_view name) {
   if (const auto text = embedded_file(fmt::format("src/dialect/headers/{}", name))) return std::string(*text);
+  if (auto text = cccl_stand_in(name)) return text;
   if (auto text = cxx_header(name)) return text;
   const Family* family = family_of(name);
   if (family == nullptr) return std::nullopt;

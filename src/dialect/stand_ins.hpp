@@ -22,9 +22,6 @@ std::optional<std::string> stand_in(std::string_view name);
 /// The file that the compiler gets for a virtual path: a stand-in under `kStandInRoot`, and otherwise the snapshot's.
 Pinned read_with_stand_ins(Snapshot& snapshot, const std::string& path, std::span<const fs::path> toolchain_dirs);
 
-/// Whether only Thrust itself includes `name`, as it does some headers through macros.
-bool is_thrust_detail(std::string_view name);
-
 /// Whether the real header `name` may define this macro, which its stand-in does not.
 bool may_define(std::string_view name, std::string_view macro);
 

@@ -1,0 +1,1 @@
+// Thrust's own is an exception, which only host code throws.
