@@ -4,16 +4,17 @@
 
 #include <cfloat>
 #include <climits>
+#include <cstddef>
 #include <cstdint>
+#include <iterator>
+#include <ostream>
 
-#include <cukiln/cccl_begin.h>
 #include <thrust/detail/config.h>
 #include <thrust/version.h>
 // In CCCL 3.0, all of libcu++ includes the headers of the 16-bit and smaller floats.
 #if __has_include(<cuda/std/__floating_point/nvfp_types.h>)
 #include <cuda/std/__floating_point/nvfp_types.h>
 #endif
-#include <cukiln/cccl_end.h>
 
 // They bring much of `cuda::std` along, too.
 #if defined(__cukiln_uses_cub) || defined(__cukiln_uses_CUB_) || defined(__cukiln_uses_Cub) || \

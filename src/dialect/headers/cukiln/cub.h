@@ -3,7 +3,19 @@
 
 #include <cukiln/cub_macros.h>
 
+// The host's parts bring these along.
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <tuple>
+
 #include <cukiln/cccl_begin.h>
+
 #if defined(__cukiln_uses_cuda) && THRUST_VERSION >= 200800
 #include <cuda/functional>
 #endif
@@ -131,4 +143,5 @@
 #include <cub/util_device.cuh>
 #endif
 #endif
+
 #include <cukiln/cccl_end.h>

@@ -3,8 +3,6 @@
 
 #include <cukiln/cccl.h>
 
-#include <cukiln/cccl_begin.h>
-#include <cukiln/cccl_end.h>
 #include <cub/config.cuh>
 #include <cub/version.cuh>
 

@@ -6,6 +6,7 @@
 
 #ifdef __cukiln_uses_thrust
 #include <cukiln/cccl_begin.h>
+
 // Newer releases do not include these under NVRTC, and still declare host code that needs them.
 #if THRUST_VERSION >= 300100
 #include <memory>
@@ -171,5 +172,6 @@
 #include <thrust/unique.h>
 #endif
 #endif
+
 #include <cukiln/cccl_end.h>
 #endif
