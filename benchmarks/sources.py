@@ -1,4 +1,7 @@
-"""Fetches the files of a release on PyPI, without building or installing it."""
+"""Fetches the files of a release on PyPI, without building or installing it.
+
+Run by itself, it takes the releases whose wheels are to be unpacked.
+"""
 
 import re
 import shutil
@@ -64,3 +67,8 @@ def fetch(release, unpack=unpack_source_package):
 def fetch_whole(release):
     """The folder with every file of a source package."""
     return download(release, FOLDER / "whole" / release, unpack_source_package, None)
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:]:
+        fetch(name, unpack_wheel)
