@@ -27,6 +27,13 @@ std::optional<Position> read_marker(std::string_view directive) {
   return Position{.path = directive.substr(quote + 2, directive.size() - quote - 3), .line = *line};
 }
 
+// `#line 12` or `# 12`, but for the one that cukiln adds after a source.
+bool renumbers_source(const Token& directive) {
+  const std::vector<Token> words = lex_directive(directive);
+  const bool renumbers = !words.empty() && (words.front().is("line") || !words.front().is_word());
+  return renumbers && !read_marker(directive.text).value_or(Position()).path.starts_with(kProbePath);
+}
+
 }  // namespace
 
 class CodeLayout::Reader {
@@ -47,6 +54,7 @@ class CodeLayout::Reader {
       here_ = {.path = marker->path, .line = marker->line - 1};
       return;
     }
+    if (is_directive && renumbers_source(token)) layout_.depends_on_positions_ = true;
     if (line_breaks > 0 || layout_.lines_.empty()) {
       start_line();
     } else if (!gap.empty()) {
@@ -85,7 +93,7 @@ class CodeLayout::Reader {
     }
     if (token.kind == Token::Kind::word) {
       is_after_end_ = false;
-      if (is_position_builtin(token.text)) layout_.asks_for_positions_ = true;
+      if (is_position_builtin(token.text)) layout_.depends_on_positions_ = true;
     } else if (token.kind == Token::Kind::symbol) {
       const char symbol = token.text.front();
       if (symbol == '{' || symbol == '(') ++depth_;
@@ -109,7 +117,10 @@ class CodeLayout::Reader {
   bool is_after_end_ = true;
 };
 
-CodeLayout::CodeLayout(std::string_view text, TextForm form, std::string_view main_path) : main_path_(main_path) {
+CodeLayout::CodeLayout(std::string_view text, TextForm form, std::string_view main_path)
+    : form_(form), main_path_(main_path) {
+  // A trigraph can continue a comment.
+  depends_on_positions_ = form == TextForm::source && contains(text, "?\?/");
   code_.reserve(text.size());
   Reader reader(*this, text, form);
   for_each_token(text, [&](const Token& token) { reader.read(token); });

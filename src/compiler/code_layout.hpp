@@ -21,14 +21,17 @@ class CodeLayout {
   /// `main_path` is what the compiler's messages call the source.
   CodeLayout(std::string_view text, TextForm form, std::string_view main_path);
 
+  [[nodiscard]] TextForm form() const { return form_; }
+
   /// The tokens in their files, with one space or one line break wherever the text has more, or has comments.
   [[nodiscard]] const std::string& code() const { return code_; }
 
   /// Where each line of `code` stands.
   [[nodiscard]] const std::vector<Position>& lines() const { return lines_; }
 
-  /// Whether the code asks the compiler for its own position, as `std::source_location` does.
-  [[nodiscard]] bool asks_for_positions() const { return asks_for_positions_; }
+  /// Whether `code` and `lines` may not tell all: the code asks for its own position, as `std::source_location` does,
+  /// or a source numbers its lines itself.
+  [[nodiscard]] bool depends_on_positions() const { return depends_on_positions_; }
 
   /// Splits a preprocessed text where its libraries end. Nothing if there is no such place between declarations.
   [[nodiscard]] std::optional<SourceSplit> split_after_libraries() const;
@@ -47,11 +50,12 @@ class CodeLayout {
   [[nodiscard]] bool is_main(const Section& section) const;
   [[nodiscard]] std::size_t first_section_of_tail() const;
 
+  TextForm form_;
   std::string_view main_path_;
   std::string code_;
   std::vector<Position> lines_;
   std::vector<Section> sections_;
-  bool asks_for_positions_ = false;
+  bool depends_on_positions_ = false;
 };
 
 }  // namespace cukiln

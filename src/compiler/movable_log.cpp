@@ -17,20 +17,19 @@ namespace {
 
 constexpr std::string_view kDigits = "0123456789";
 
-// The probe, NVRTC's own header and the name expressions never move.
-bool is_fixed_file(std::string_view text) { return text.starts_with("__nv_") || text.starts_with(kProbePath); }
-
 class LogReader {
  public:
-  LogReader(std::string_view log, std::span<const Position> lines) : log_(log), lines_(lines) {
-    for (const Position& line : lines) {
-      if (line.path != path_) paths_.insert(path_ = line.path);
+  LogReader(std::string_view log, const CodeLayout& layout) : log_(log), lines_(layout.lines()), form_(layout.form()) {
+    for (std::size_t i = 0; i < lines_.size(); ++i) {
+      if (i == 0 || lines_[i].path != lines_[i - 1].path) paths_.insert(lines_[i].path);
     }
   }
 
   std::optional<MovableLog> read() {
-    for (const std::string_view line : split(log_, "\n")) {
-      if (!read_start(line) || !read_mentions(line)) return std::nullopt;
+    const std::vector<std::string_view> rows = split(log_, "\n");
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      const bool is_quote = i + 1 < rows.size() && trim(rows[i + 1]) == "^";
+      if (!is_quote && (!read_start(rows[i]) || !read_mentions(rows[i]))) return std::nullopt;
     }
     result_.texts.emplace_back(log_.substr(copied_));
     return std::move(result_);
@@ -58,16 +57,26 @@ class LogReader {
     return true;
   }
 
-  // The longest known path that `text` starts with; all of the text if there is none.
+  // The known path that `text` starts with; all of the text if there is none.
   [[nodiscard]] std::string_view path_at_start(std::string_view text) const {
     if (text.starts_with('"')) text.remove_prefix(1);
-    const auto found = std::ranges::find_if(paths_.rbegin(), paths_.rend(),
-                                            [&](std::string_view path) { return text.starts_with(path); });
-    return found == paths_.rend() ? text : *found;
+    const auto found = std::ranges::find_if(paths_, [&](std::string_view path) {
+      return text.starts_with(path) && (text.size() == path.size() || contains("\")", text.substr(path.size(), 1)));
+    });
+    return found == paths_.end() ? text : *found;
+  }
+
+  // The headers of a source are as they were, and so are the probe, NVRTC's own header and the name expressions.
+  [[nodiscard]] bool is_fixed(std::string_view path) const {
+    if (path.starts_with("__nv_") || path.starts_with(kProbePath)) return true;
+    const auto may_be_it = [&](std::string_view known) {
+      return path == known || path.starts_with(std::string(known) + " ");
+    };
+    return form_ == TextForm::source && std::ranges::none_of(paths_, may_be_it);
   }
 
   bool take(std::string_view path, std::string_view number) {
-    if (is_fixed_file(path)) return true;
+    if (is_fixed(path)) return true;
     const Position position{.path = path, .line = parse_unsigned(number).value_or(0)};
     const auto [known, is_new] = indices_.try_emplace(position);
     if (is_new) {
@@ -84,6 +93,7 @@ class LogReader {
 
   std::string_view log_;
   std::span<const Position> lines_;
+  TextForm form_;
   std::set<std::string_view> paths_;
   std::map<Position, std::size_t> indices_;
   /// The file of the message that is being read.
@@ -100,8 +110,8 @@ std::string MovableLog::at(std::span<const Position> lines) const {
   return log;
 }
 
-std::optional<MovableLog> movable_log(std::string_view log, std::span<const Position> lines) {
-  return LogReader(log, lines).read();
+std::optional<MovableLog> movable_log(std::string_view log, const CodeLayout& layout) {
+  return LogReader(log, layout).read();
 }
 
 }  // namespace cukiln

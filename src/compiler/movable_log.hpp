@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "dialect/preprocessed.hpp"
+#include "compiler/code_layout.hpp"
 #include "util/codec.hpp"
 
 namespace cukiln {
@@ -27,7 +27,7 @@ void fields(Is<MovableLog> auto& self, auto&& visit) {
   visit("indices", self.indices);
 }
 
-/// Takes apart NVRTC's `log` about code that stands on `lines`. Nothing if it names a line that is not among them.
-std::optional<MovableLog> movable_log(std::string_view log, std::span<const Position> lines);
+/// Takes apart NVRTC's `log` about the text of `layout`. Nothing if it names a line of that text which has no code.
+std::optional<MovableLog> movable_log(std::string_view log, const CodeLayout& layout);
 
 }  // namespace cukiln

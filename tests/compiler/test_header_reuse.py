@@ -107,9 +107,9 @@ STATE = {
 @pytest.mark.parametrize("state", STATE)
 def test_reuse_changes_no_binary_warning_or_error(project, state, flags):
     header, code = STATE[state]
-    write(project.with_name("state.cuh"), '#include "costly.cuh"\n' + header)
-    first = write(project.with_name("first.cu"), f'#include "state.cuh"\n{code}')
-    second = write(project.with_name("second.cu"), f'// Another file.\n\n#include "state.cuh"\n{code}')
+    write(project.parent / "library" / "state.cuh", '#include "../costly.cuh"\n' + header)
+    first = write(project.with_name("first.cu"), f'#include "library/state.cuh"\n{code}')
+    second = write(project.with_name("second.cu"), f'// Another file.\n\n#include "library/state.cuh"\n{code}')
     results, reused = compile_all((first, "k<1>", {"options": flags}), (second, "k<2>", {"options": flags}))
     assert reused == [False, True]
     assert results[1:] == without_reuse((second, "k<2>", {"options": flags}))

@@ -9,6 +9,9 @@ from support import python, write
 
 HOST = "#include <vector>\nint host() { return std::vector<int>(3).size(); }\n"
 KERNEL = "template <class T, int N> __global__ void k(T* out) { *out = N; }\n"
+SLOW = (
+    "__global__ void k(float* out) {{\n#pragma unroll\nfor (int i = 0; i < 24; ++i) out[i] = sinf(out[i + 1]);\n{} }}\n"
+)
 RUN = re.compile(r"^cukiln: (NVRTC|NVRTC's preprocessor) ran on .* ms, (.*)$", re.MULTILINE)
 
 
@@ -79,10 +82,17 @@ def test_lines_are_part_of_the_code_where_they_reach_the_binary(path, statement,
 @pytest.mark.parametrize(("macro", "compiles"), [("1", 0), ("HERE", 1)])
 def test_a_slow_source_with_no_host_code_outlasts_its_comments_too(path, macro, compiles):
     write(path.with_name("costly.cuh"), "#define HERE __LINE__\n" + COSTLY + COSTLY.replace("struct S", "struct T"))
-    slow = "for (int i = 0; i < 24; ++i) out[i] = sinf(out[i + 1]);"
-    text = f'#include "costly.cuh"\n__global__ void k(float* out) {{\n#pragma unroll\n{slow} *out = {macro}; }}\n'
+    text = '#include "costly.cuh"\n' + SLOW.format(f"*out = {macro};")
     assert compiles_after(path, text, "k") == 1
     assert compiles_after(path, "// New.\n" + text, "k") == compiles
+
+
+def test_the_warnings_of_such_a_source_follow_their_lines(path):
+    write(path.with_name("costly.cuh"), COSTLY + COSTLY.replace("struct S", "struct T"))
+    text = '#include "costly.cuh"\n' + SLOW.format("int idle; // See at line 2.\n")
+    assert compiles_after(path, text, "k") == 1
+    assert compiles_after(path, "// New.\n" + text, "k") == 0
+    assert compiles_after(path, text.replace("See", "Look"), "k") == 1
 
 
 def test_an_edit_of_the_kernel_preprocesses_and_parses_no_header_again(path, tmp_path):
