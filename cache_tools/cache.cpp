@@ -44,11 +44,12 @@ struct Cache {
   }
 };
 
-// An entry, a choice of autotuning, or what is wrong with it. All are empty for a file of another version, or one that
-// is gone.
+// An entry, a choice of autotuning, host code, or what is wrong with it. All are empty for a file of another version,
+// or one that is gone.
 struct Stored {
   EntryPtr entry = nullptr;
   std::optional<std::string> choice = {};
+  bool is_host_code = false;
   std::string damage = {};
 };
 
@@ -57,6 +58,7 @@ Stored read_stored(const Cache& cache, const std::string& name) {
     const auto bytes = DiskStore(cache.dir, std::nullopt).get(name);
     if (!bytes) return {};
     if (target_of_entry(name)) return {.entry = read_entry(*bytes, name)};
+    if (is_host_code_name(name)) return {.is_host_code = read_host_code(*bytes, name).has_value()};
     return {.choice = read_tuning(*bytes, name)};
   } catch (const HungError&) {
     throw;
@@ -69,11 +71,13 @@ Stored read_stored(const Cache& cache, const std::string& name) {
 std::string kind_text(const Stored& stored) {
   if (stored.entry) return stored.entry->program.name;
   if (stored.choice) return "(autotuning)";
+  if (stored.is_host_code) return "(host code)";
   return stored.damage.empty() ? "(another version)" : "(damaged)";
 }
 
 std::string reason_for_no_module(const Stored& stored) {
   if (stored.choice) return "it is the choice " + *stored.choice;
+  if (stored.is_host_code) return "it is host code of an extension";
   return stored.damage.empty() ? "it is of another version" : stored.damage;
 }
 
@@ -183,7 +187,7 @@ int cache_list(const Arguments& arguments) {
   std::vector<std::vector<std::string>> rows{{"KEY", "SIZE", "LAST USED", "PROGRAM", "KERNELS"}};
   for (const StoredItem& stored : entries) {
     const Stored contents = read_stored(cache, stored.name);
-    const auto& [entry, choice, damage] = contents;
+    const auto& [entry, choice, is_host_code, damage] = contents;
     Object json{{"key", stored.name}, {"bytes", stored.bytes}, {"last_used", time_text(stored)}};
     if (entry)
       json.update({{"program", entry->program.name},
@@ -191,6 +195,7 @@ int cache_list(const Arguments& arguments) {
                    {"output", output_name(entry->target.output)},
                    {"kernels", kernel_names(*entry)}});
     if (choice) json["choice"] = *choice;
+    if (is_host_code) json["host_code"] = true;
     if (!damage.empty()) json["damage"] = damage;
     if (arguments.json) print_json(json);
     rows.push_back({stored.name, size_text(stored.bytes), time_text(stored), kind_text(contents),

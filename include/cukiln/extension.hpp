@@ -6,6 +6,7 @@
 #include <cukiln/kernel.hpp>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -49,6 +50,8 @@ struct ExtensionSpec {
   std::vector<std::string> cflags = {};
   /// For the CUDA sources, as nvcc takes them.
   std::vector<std::string> cuda_cflags = {};
+  /// By the index of a source, the flags that it gets after those above.
+  std::map<std::size_t, std::vector<std::string>> source_flags = {};
   /// For the link, which may name further objects.
   std::vector<std::string> ldflags = {};
   /// If given, nvcc links the relocatable device code of all files with these flags.
@@ -68,6 +71,9 @@ struct ExtensionSpec {
   /// Whether to print each command and what it says.
   bool verbose = false;
 };
+
+/// Adds the flags and the libraries that torch's `load` adds, such as `-DTORCH_EXTENSION_NAME` and `-lc10`.
+CUKILN_API void add_torch_defaults(ExtensionSpec& spec);
 
 /// How a file of an extension is built.
 enum class Route : std::uint8_t {
@@ -110,6 +116,14 @@ class CUKILN_API Extension {
   /// Loads the copy of `library` at `path`, which this process must not have loaded yet, and connects it to its
   /// kernels for the life of the process. A launch that has to compile asks `is_cancelled` as it waits.
   void load(const std::filesystem::path& path, std::function<bool()> is_cancelled = {}) const;
+
+  /// Whether loading it registers operators with torch, as `TORCH_LIBRARY` does. torch ends a process that loads two
+  /// libraries for one namespace.
+  [[nodiscard]] bool registers_operators() const;
+
+  /// Takes back what the loaded library has registered, so that a later build can be loaded. Returns false, having done
+  /// nothing, if it cannot take back all of that.
+  [[nodiscard]] bool withdraw_operators() const;
 
   /// The files, in the order of the sources. A lazy file shows as `nvcc` once one of its kernels has needed that.
   [[nodiscard]] std::vector<ExtensionFile> files() const;

@@ -1,5 +1,6 @@
 // The extension module `cukiln._core`. Each `bind_` function is in the file of that name.
 #include "bindings.hpp"
+#include "extension.hpp"
 
 PYBIND11_MODULE(_core, module) {
   namespace python = cukiln::python;
@@ -13,4 +14,5 @@ PYBIND11_MODULE(_core, module) {
   python::bind_autotune(module);
   python::bind_philox(module);
   python::bind_ops(module);
+  python::bind_extension(module);
 }

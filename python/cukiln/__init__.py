@@ -39,6 +39,7 @@ from cukiln._store import Store
 # Importing `typing` would take longer than all of cukiln does.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from cukiln import extension as extension
     from cukiln import ops as ops
     from cukiln import torch as torch
 
@@ -92,7 +93,7 @@ if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
         """Imports the parts that need torch only when they are used."""
-        if name not in ("ops", "torch"):
+        if name not in ("extension", "ops", "torch"):
             raise AttributeError(f"module 'cukiln' has no attribute {name!r}")
         __import__(f"cukiln.{name}")
         return sys.modules[f"cukiln.{name}"]

@@ -11,6 +11,7 @@ namespace {
 constexpr std::string_view kMagic = "cukiln-entry\n";
 
 constexpr std::string_view kTuningPrefix = "tuning-";
+constexpr std::string_view kHostCodePrefix = "host-";
 
 template <class Body>
 std::string wrap(const Body& body) {
@@ -32,6 +33,18 @@ std::optional<Body> unwrap(std::string_view bytes) {
   return decode<Body>(versioned_body.substr(version.size()));
 }
 
+// The value that is stored with its key, whose name must be `name`.
+std::optional<std::string> unwrap_keyed(std::string_view bytes, std::string_view prefix, const std::string& name) {
+  auto body = unwrap<std::vector<std::string>>(bytes);
+  if (!body) return std::nullopt;
+  if (body->size() != 2 || std::string(prefix) + body->front() != name) throw FormatError("it holds another entry");
+  return std::move(body->back());
+}
+
+bool is_keyed_name(std::string_view name, std::string_view prefix) {
+  return name.starts_with(prefix) && is_digest(name.substr(prefix.size()));
+}
+
 }  // namespace
 
 std::string write_entry(const Entry& entry) { return wrap(entry); }
@@ -48,14 +61,21 @@ std::string tuning_name(const std::string& key) { return std::string(kTuningPref
 std::string write_tuning(const std::string& key, const std::string& choice) { return wrap(std::vector{key, choice}); }
 
 std::optional<std::string> read_tuning(std::string_view bytes, const std::string& name) {
-  const auto body = unwrap<std::vector<std::string>>(bytes);
-  if (!body) return std::nullopt;
-  if (body->size() != 2 || tuning_name(body->front()) != name) throw FormatError("it holds another entry");
-  return body->back();
+  return unwrap_keyed(bytes, kTuningPrefix, name);
+}
+
+std::string host_code_name(const std::string& key) { return std::string(kHostCodePrefix) + key; }
+
+bool is_host_code_name(std::string_view name) { return is_keyed_name(name, kHostCodePrefix); }
+
+std::string write_host_code(const std::string& key, const std::string& value) { return wrap(std::vector{key, value}); }
+
+std::optional<std::string> read_host_code(std::string_view bytes, const std::string& name) {
+  return unwrap_keyed(bytes, kHostCodePrefix, name);
 }
 
 bool is_stored_name(std::string_view name) {
-  return target_of_entry(name) || (name.starts_with(kTuningPrefix) && is_digest(name.substr(kTuningPrefix.size())));
+  return target_of_entry(name) || is_keyed_name(name, kTuningPrefix) || is_host_code_name(name);
 }
 
 std::string request_id(const ProgramKey& program, std::string_view kernel) {

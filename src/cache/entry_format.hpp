@@ -28,7 +28,13 @@ std::string tuning_name(const std::string& key);
 std::string write_tuning(const std::string& key, const std::string& choice);
 std::optional<std::string> read_tuning(std::string_view bytes, const std::string& name);
 
-/// Whether `name` is that of an entry or of a choice.
+/// The same for a piece of an extension's host code, or of what is known of it.
+std::string host_code_name(const std::string& key);
+bool is_host_code_name(std::string_view name);
+std::string write_host_code(const std::string& key, const std::string& value);
+std::optional<std::string> read_host_code(std::string_view bytes, const std::string& name);
+
+/// Whether `name` is that of an entry, of a choice or of host code.
 bool is_stored_name(std::string_view name);
 
 /// The id of the entries that may hold a kernel. The kernels with plain names share one, which "" asks for too.

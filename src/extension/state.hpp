@@ -27,8 +27,8 @@ struct DeviceSource {
   std::function<Program()> make_nvcc_program = {};
 };
 
-/// The device side of the CUDA source `path` of `spec`. Flags that NVRTC cannot apply are an `ArgumentError`.
-DeviceSource device_source_of(const ExtensionSpec& spec, const std::filesystem::path& path);
+/// The device side of the CUDA source at `index` of `spec`. Flags that NVRTC cannot apply are an `ArgumentError`.
+DeviceSource device_source_of(const ExtensionSpec& spec, std::size_t index);
 
 struct BuiltFile {
   FileDescription description;
@@ -47,6 +47,8 @@ struct ExtensionState {
   std::vector<BuiltFile> files;
   /// In the order of `files`, with null for one that is not lazy. It is empty until the library is connected.
   std::vector<std::shared_ptr<LazyFile>> lazy_files = {};
+  /// The handle that `Extension::load` got from `dlopen`.
+  void* handle = nullptr;
 };
 
 /// The files that a loaded library was built from.

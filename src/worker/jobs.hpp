@@ -207,12 +207,15 @@ struct CommandJob {
   std::string directory = "/";
   /// The library that reports each lookup of a header to the caller (see worker/lookups); empty for no reports.
   std::string lookup_library = {};
+  /// Each of the program's variables, as `NAME=value`. With none, it gets the worker's.
+  std::vector<std::string> environment = {};
 };
 
 void fields(Is<CommandJob> auto& self, auto&& visit) {
   visit("words", self.words);
   visit("directory", self.directory);
   visit("lookup_library", self.lookup_library);
+  visit("environment", self.environment);
 }
 
 }  // namespace cukiln
