@@ -130,6 +130,7 @@ constexpr auto kTopics = std::to_array<Topic>({
     {"host/random", "mt19937 minstd_rand default_random_engine random_device seed_seq uniform_ normal_distribution "
      "bernoulli_distribution"},
     {"host/any", "", cxx17},
+    {"host/source_location", "", cxx20},
     {"host/valarray"},
     {"host/regex", "regex smatch"},
     {"host/filesystem", "", cxx17},
@@ -153,7 +154,7 @@ constexpr auto kHeaders = std::to_array<Header>({
     {"bits/allocator.h", "<bits/stl_algobase.h> lifetime host/allocator range_access"},
     {"bits/stl_algo.h", "<bits/stl_algobase.h> lifetime clamp extrema algorithm heap sorting"},
     {"bits/atomic_base.h", "", "", "<system_error> <climits>"},
-    {"type_traits utility initializer_list new version concepts compare coroutine source_location bits/c++config.h "
+    {"type_traits utility initializer_list new version concepts compare coroutine bits/c++config.h "
      "expected spanstream stacktrace"},
     {"cukiln/std_byte.h", "byte"},
     {"limits", "limits"},
@@ -217,6 +218,7 @@ constexpr auto kHeaders = std::to_array<Header>({
     {"semaphore", "", "", "<bits/atomic_base.h> chrono <ratio> <ctime>"},
     {"random", "host/random limits <numeric> <string> <vector>"},
     {"any", "host/any"},
+    {"source_location", "host/source_location"},
     {"valarray", "host/valarray <bits/stl_algo.h>", "", "numbers"},
     {"regex", "host/regex host/function host/unique_ptr host/shared_ptr <bits/stl_algo.h> <bitset> <map> <stack> "
      "<vector> <locale> <sstream>", "", "bit alignment"},
@@ -229,7 +231,8 @@ constexpr auto kHeaders = std::to_array<Header>({
      "experimental/type_traits experimental/utility"},
     {"bits/stdc++.h", "<algorithm> <any> <array> <atomic> <bit> <bitset> <chrono> <complex> <filesystem> "
      "<forward_list> <functional> <future> <iomanip> <iostream> <list> <memory> <numbers> <optional> <queue> <random> "
-     "<ranges> <regex> <set> <shared_mutex> <unordered_map> <unordered_set> <valarray> <variant> <version> byte "
+     "<ranges> <regex> <set> <shared_mutex> <source_location> <typeindex> <unordered_map> <unordered_set> "
+     "<valarray> <variant> <version> byte "
      "<cassert> <cfenv> <cfloat> <cinttypes> <climits> <csignal> <cstdarg> <cstddef> <cstring>"},
 });
 // clang-format on

@@ -37,6 +37,11 @@ std::string_view header_at(const Token& directive, const Token& token) {
   return end != std::string_view::npos && rest[end] == (token.is("<") ? '>' : '"') ? rest.substr(0, end) : "";
 }
 
+// The `std` of `cuda::std` is another namespace, whose users should not pay for ours.
+bool is_std_of_libcudacxx(std::string_view text, const Token& word) {
+  return word.is("std") && text.substr(0, offset_in(text, word.text)).ends_with("cuda::");
+}
+
 }  // namespace
 
 void SourceWords::add(const SourcePtr& file) {
@@ -44,7 +49,7 @@ void SourceWords::add(const SourcePtr& file) {
   AliasFinder aliases;
   for_each_token(file->text, [&](const Token& token) {
     if (token.kind == Token::Kind::directive) return add_directive(token);
-    if (token.is_word()) all_.insert(token.text);
+    if (token.is_word() && !is_std_of_libcudacxx(file->text, token)) all_.insert(token.text);
     if (const std::string_view name = aliases.take(token); !name.empty()) global_aliases_.insert(name);
   });
 }

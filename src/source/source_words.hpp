@@ -20,7 +20,7 @@ class SourceWords {
   /// Scans a file, unless it has been scanned before.
   void add(const SourcePtr& file);
 
-  /// Every identifier and keyword.
+  /// Every identifier and keyword, but for the `std` of `cuda::std`.
   [[nodiscard]] const Words& all() const { return all_; }
 
   /// Those of them that stand in a directive.

@@ -90,6 +90,7 @@ CONSTRUCTS = {
     "algorithms, with orders of their own": """
         #include <algorithm>
         #include <array>
+        #include <functional>
         constexpr std::array<int, 3> kNumbers{7, 990, 2};
         #define VALUE *std::max_element(std::begin(n), std::end(n)) + std::size(n) + std::min(8, 1, std::greater<>())
         __device__ constexpr auto n = kNumbers;""",
@@ -164,8 +165,10 @@ CONSTRUCTS = {
         struct Derived : Base { char c; };
         #define VALUE sizeof(Packed) * 197 + sizeof(Derived)""",
     "the standard library": """
+        #include <algorithm>
         #include <array>
         #include <cfloat>
+        #include <cstdint>
         #include <tuple>
         #include <type_traits>
         using namespace std;

@@ -14,9 +14,9 @@ struct Skewed { HD constexpr int operator()(int a, int b) const { return (a * 3 
 enum Shape { scattered, sorted, against_quicksort };
 
 // A digest of the result of `f`, and of what it leaves in the items and in a second range.
-template <int N, Shape shape = scattered, class F> HD constexpr double run(F f) {
+template <int N, Shape shape = scattered, class F> HD constexpr double run(F f, int seed) {
   int a[N + 1] = {}, out[2 * N + 1] = {};
-  for (int i = 0, seed = 1; i < N; ++i) {
+  for (int i = 0; i < N; ++i) {
     seed = seed * 75 % 65537;
     a[i] = shape == sorted ? i * 2 / 3 * 10 + seed % 10 : seed % 130;
     if (shape == against_quicksort) a[i] = (i < N / 2 ? (i % 2 ? N / 2 + i : i + 1) : (i - N / 2 + 1) * 2) / 2 * 10 + seed % 10;
@@ -26,7 +26,13 @@ template <int N, Shape shape = scattered, class F> HD constexpr double run(F f) 
   for (int value : out) digest = (digest * 131 + value) % 1000000007;
   return digest;
 }
-#define ON(N, shape, ...) CONSTANT(run<N, shape>([](int* a, int* z, int* out) -> long { return __VA_ARGS__; }))
+// nvcc miscompiles many of these in device code, so only its constants can be trusted.
+#ifdef AT_RUN_TIME
+template <int N, Shape shape, class F> __device__ __noinline__ double run_apart(F f, int seed) { return run<N, shape>(f, seed); }
+#define ON(N, shape, ...) COMPUTED(run_apart<N, shape>([](int* a, int* z, int* out) -> long { return __VA_ARGS__; }, int(x[0])))
+#else
+#define ON(N, shape, ...) CONSTANT(run<N, shape>([](int* a, int* z, int* out) -> long { return __VA_ARGS__; }, 1))
+#endif
 #define ANY(...) ON(23, scattered, __VA_ARGS__)
 #define SORTED(...) ON(23, sorted, __VA_ARGS__)
 

@@ -79,6 +79,9 @@ template <class T> struct HasValueType<T, decltype(void(sizeof(typename T::value
 template <class, class = void> struct Complete : false_type {};
 template <class T> struct Complete<T, decltype(void(sizeof(T)))> : true_type {};
 #if __cplusplus >= 202002L
+struct Walker { using value_type = short; using difference_type = int; HD short& operator*() const; HD Walker& operator++();
+                HD Walker operator++(int); HD bool operator==(const Walker&) const; };
+struct Sink { HD Sink& operator*(); HD Sink& operator++(); HD Sink& operator++(int); };
 template <class T> HD constexpr double models() {
   return bits(integral<T>, signed_integral<T>, unsigned_integral<T>, floating_point<T>, destructible<T>,
               default_initializable<T>, move_constructible<T>, copy_constructible<T>, movable<T>, copyable<T>, semiregular<T>,
@@ -346,6 +349,10 @@ extern "C" __global__ void k(double* o, const float* x) {
   TYPE(common_reference_t<int&, long&>)
   TYPE(common_reference_t<Padded&, Derived&>)
   TYPE(common_reference_t<int, char, float>)
+  TYPE(iterator_traits<Walker>::reference)
+  TYPE(iterator_traits<Walker>::pointer)
+  TYPE(iterator_traits<Sink>::difference_type)
+  CONSTANT(bits(is_same_v<iterator_traits<Walker>::iterator_category, forward_iterator_tag>, forward_iterator<Walker>, is_same_v<iterator_traits<Sink>::iterator_category, output_iterator_tag>))
   TYPE(iter_value_t<const short*>)
   TYPE(iter_difference_t<Cursor>)
   TYPE(iter_difference_t<unsigned>)

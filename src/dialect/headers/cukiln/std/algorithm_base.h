@@ -24,10 +24,12 @@ struct __equals {
 
 template <class _It1, class _It2>
 __CUKILN_CONSTEXPR20 void iter_swap(_It1 __a, _It2 __b) {
+  __CUKILN_NEEDS_CXX20(iter_swap);
   swap(*__a, *__b);
 }
 template <class _It1, class _It2>
 __CUKILN_CONSTEXPR20 _It2 swap_ranges(_It1 __first1, _It1 __last1, _It2 __first2) {
+  __CUKILN_NEEDS_CXX20(swap_ranges);
   for (; __first1 != __last1; ++__first1, void(++__first2)) std::iter_swap(__first1, __first2);
   return __first2;
 }
@@ -49,11 +51,13 @@ __CUKILN_CONSTEXPR14 _It __bisect(_It __first, _It __last, _Predicate __is_befor
 }
 template <class _It, class _Tp, class _Less = __less_than>
 __CUKILN_CONSTEXPR20 _It lower_bound(_It __first, _It __last, const _Tp& __value, _Less __less = _Less()) {
+  __CUKILN_NEEDS_CXX20(lower_bound);
   return std::__bisect(__first, __last, [&](decltype(*__first) __x) { return bool(__less(__x, __value)); });
 }
 
 template <class _It1, class _It2, class _Equal = __equals>
 __CUKILN_CONSTEXPR20 pair<_It1, _It2> mismatch(_It1 __first1, _It1 __last1, _It2 __first2, _Equal __equal = _Equal()) {
+  __CUKILN_NEEDS_CXX20(mismatch);
   while (__first1 != __last1 && __equal(*__first1, *__first2)) ++__first1, void(++__first2);
   return {__first1, __first2};
 }
@@ -65,11 +69,13 @@ __CUKILN_CONSTEXPR20 bool equal(_It1 __first1, _It1 __last1, _It2 __first2, _Equ
 template <class _It1, class _It2, class _Equal = __equals>
 __CUKILN_CONSTEXPR20 pair<_It1, _It2> mismatch(_It1 __first1, _It1 __last1, _It2 __first2, _It2 __last2,
                                                _Equal __equal = _Equal()) {
+  __CUKILN_NEEDS_CXX20(mismatch);
   while (__first1 != __last1 && __first2 != __last2 && __equal(*__first1, *__first2)) ++__first1, void(++__first2);
   return {__first1, __first2};
 }
 template <class _It1, class _It2, class _Equal = __equals>
 __CUKILN_CONSTEXPR20 bool equal(_It1 __first1, _It1 __last1, _It2 __first2, _It2 __last2, _Equal __equal = _Equal()) {
+  __CUKILN_NEEDS_CXX20(equal);
   const pair<_It1, _It2> __ends = std::mismatch(__first1, __last1, __first2, __last2, __equal);
   return __ends.first == __last1 && __ends.second == __last2;
 }
@@ -78,6 +84,7 @@ __CUKILN_CONSTEXPR20 bool equal(_It1 __first1, _It1 __last1, _It2 __first2, _It2
 template <class _It1, class _It2, class _Less = __less_than>
 __CUKILN_CONSTEXPR20 bool lexicographical_compare(_It1 __first1, _It1 __last1, _It2 __first2, _It2 __last2,
                                                   _Less __less = _Less()) {
+  __CUKILN_NEEDS_CXX20(lexicographical_compare);
   for (; __first1 != __last1 && __first2 != __last2; ++__first1, void(++__first2)) {
     if (__less(*__first1, *__first2)) return true;
     if (__less(*__first2, *__first1)) return false;
@@ -98,6 +105,7 @@ __CUKILN_CONSTEXPR auto lexicographical_compare_three_way(_It1 __first1, _It1 __
 
 template <class _It1, class _It2, class _Equal = __equals>
 __CUKILN_CONSTEXPR20 bool is_permutation(_It1 __first1, _It1 __last1, _It2 __first2, _Equal __equal = _Equal()) {
+  __CUKILN_NEEDS_CXX20(is_permutation);
   for (_It1 __one = __first1; __one != __last1; ++__one) {
     ptrdiff_t __here = 0;
     ptrdiff_t __there = 0;

@@ -72,12 +72,14 @@ struct __tagged_union {
   template <size_t _Index, class... _Args>
   __CUKILN_CONSTEXPR20 auto& __emplace(_Args&&... __args) {
     __reset();
+    __CUKILN_NEEDS_CXX20(emplace);
     std::__construct(__values, in_place_index_t<_Index>(), static_cast<_Args&&>(__args)...);
     __tag = _FirstTag + _Index;
     return std::__alternative<_Index>(__values);
   }
   template <size_t _Index, class _Value>
   __CUKILN_CONSTEXPR20 void __assign(_Value&& __value) {
+    __CUKILN_NEEDS_CXX20(emplace);
     if (__index() == _Index)
       std::__alternative<_Index>(__values) = static_cast<_Value&&>(__value);
     else

@@ -108,7 +108,7 @@ __CUKILN_CONSTEXPR array<remove_cv_t<_Tp>, _Size> to_array(_Tp (&&__elements)[_S
 }
 #else
 template <class _Tp, size_t _Size>
-__host__ inline bool operator<(const array<_Tp, _Size>& __a, const array<_Tp, _Size>& __b) {
+__CUKILN_CONSTEXPR20 bool operator<(const array<_Tp, _Size>& __a, const array<_Tp, _Size>& __b) {
   return std::lexicographical_compare(__a.begin(), __a.end(), __b.begin(), __b.end());
 }
 __CUKILN_DERIVED_COMPARISONS(__CUKILN_TYPE(array<_Tp, _Size>), __CUKILN_TYPE(array<_Tp, _Size>),

@@ -17,6 +17,7 @@ class complex {
   _Tp __im;
 
   __CUKILN_CONSTEXPR20 complex& __set(_Tp __new_re, _Tp __new_im) {
+    __CUKILN_NEEDS_CXX20(complex_arithmetic);
     __re = __new_re;
     __im = __new_im;
     return *this;

@@ -1,32 +1,42 @@
 // What all parts of the C++ library share.
 #pragma once
 
-// nvcc lets device code call only the library's `constexpr` functions. The others are host functions here too, which
-// NVRTC allows between these two macros. They take part in overloading, and a kernel that reaches one is refused.
+// Between these two, NVRTC allows the declarations of host functions and host variables. They take part in overloading,
+// and a kernel that reaches one is refused.
 #define __CUKILN_BEGIN_STD \
   _Pragma("nv_diagnostic push") _Pragma("nv_diag_suppress 20216,20217,20218,20219,20220") namespace std {
 #define __CUKILN_END_STD \
   }                      \
   _Pragma("nv_diagnostic pop")
 
-// Each makes a function `constexpr` from the standard in its name on, and a host function before.
+// Each makes a function `constexpr` from the standard in its name on.
 #define __CUKILN_CONSTEXPR __host__ __device__ constexpr
 #if __cplusplus >= 201402L
 #define __CUKILN_CONSTEXPR14 __CUKILN_CONSTEXPR
 #else
-#define __CUKILN_CONSTEXPR14 __host__ inline
+#define __CUKILN_CONSTEXPR14 __host__ __device__ inline
 #endif
 #if __cplusplus >= 201703L
 #define __CUKILN_CONSTEXPR17 __CUKILN_CONSTEXPR
 #define __CUKILN_CONSTANT inline constexpr
 #else
-#define __CUKILN_CONSTEXPR17 __host__ inline
+#define __CUKILN_CONSTEXPR17 __host__ __device__ inline
 #define __CUKILN_CONSTANT constexpr
 #endif
 #if __cplusplus >= 202002L
 #define __CUKILN_CONSTEXPR20 __CUKILN_CONSTEXPR
 #else
-#define __CUKILN_CONSTEXPR20 __host__ inline
+#define __CUKILN_CONSTEXPR20 __host__ __device__ inline
+#endif
+
+// nvcc lets device code call only the library's `constexpr` functions. One that C++20 made so starts with this. Before
+// C++20 it calls a function that nothing defines, which is an error just where a kernel can reach it.
+#if __cplusplus >= 202002L
+#define __CUKILN_NEEDS_CXX20(_Name)
+#else
+#define __CUKILN_NEEDS_CXX20(_Name)                     \
+  extern __device__ void __std_##_Name##_needs_cxx20(); \
+  __std_##_Name##_needs_cxx20()
 #endif
 
 // For a function whose arguments only host code can have, so that `using std::endl;` parses.

@@ -16,6 +16,7 @@ struct __member_caller {
 };
 template <class _Member, class _Class>
 __CUKILN_CONSTEXPR20 __member_caller<_Member _Class::*> mem_fn(_Member _Class::* __pointer) noexcept {
+  __CUKILN_NEEDS_CXX20(mem_fn);
   return {__pointer};
 }
 
@@ -23,6 +24,7 @@ __CUKILN_CONSTEXPR20 __member_caller<_Member _Class::*> mem_fn(_Member _Class::*
 template <class _Fn, class... _Args>
 __CUKILN_CONSTEXPR20 invoke_result_t<_Fn, _Args...> invoke(_Fn&& __f, _Args&&... __args) noexcept(
     is_nothrow_invocable_v<_Fn, _Args...>) {
+  __CUKILN_NEEDS_CXX20(invoke);
   return std::__call(static_cast<_Fn&&>(__f), static_cast<_Args&&>(__args)...);
 }
 
@@ -39,6 +41,7 @@ struct __negated {
 };
 template <class _Fn>
 __CUKILN_CONSTEXPR20 __negated<decay_t<_Fn>> not_fn(_Fn&& __f) {
+  __CUKILN_NEEDS_CXX20(not_fn);
   return {static_cast<_Fn&&>(__f)};
 }
 #endif

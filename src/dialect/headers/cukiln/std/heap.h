@@ -35,24 +35,29 @@ __CUKILN_CONSTEXPR20 void __exchange_top(_It __first, _It __last, _It __other, _
 
 template <class _It, class _Less = __less_than>
 __CUKILN_CONSTEXPR20 void push_heap(_It __first, _It __last, _Less __less = _Less()) {
+  __CUKILN_NEEDS_CXX20(push_heap);
   std::__sift_up(__first, __last - __first - 1, 0, std::move(*(__last - 1)), __less);
 }
 template <class _It, class _Less = __less_than>
 __CUKILN_CONSTEXPR20 void pop_heap(_It __first, _It __last, _Less __less = _Less()) {
+  __CUKILN_NEEDS_CXX20(pop_heap);
   if (__last - __first > 1) std::__exchange_top(__first, __last - 1, __last - 1, __less);
 }
 template <class _It, class _Less = __less_than>
 __CUKILN_CONSTEXPR20 void make_heap(_It __first, _It __last, _Less __less = _Less()) {
+  __CUKILN_NEEDS_CXX20(make_heap);
   const ptrdiff_t __size = __last - __first;
   for (ptrdiff_t __parent = __size / 2 - 1; __parent >= 0; --__parent)
     std::__sift_down(__first, __size, __parent, std::move(__first[__parent]), __less);
 }
 template <class _It, class _Less = __less_than>
 __CUKILN_CONSTEXPR20 void sort_heap(_It __first, _It __last, _Less __less = _Less()) {
+  __CUKILN_NEEDS_CXX20(sort_heap);
   for (; __last - __first > 1; --__last) std::__exchange_top(__first, __last - 1, __last - 1, __less);
 }
 template <class _It, class _Less = __less_than>
 __CUKILN_CONSTEXPR20 _It is_heap_until(_It __first, _It __last, _Less __less = _Less()) {
+  __CUKILN_NEEDS_CXX20(is_heap_until);
   for (ptrdiff_t __child = 1; __child < __last - __first; ++__child) {
     if (__less(__first[(__child - 1) / 2], __first[__child])) return __first + __child;
   }

@@ -1,77 +1,9 @@
-// The traits, operations and adaptors of iterators.
+// The operations and adaptors of iterators.
 #pragma once
 
-#include <cukiln/std/type_traits.h>
-#if __cplusplus >= 202002L
-#include <cukiln/std/compare.h>
-#endif
+#include <cukiln/std/iterator_traits.h>
 
 __CUKILN_BEGIN_STD
-
-struct input_iterator_tag {};
-struct output_iterator_tag {};
-struct forward_iterator_tag : input_iterator_tag {};
-struct bidirectional_iterator_tag : forward_iterator_tag {};
-struct random_access_iterator_tag : bidirectional_iterator_tag {};
-#if __cplusplus >= 202002L
-struct contiguous_iterator_tag : random_access_iterator_tag {};
-#endif
-
-template <class _Category, class _Tp, class _Distance = ptrdiff_t, class _Pointer = _Tp*, class _Reference = _Tp&>
-struct iterator {
-  using iterator_category = _Category;
-  using value_type = _Tp;
-  using difference_type = _Distance;
-  using pointer = _Pointer;
-  using reference = _Reference;
-};
-
-struct __primary_traits {};
-
-template <class _It>
-struct __inferred_traits {};
-#if __cplusplus >= 202002L
-// From C++20 on, libstdc++ works out the traits of an iterator that does not declare them all. Here they are types that
-// nothing can be done with.
-struct __iterator_must_declare_its_five_member_types;
-template <class _It>
-  requires is_class_v<_It> && copyable<_It> && requires(_It __i) {
-    { ++__i } -> same_as<_It&>;
-    *__i++;
-  }
-struct __inferred_traits<_It>
-    : iterator<__iterator_must_declare_its_five_member_types, __iterator_must_declare_its_five_member_types,
-               __iterator_must_declare_its_five_member_types> {};
-#endif
-template <class _It, class = void>
-struct __declared_traits : __inferred_traits<_It> {};
-template <class _It>
-struct __declared_traits<_It, __void<typename _It::iterator_category, typename _It::value_type,
-                                     typename _It::difference_type, typename _It::pointer, typename _It::reference>> {
-  using iterator_category = typename _It::iterator_category;
-  using value_type = typename _It::value_type;
-  using difference_type = typename _It::difference_type;
-  using pointer = typename _It::pointer;
-  using reference = typename _It::reference;
-};
-template <class _It>
-struct iterator_traits : __declared_traits<_It>, __primary_traits {};
-#if __cplusplus >= 202002L
-template <class _Tp>
-  requires is_object_v<_Tp>
-struct iterator_traits<_Tp*> {
-  using iterator_concept = contiguous_iterator_tag;
-  using value_type = remove_cv_t<_Tp>;
-#else
-template <class _Tp>
-struct iterator_traits<_Tp*> {
-  using value_type = typename remove_const<_Tp>::type;
-#endif
-  using iterator_category = random_access_iterator_tag;
-  using difference_type = ptrdiff_t;
-  using pointer = _Tp*;
-  using reference = _Tp&;
-};
 
 template <class _It>
 using __value_of = typename iterator_traits<_It>::value_type;

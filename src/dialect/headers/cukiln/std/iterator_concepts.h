@@ -15,44 +15,6 @@ struct identity {
 struct default_sentinel_t {};
 inline constexpr default_sentinel_t default_sentinel{};
 
-template <class>
-struct incrementable_traits {};
-template <class _Tp>
-  requires is_object_v<_Tp>
-struct incrementable_traits<_Tp*> {
-  using difference_type = ptrdiff_t;
-};
-template <class _It>
-concept __declares_difference = requires { typename _It::difference_type; };
-template <__declares_difference _It>
-struct incrementable_traits<_It> {
-  using difference_type = typename _It::difference_type;
-};
-template <class _It>
-  requires(!__declares_difference<_It> && !is_pointer_v<_It>) && requires(const _It& __i) {
-    { __i - __i } -> integral;
-  }
-struct incrementable_traits<_It> {
-  using difference_type = make_signed_t<decltype(std::declval<_It>() - std::declval<_It>())>;
-};
-
-template <class>
-struct indirectly_readable_traits {};
-template <class _Tp>
-  requires is_object_v<_Tp>
-struct indirectly_readable_traits<_Tp*> {
-  using value_type = remove_cv_t<_Tp>;
-};
-template <class _Tp>
-  requires is_array_v<_Tp>
-struct indirectly_readable_traits<_Tp> : indirectly_readable_traits<decay_t<_Tp>> {};
-template <class _It>
-  requires is_object_v<typename _It::value_type>
-struct indirectly_readable_traits<_It> : indirectly_readable_traits<typename _It::value_type*> {};
-template <class _It>
-  requires(is_object_v<typename _It::element_type> && !requires { typename _It::value_type; })
-struct indirectly_readable_traits<_It> : indirectly_readable_traits<typename _It::element_type*> {};
-
 // A specialisation of `iterator_traits` comes first.
 template <class _It, class _Otherwise>
 using __traits_or = __choose<__is_base_of(__primary_traits, iterator_traits<_It>), _Otherwise, iterator_traits<_It>>;

@@ -16,6 +16,7 @@ __CUKILN_CONSTEXPR _Tp* construct_at(_Tp* __p, _Args&&... __args) {
 
 template <class _Tp>
 __CUKILN_CONSTEXPR20 void destroy_at(_Tp* __p) {
+  __CUKILN_NEEDS_CXX20(destroy_at);
   __p->~_Tp();
 }
 
@@ -30,10 +31,12 @@ __CUKILN_CONSTEXPR20 void __construct(_Tp& __place, _Args&&... __args) {
 
 template <class _It>
 __CUKILN_CONSTEXPR20 void destroy(_It __first, _It __last) {
+  __CUKILN_NEEDS_CXX20(destroy);
   for (; __first != __last; ++__first) std::destroy_at(__builtin_addressof(*__first));
 }
 template <class _It, class _Size>
 __CUKILN_CONSTEXPR20 _It destroy_n(_It __first, _Size __count) {
+  __CUKILN_NEEDS_CXX20(destroy_n);
   for (; __count > 0; --__count, void(++__first)) std::destroy_at(__builtin_addressof(*__first));
   return __first;
 }

@@ -8,8 +8,9 @@ __CUKILN_BEGIN_STD
 class exception {
  public:
   __host__ exception() noexcept;
-  __host__ virtual ~exception() noexcept;
-  __host__ virtual const char* what() const noexcept;
+  // These have no execution space, so that they get the same one as a function that overrides them.
+  virtual ~exception() noexcept;
+  virtual const char* what() const noexcept;
 };
 class bad_alloc : public exception {};
 class bad_array_new_length : public bad_alloc {};

@@ -20,22 +20,26 @@ __CUKILN_ARITHMETIC(__multiplying, *)
 
 template <class _It, class _Tp>
 __CUKILN_CONSTEXPR20 void iota(_It __first, _It __last, _Tp __value) {
+  __CUKILN_NEEDS_CXX20(iota);
   for (; __first != __last; ++__first, void(++__value)) *__first = __value;
 }
 template <class _In, class _Tp, class _Add = __adding>
 __CUKILN_CONSTEXPR20 _Tp accumulate(_In __first, _In __last, _Tp __sum, _Add __add = _Add()) {
+  __CUKILN_NEEDS_CXX20(accumulate);
   for (; __first != __last; ++__first) __sum = __add(std::move(__sum), *__first);
   return __sum;
 }
 template <class _In1, class _In2, class _Tp, class _Add = __adding, class _Multiply = __multiplying>
 __CUKILN_CONSTEXPR20 _Tp inner_product(_In1 __first1, _In1 __last1, _In2 __first2, _Tp __sum, _Add __add = _Add(),
                                        _Multiply __multiply = _Multiply()) {
+  __CUKILN_NEEDS_CXX20(inner_product);
   for (; __first1 != __last1; ++__first1, void(++__first2))
     __sum = __add(std::move(__sum), __multiply(*__first1, *__first2));
   return __sum;
 }
 template <class _In, class _Out, class _Add = __adding>
 __CUKILN_CONSTEXPR20 _Out partial_sum(_In __first, _In __last, _Out __out, _Add __add = _Add()) {
+  __CUKILN_NEEDS_CXX20(partial_sum);
   if (__first == __last) return __out;
   __value_of<_In> __sum = *__first;
   for (*__out = __sum; ++__first != __last; *++__out = __sum) __sum = __add(std::move(__sum), *__first);
@@ -43,6 +47,7 @@ __CUKILN_CONSTEXPR20 _Out partial_sum(_In __first, _In __last, _Out __out, _Add 
 }
 template <class _In, class _Out, class _Subtract = __subtracting>
 __CUKILN_CONSTEXPR20 _Out adjacent_difference(_In __first, _In __last, _Out __out, _Subtract __subtract = _Subtract()) {
+  __CUKILN_NEEDS_CXX20(adjacent_difference);
   if (__first == __last) return __out;
   __value_of<_In> __previous = *__first;
   for (*__out = __previous; ++__first != __last;) {
@@ -79,15 +84,18 @@ __CUKILN_CONSTEXPR20 _Tp __reduce(_Tp __sum, _Add& __add, _Term __term, _In __fi
 }
 template <class _In, class _Tp = __value_of<_In>, class _Add = __adding>
 __CUKILN_CONSTEXPR20 _Tp reduce(_In __first, _In __last, _Tp __sum = _Tp(), _Add __add = _Add()) {
+  __CUKILN_NEEDS_CXX20(reduce);
   return std::__reduce(std::move(__sum), __add, __unchanged(), __first, __last);
 }
 template <class _In, class _Tp, class _Add, class _Term>
 __CUKILN_CONSTEXPR20 _Tp transform_reduce(_In __first, _In __last, _Tp __sum, _Add __add, _Term __term) {
+  __CUKILN_NEEDS_CXX20(transform_reduce);
   return std::__reduce(std::move(__sum), __add, __term, __first, __last);
 }
 template <class _In1, class _In2, class _Tp, class _Add, class _Term>
 __CUKILN_CONSTEXPR20 _Tp transform_reduce(_In1 __first1, _In1 __last1, _In2 __first2, _Tp __sum, _Add __add,
                                           _Term __term) {
+  __CUKILN_NEEDS_CXX20(transform_reduce);
   return std::__reduce(std::move(__sum), __add, __term, __first1, __last1, __first2);
 }
 template <class _In1, class _In2, class _Tp>
@@ -98,6 +106,7 @@ __CUKILN_CONSTEXPR20 _Tp transform_reduce(_In1 __first1, _In1 __last1, _In2 __fi
 template <class _In, class _Out, class _Tp, class _Add, class _Term>
 __CUKILN_CONSTEXPR20 _Out transform_exclusive_scan(_In __first, _In __last, _Out __out, _Tp __sum, _Add __add,
                                                    _Term __term) {
+  __CUKILN_NEEDS_CXX20(transform_exclusive_scan);
   for (; __first != __last; ++__first, void(++__out)) {
     _Tp __before = __sum;
     __sum = __add(__sum, __term(*__first));
@@ -108,11 +117,13 @@ __CUKILN_CONSTEXPR20 _Out transform_exclusive_scan(_In __first, _In __last, _Out
 template <class _In, class _Out, class _Add, class _Term, class _Tp>
 __CUKILN_CONSTEXPR20 _Out transform_inclusive_scan(_In __first, _In __last, _Out __out, _Add __add, _Term __term,
                                                    _Tp __sum) {
+  __CUKILN_NEEDS_CXX20(transform_inclusive_scan);
   for (; __first != __last; ++__first, void(++__out)) *__out = __sum = __add(__sum, __term(*__first));
   return __out;
 }
 template <class _In, class _Out, class _Add, class _Term>
 __CUKILN_CONSTEXPR20 _Out transform_inclusive_scan(_In __first, _In __last, _Out __out, _Add __add, _Term __term) {
+  __CUKILN_NEEDS_CXX20(transform_inclusive_scan);
   if (__first == __last) return __out;
   auto __sum = __term(*__first);
   *__out = __sum;

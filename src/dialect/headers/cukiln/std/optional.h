@@ -72,7 +72,10 @@ class optional {
   __CUKILN_CONSTEXPR20 _Tp& emplace(_Args&&... __args) {
     return __state.template __emplace<0>(static_cast<_Args&&>(__args)...);
   }
-  __CUKILN_CONSTEXPR20 void reset() noexcept { __state.__reset(); }
+  __CUKILN_CONSTEXPR20 void reset() noexcept {
+    __CUKILN_NEEDS_CXX20(optional_reset);
+    __state.__reset();
+  }
   __CUKILN_CONSTEXPR20 void swap(optional& __other) noexcept(is_nothrow_move_constructible_v<_Tp> &&
                                                              is_nothrow_swappable_v<_Tp>) {
     using std::swap;

@@ -11,7 +11,9 @@ class reference_wrapper {
 
  public:
   using type = _Tp;
-  __CUKILN_CONSTEXPR20 reference_wrapper(_Tp& __x) noexcept : __target(__builtin_addressof(__x)) {}
+  __CUKILN_CONSTEXPR20 reference_wrapper(_Tp& __x) noexcept : __target(__builtin_addressof(__x)) {
+    __CUKILN_NEEDS_CXX20(ref);
+  }
   __host__ reference_wrapper(_Tp&&) = delete;
   __CUKILN_CONSTEXPR20 operator _Tp&() const noexcept { return *__target; }
   __CUKILN_CONSTEXPR20 _Tp& get() const noexcept { return *__target; }

@@ -60,12 +60,14 @@ __CUKILN_CONSTEXPR20 void __select_least(_It __first, _It __middle, _It __last, 
 }
 template <class _It, class _Less = __less_than>
 __CUKILN_CONSTEXPR20 void partial_sort(_It __first, _It __middle, _It __last, _Less __less = _Less()) {
+  __CUKILN_NEEDS_CXX20(partial_sort);
   std::__select_least(__first, __middle, __last, __less);
   std::sort_heap(__first, __middle, __less);
 }
 template <class _In, class _It, class _Less = __less_than>
 __CUKILN_CONSTEXPR20 _It partial_sort_copy(_In __first, _In __last, _It __heap, _It __room_end,
                                            _Less __less = _Less()) {
+  __CUKILN_NEEDS_CXX20(partial_sort_copy);
   _It __heap_end = __heap;
   if (__heap == __room_end) return __heap_end;
   for (; __first != __last && __heap_end != __room_end; ++__first, void(++__heap_end)) *__heap_end = *__first;
@@ -91,6 +93,7 @@ __CUKILN_CONSTEXPR20 void __sort_roughly(_It __first, _It __last, int __splits_l
 }
 template <class _It, class _Less = __less_than>
 __CUKILN_CONSTEXPR20 void sort(_It __first, _It __last, _Less __less = _Less()) {
+  __CUKILN_NEEDS_CXX20(sort);
   std::__sort_roughly(__first, __last, std::__most_splits(__last - __first), __less);
   _It __i = __last - __first > __unsorted_run ? __first + int(__unsorted_run) : __last;
   std::__insertion_sort(__first, __i, __less);
@@ -98,6 +101,7 @@ __CUKILN_CONSTEXPR20 void sort(_It __first, _It __last, _Less __less = _Less()) 
 }
 template <class _It, class _Less = __less_than>
 __CUKILN_CONSTEXPR20 void nth_element(_It __first, _It __nth, _It __last, _Less __less = _Less()) {
+  __CUKILN_NEEDS_CXX20(nth_element);
   if (__nth == __last) return;
   for (int __splits_left = std::__most_splits(__last - __first); __last - __first > 3; --__splits_left) {
     if (__splits_left == 0) {
@@ -116,6 +120,7 @@ __host__ void stable_sort(_It, _It, _Less = _Less());
 
 template <class _It, class _Less = __less_than>
 __CUKILN_CONSTEXPR20 _It is_sorted_until(_It __first, _It __last, _Less __less = _Less()) {
+  __CUKILN_NEEDS_CXX20(is_sorted_until);
   if (__first == __last) return __last;
   for (_It __next = __first; ++__next != __last; __first = __next) {
     if (__less(*__next, *__first)) return __next;
@@ -128,15 +133,18 @@ __CUKILN_CONSTEXPR20 bool is_sorted(_It __first, _It __last, _Less __less = _Les
 }
 template <class _It, class _Tp, class _Less = __less_than>
 __CUKILN_CONSTEXPR20 _It upper_bound(_It __first, _It __last, const _Tp& __value, _Less __less = _Less()) {
+  __CUKILN_NEEDS_CXX20(upper_bound);
   return std::__bisect(__first, __last, [&](decltype(*__first) __x) { return !__less(__value, __x); });
 }
 template <class _It, class _Tp, class _Less = __less_than>
 __CUKILN_CONSTEXPR20 pair<_It, _It> equal_range(_It __first, _It __last, const _Tp& __value, _Less __less = _Less()) {
+  __CUKILN_NEEDS_CXX20(equal_range);
   __first = std::lower_bound(__first, __last, __value, __less);
   return {__first, std::upper_bound(__first, __last, __value, __less)};
 }
 template <class _It, class _Tp, class _Less = __less_than>
 __CUKILN_CONSTEXPR20 bool binary_search(_It __first, _It __last, const _Tp& __value, _Less __less = _Less()) {
+  __CUKILN_NEEDS_CXX20(binary_search);
   __first = std::lower_bound(__first, __last, __value, __less);
   return __first != __last && !__less(__value, *__first);
 }
@@ -144,6 +152,7 @@ __CUKILN_CONSTEXPR20 bool binary_search(_It __first, _It __last, const _Tp& __va
 template <class _In1, class _In2, class _Out, class _Less = __less_than>
 __CUKILN_CONSTEXPR20 _Out merge(_In1 __first1, _In1 __last1, _In2 __first2, _In2 __last2, _Out __out,
                                 _Less __less = _Less()) {
+  __CUKILN_NEEDS_CXX20(merge);
   for (; __first1 != __last1 && __first2 != __last2; ++__out) {
     if (__less(*__first2, *__first1))
       *__out = *__first2, void(++__first2);
@@ -157,6 +166,7 @@ __host__ void inplace_merge(_It, _It, _It, _Less = _Less());
 
 template <class _In1, class _In2, class _Less = __less_than>
 __CUKILN_CONSTEXPR20 bool includes(_In1 __first1, _In1 __last1, _In2 __first2, _In2 __last2, _Less __less = _Less()) {
+  __CUKILN_NEEDS_CXX20(includes);
   for (; __first1 != __last1 && __first2 != __last2; ++__first1) {
     if (__less(*__first2, *__first1)) return false;
     if (!__less(*__first1, *__first2)) ++__first2;
@@ -169,6 +179,7 @@ __CUKILN_CONSTEXPR20 bool includes(_In1 __first1, _In1 __last1, _In2 __first2, _
   template <class _In1, class _In2, class _Out, class _Less = __less_than>                              \
   __CUKILN_CONSTEXPR20 _Out _Name(_In1 __first1, _In1 __last1, _In2 __first2, _In2 __last2, _Out __out, \
                                   _Less __less = _Less()) {                                             \
+    __CUKILN_NEEDS_CXX20(_Name);                                                                        \
     while (__first1 != __last1 && __first2 != __last2) {                                                \
       if (__less(*__first1, *__first2)) {                                                               \
         std::__take(__first1, __out, _KeepsFirst());                                                    \

@@ -121,12 +121,14 @@ class tuple : public __tuple_slots<0, _Types...> {
 
   template <class _Source, size_t... _Is>
   __CUKILN_CONSTEXPR20 tuple& __assign(_Source&& __source, __indices<_Is...>) {
+    __CUKILN_NEEDS_CXX20(tuple_assignment);
     const int __in_order[] = {(void(std::get<_Is>(*this) = std::get<_Is>(static_cast<_Source&&>(__source))), 0)...};
     static_cast<void>(__in_order);
     return *this;
   }
   template <size_t... _Is>
   __CUKILN_CONSTEXPR20 void __swap(tuple& __other, __indices<_Is...>) {
+    __CUKILN_NEEDS_CXX20(swap);
     using std::swap;
     const int __in_order[] = {(void(swap(std::get<_Is>(*this), std::get<_Is>(__other))), 0)...};
     static_cast<void>(__in_order);

@@ -491,6 +491,7 @@ __device__ const _Tp* addressof(const _Tp&&) = delete;
 template <class _Tp>
 __CUKILN_CONSTEXPR20 __when<is_move_constructible<_Tp>::value && is_move_assignable<_Tp>::value, void> swap(
     _Tp& __a, _Tp& __b) noexcept(is_nothrow_move_constructible<_Tp>::value && is_nothrow_move_assignable<_Tp>::value) {
+  __CUKILN_NEEDS_CXX20(swap);
   _Tp __old = static_cast<_Tp&&>(__a);
   __a = static_cast<_Tp&&>(__b);
   __b = static_cast<_Tp&&>(__old);

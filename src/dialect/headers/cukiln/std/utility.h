@@ -71,6 +71,7 @@ using index_sequence_for = make_index_sequence<sizeof...(_Types)>;
 template <class _Tp, class _Up = _Tp>
 __CUKILN_CONSTEXPR20 _Tp exchange(_Tp& __object, _Up&& __value) noexcept(is_nothrow_move_constructible<_Tp>::value &&
                                                                          is_nothrow_assignable<_Tp&, _Up>::value) {
+  __CUKILN_NEEDS_CXX20(exchange);
   _Tp __old = static_cast<_Tp&&>(__object);
   __object = static_cast<_Up&&>(__value);
   return __old;
@@ -222,7 +223,7 @@ struct pair {
   __CUKILN_CONSTEXPR pair& operator=(const pair& __other)
     requires(__assignable<const _T1&, const _T2&>::value)
 #else
-  __host__ pair& operator=(
+  __CUKILN_CONSTEXPR20 pair& operator=(
       __choose<__assignable<const _T1&, const _T2&>::value, const pair&, const __unassignable&> __other)
 #endif
   {
@@ -235,12 +236,14 @@ struct pair {
   }
   template <class _U1, class _U2, __when<__assignable<const _U1&, const _U2&>::value> = 0>
   __CUKILN_CONSTEXPR20 pair& operator=(const pair<_U1, _U2>& __other) {
+    __CUKILN_NEEDS_CXX20(pair_assignment);
     first = __other.first;
     second = __other.second;
     return *this;
   }
   template <class _U1, class _U2, __when<__assignable<_U1, _U2>::value> = 0>
   __CUKILN_CONSTEXPR20 pair& operator=(pair<_U1, _U2>&& __other) {
+    __CUKILN_NEEDS_CXX20(pair_assignment);
     first = static_cast<_U1&&>(__other.first);
     second = static_cast<_U2&&>(__other.second);
     return *this;
@@ -248,6 +251,7 @@ struct pair {
 
   __CUKILN_CONSTEXPR20 void swap(pair& __other) noexcept(__swapping<_T1&>::__nothrow::value &&
                                                          __swapping<_T2&>::__nothrow::value) {
+    __CUKILN_NEEDS_CXX20(swap);
     using std::swap;
     swap(first, __other.first);
     swap(second, __other.second);
