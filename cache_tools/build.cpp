@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <set>
 
+#include "extensions.hpp"
 #include "output.hpp"
 #include "prebuild/assignments.hpp"
 #include "progress.hpp"
@@ -25,6 +26,17 @@ void note_other_gpus(const Plan& plan, const std::string& file, const std::vecto
     log_line(fmt::format(
         "{} was recorded on {} (sm_{}); a workload that picks its kernels by the GPU may need others elsewhere", file,
         gpu, recorded.sm));
+  }
+}
+
+// The kernels that nvcc built lie in the library, and cannot be built again from a recording.
+void note_missing_targets(const Plan& plan, const std::string& file, const std::vector<Target>& targets) {
+  for (const ExtensionLibraryPtr& library : plan.libraries) {
+    for (const Target& target : targets) {
+      if (library->nvcc_targets.empty() || best_target(library->nvcc_targets, target.sm)) continue;
+      log_line(fmt::format("the library of {} in {} will be a miss on {}, since nvcc built its kernels for other GPUs",
+                           library->name, file, arch_name(target)));
+    }
   }
 }
 
@@ -70,7 +82,7 @@ class Tally {
     if (unshared_ > 0) log_line(fmt::format("{} of the kernels could not be pushed to the remote cache", unshared_));
     if (!arguments_.json) print_line(fmt::format("{} compiled, {} cached, {} failed", compiled_, cached_, failed_));
     BuildResult result{.has_failed = failed_ > 0, .sources = std::move(sources_)};
-    for (const auto& item : entries_) result.entries.push_back(item.second);
+    for (const auto& item : entries_) result.contents.entries.push_back(item.second);
     return result;
   }
 
@@ -121,11 +133,13 @@ class Tally {
 BuildResult build_plans(const Arguments& arguments, Purpose purpose) {
   const std::vector<Target> targets = as_usage([&] { return parse_targets(arguments.archs); });
   std::vector<std::shared_ptr<const Plan>> plans;
-  std::map<std::string, std::string> tunings;
   for (const std::string& file : arguments.files) {
-    const Plan& plan = *plans.emplace_back(std::make_shared<const Plan>(read_plan(file)));
-    tunings.insert(plan.tunings.begin(), plan.tunings.end());
-    note_other_gpus(plan, file, targets);
+    const auto plan = std::make_shared<const Plan>(read_plan(file));
+    note_other_gpus(*plan, file, targets);
+    note_missing_targets(*plan, file, targets);
+    plans.push_back(plan);
+    for (const DeclaredExtension& extension : plan->extensions)
+      plans.push_back(std::make_shared<const Plan>(build_with_python(file, extension, targets, arguments.jobs)));
   }
   const std::vector<Assignment> assignments = assignments_for(plans, targets, DefaultTargets::plan_first);
   std::size_t total = 0;
@@ -138,9 +152,12 @@ BuildResult build_plans(const Arguments& arguments, Purpose purpose) {
   build_in_batches(assignments, purpose, BuildJob(Priority::ahead_of_time, arguments.jobs),
                    [&](const Built& built) { tally.add(built); });
   BuildResult result = tally.finish();
-  result.tunings = std::move(tunings);
   for (const auto& plan : plans) {
+    result.contents.tunings.insert(plan->tunings.begin(), plan->tunings.end());
+    std::ranges::copy(plan->libraries, std::back_inserter(result.contents.libraries));
     for (const PlannedProgram& program : plan->programs) result.sources.insert(program.source_path);
+    for (const DeclaredExtension& extension : plan->extensions)
+      result.sources.insert(extension.sources.begin(), extension.sources.end());
   }
   return result;
 }

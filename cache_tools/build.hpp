@@ -1,11 +1,11 @@
 // Building manifests and recordings, for `warm` and `bundle create`.
 #pragma once
 
-#include <map>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "bundle/writer.hpp"
 #include "commands.hpp"
 #include "resolve/search.hpp"
 
@@ -14,9 +14,8 @@ namespace cukiln::tool {
 /// What came of building manifests and recordings.
 struct BuildResult {
   bool has_failed = false;
-  /// Only for a bundle; each once.
-  std::vector<EntryPtr> entries = {};
-  std::map<std::string, std::string> tunings = {};
+  /// It has entries only for a bundle, and each of them once.
+  BundleContents contents = {};
   /// Only for a bundle: the sources that the manifests name, and the headers that were read.
   std::set<std::string> sources = {};
 };

@@ -9,6 +9,7 @@
 #include "bundle/writer.hpp"
 #include "cache/variants.hpp"
 #include "output.hpp"
+#include "util/digest.hpp"
 #include "util/text.hpp"
 
 namespace cukiln::tool {
@@ -47,19 +48,48 @@ void add_kernel_rows(const Arguments& arguments, const Entry& entry, const std::
   }
 }
 
+// What follows the count of modules.
+std::string libraries_text(std::size_t count) {
+  if (count == 0) return {};
+  return fmt::format(", {} host {}", count, count == 1 ? "library" : "libraries");
+}
+
+void list_libraries(const Arguments& arguments, BundleReader& reader) {
+  std::map<std::vector<std::string>, Object> libraries;
+  for (const auto& [library, hash] : reader.libraries()) {
+    Object json{{"extension", library.name}, {"sha256", hash}, {"arguments", library.arguments}};
+    std::vector<std::string> requirements;
+    for (const auto& [name, value] : library.requirements) {
+      json["built_for"][name] = value;
+      requirements.push_back(fmt::format("{} {}", name, value));
+    }
+    libraries.emplace(std::vector{library.name, hash.substr(0, kDigestLength), list_text(requirements)}, json);
+  }
+  std::vector<std::vector<std::string>> rows{{"EXTENSION", "HOST LIBRARY", "BUILT FOR"}};
+  for (const auto& [row, json] : libraries) {
+    rows.push_back(row);
+    if (arguments.json) print_json(json);
+  }
+  if (arguments.json || libraries.empty()) return;
+  print_line("");
+  print_table(rows);
+}
+
 }  // namespace
 
 int bundle_create(const Arguments& arguments) {
   check_output(arguments.out, arguments.files);
   const BuildResult result = build_plans(arguments, Purpose::bundle);
   if (result.has_failed) throw Error(fmt::format("{} was not written, since kernels failed", arguments.out));
-  if (result.entries.empty())
+  const BundleContents& contents = result.contents;
+  if (contents.entries.empty() && contents.libraries.empty())
     throw Error(fmt::format("{} was not written, since there is no kernel to put in it", arguments.out));
-  const std::string bytes = write_bundle(result.entries, result.tunings);
+  const std::string bytes = write_bundle(contents);
   write_output(arguments.out, bytes, {result.sources.begin(), result.sources.end()});
   if (!arguments.json)
-    print_line(fmt::format("wrote {}: {} module{}, {}", arguments.out, result.entries.size(),
-                           result.entries.size() == 1 ? "" : "s", size_text(bytes.size())));
+    print_line(fmt::format("wrote {}: {} module{}{}, {}", arguments.out, contents.entries.size(),
+                           contents.entries.size() == 1 ? "" : "s", libraries_text(contents.libraries.size()),
+                           size_text(bytes.size())));
   return 0;
 }
 
@@ -79,6 +109,7 @@ int bundle_list(const Arguments& arguments) {
     if (arguments.json) print_json(json);
   }
   if (!arguments.json) print_table(rows);
+  list_libraries(arguments, reader);
   return 0;
 }
 
@@ -89,7 +120,8 @@ int bundle_verify(const Arguments& arguments) {
     reader.verify();
     const std::size_t count = reader.modules().size();
     if (arguments.json) print_json({{"bundle", file}, {"ok", true}, {"modules", count}});
-    if (!arguments.json) print_line(fmt::format("{}: ok, {} modules", file, count));
+    if (!arguments.json)
+      print_line(fmt::format("{}: ok, {} modules{}", file, count, libraries_text(reader.libraries().size())));
     return 0;
   } catch (const FormatError& error) {
     if (arguments.json) print_json({{"bundle", file}, {"ok", false}, {"error", error.what()}});

@@ -23,6 +23,8 @@ struct Arguments {
   std::vector<std::string> defines;
   /// What follows `--`.
   std::vector<std::string> flags;
+  /// What `run` runs.
+  std::vector<std::string> command;
   std::string output = "cubin";
   std::string compiler = "nvrtc";
   std::string out;
@@ -42,6 +44,7 @@ int bundle_create(const Arguments& arguments);
 int bundle_list(const Arguments& arguments);
 int bundle_verify(const Arguments& arguments);
 int import_manifest(const Arguments& arguments);
+int run_command(const Arguments& arguments);
 int cache_stats(const Arguments& arguments);
 int cache_list(const Arguments& arguments);
 int cache_show(const Arguments& arguments);

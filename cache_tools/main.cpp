@@ -25,14 +25,13 @@ class CommandLine {
     add_compile_commands();
     add_bundle_commands();
     add_import_command();
+    add_run_command();
     add_cache_commands();
     add(app_, "doctor", "Show the toolchain, the driver, the devices and the cache, and what is missing", doctor);
   }
 
   int run(std::vector<std::string> words) {
-    const auto divider = std::ranges::find(words, "--");
-    if (divider != words.end()) arguments_.flags.assign(divider + 1, words.end());
-    words.erase(divider, words.end());
+    take_foreign_words(words);
     // CLI11 takes the words from the back.
     std::ranges::reverse(words);
     try {
@@ -47,6 +46,16 @@ class CommandLine {
 
  private:
   using Run = int (*)(const Arguments&);
+
+  // Takes out the words that are meant for the compiler, or that are another command.
+  void take_foreign_words(std::vector<std::string>& words) {
+    const bool is_run = !words.empty() && words.front() == "run";
+    if (is_run && words.size() > 1 && !words[1].starts_with('-')) words.insert(words.begin() + 1, "--");
+    const auto divider = std::ranges::find(words, "--");
+    std::vector<std::string>& foreign = is_run ? arguments_.command : arguments_.flags;
+    if (divider != words.end()) foreign.assign(divider + 1, words.end());
+    words.erase(divider, words.end());
+  }
 
   void add_compile_commands() {
     CLI::App* command = add(app_, "compile", "Compile kernels of a file, or find them in the cache", compile);
@@ -71,6 +80,14 @@ class CommandLine {
     add_file(*command, "FILE", "A build.toml, build.ninja or compile_commands.json");
     command->add_option("-o", arguments_.out, "The manifest to write; the default is to print it");
     command->add_flag("--force", arguments_.force, "Replace a file at -o that holds something else");
+  }
+
+  void add_run_command() {
+    CLI::App* command =
+        app_.add_subcommand("run", "Run a command, whose torch extensions are then built through cukiln");
+    command->callback([this] { chosen_ = run_command; })
+        ->footer("The command follows `--`, which can be left out if `run` has no option.");
+    add_repeated(*command, "--arch", arguments_.archs, "Put a bundle for these architectures in each wheel");
   }
 
   void add_cache_commands() {

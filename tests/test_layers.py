@@ -24,9 +24,10 @@ MAY_USE = {
     | {"source", "toolchain", "cache", "driver", "dialect", "reflect", "worker", "bundle", "manifest", "compiler"},
     "src/runtime": BASE | {"source", "driver", "reflect", "resolve"},
     "src/extension": BASE
-    | {"source", "toolchain", "cache", "driver", "dialect", "reflect", "worker", "resolve", "runtime"},
+    | {"source", "toolchain", "cache", "driver", "dialect", "reflect", "worker", "bundle", "resolve", "runtime"},
     "src/ops": {"util"},
-    "src/prebuild": BASE | {"source", "cache", "driver", "bundle", "manifest", "compiler", "resolve", "runtime", "ops"},
+    "src/prebuild": BASE
+    | {"source", "cache", "driver", "bundle", "manifest", "compiler", "resolve", "runtime", "extension", "ops"},
 }
 SOURCE_FOLDERS = {path.name for path in (ROOT / "src").iterdir()}
 MAY_USE["cache_tools"] = SOURCE_FOLDERS - {"ops"}

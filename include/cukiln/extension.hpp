@@ -27,13 +27,17 @@ struct ExtensionPlatform {
   std::vector<std::string> libraries = {};
   /// The version of CUDA that those libraries use, as CUDA numbers it: 13000. With 0, any will do.
   std::uint32_t cuda_version = 0;
+  /// The versions of torch and of Python, by those names. A library from a bundle must have been built for the same.
+  std::map<std::string, std::string> versions = {};
 };
 
 /// What the link makes.
 enum class ExtensionOutput : std::uint8_t {
   /// A library that looks for CUDA's libraries where they are on this machine.
   local_library,
-  /// A library that holds no such path, for a wheel.
+  /// A library that holds no such path, for a wheel or a bundle. It is never taken from a bundle. nvcc may be absent
+  /// where it runs, so some kernels of each lazy file are compiled at once, and nvcc takes a file with which that
+  /// fails.
   portable_library,
   /// A program. It runs without cukiln, so nvcc builds all its kernels.
   executable,
@@ -62,6 +66,8 @@ struct ExtensionSpec {
   std::string compiler = "c++";
   /// What relative paths among the flags start from. The default is the working directory.
   std::filesystem::path working_dir = {};
+  /// Bundles that are searched after those of `CUKILN_BUNDLES`.
+  std::vector<std::filesystem::path> bundles = {};
   ExtensionPlatform platform = {};
   ExtensionOutput output = ExtensionOutput::local_library;
   /// Whether to build against CUDA. Without it, every source goes to the host compiler.
@@ -103,8 +109,8 @@ struct ExtensionFile {
 /// A built extension. Copies are cheap, share their state, and may be used from any thread.
 class CUKILN_API Extension {
  public:
-  /// Builds the host library or finds it in the cache. It loads nothing, and needs a GPU only to learn which
-  /// architecture nvcc is to build for.
+  /// Builds the host library or finds it in a bundle or the cache. It loads nothing, and needs a GPU only to learn
+  /// which architecture nvcc is to build for.
   static Extension build(const ExtensionSpec& spec);
 
   /// The bytes of the library or the executable.

@@ -3,7 +3,9 @@
 
 #include <cstddef>
 #include <cukiln/kernel.hpp>
+#include <cukiln/manifest.hpp>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -32,7 +34,13 @@ struct PrecompileReport {
 /// throws for all that failed.
 CUKILN_API PrecompileReport precompile(const std::vector<Kernel>& kernels, const PrecompileOptions& options = {});
 
-/// `precompile`, for the kernels of a manifest or a recording.
-CUKILN_API PrecompileReport precompile(const std::filesystem::path& plan, const PrecompileOptions& options = {});
+/// Builds the host code of an [[extension]] for these architectures, and returns its kernels.
+using ExtensionBuilder =
+    std::function<std::vector<Kernel>(const DeclaredExtension&, const std::vector<std::string>& archs)>;
+
+/// `precompile`, for the kernels of a manifest or a recording. A recording's host libraries are put in the cache. An
+/// [[extension]] is built against Python's torch, and so is an `ArgumentError` without `build_extension`.
+CUKILN_API PrecompileReport precompile(const std::filesystem::path& plan, const PrecompileOptions& options = {},
+                                       const ExtensionBuilder& build_extension = {});
 
 }  // namespace cukiln

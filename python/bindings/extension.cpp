@@ -6,10 +6,6 @@
 namespace cukiln::python {
 namespace {
 
-std::filesystem::path to_path(py::handle value) {
-  return py::module_::import("os").attr("fsencode")(value).cast<std::string>();
-}
-
 std::vector<std::filesystem::path> to_paths(py::handle values) {
   std::vector<std::filesystem::path> paths;
   for (const py::handle value : values) paths.push_back(to_path(value));
@@ -33,7 +29,8 @@ ExtensionPlatform to_platform(const py::dict& fields) {
   return {.include_dirs = to_paths(fields["include_dirs"]),
           .library_dirs = to_paths(fields["library_dirs"]),
           .libraries = to_flags(fields["libraries"]),
-          .cuda_version = fields["cuda_version"].cast<std::uint32_t>()};
+          .cuda_version = fields["cuda_version"].cast<std::uint32_t>(),
+          .versions = fields.attr("get")("versions", py::dict()).cast<std::map<std::string, std::string>>()};
 }
 
 void set_field(ExtensionSpec& spec, const std::string& name, py::handle value) {
@@ -43,6 +40,8 @@ void set_field(ExtensionSpec& spec, const std::string& name, py::handle value) {
     (name == "sources" ? spec.sources : spec.include_dirs) = to_paths(value);
   } else if (name == "cflags" || name == "cuda_cflags") {
     (name == "cflags" ? spec.cflags : spec.cuda_cflags) = to_flags(value);
+  } else if (name == "bundles") {
+    spec.bundles = to_paths(value);
   } else if (name == "ldflags") {
     spec.ldflags = to_flags(value);
   } else if (name == "source_flags") {
@@ -81,13 +80,21 @@ bool is_interrupted() {
 py::list files_of(const Extension& extension) {
   py::list files;
   for (const ExtensionFile& file : extension.files()) {
-    const py::object path = py::module_::import("os").attr("fsdecode")(py::bytes(file.path.native()));
-    files.append(py::make_tuple(path, route_name(file.route), to_str(file.reason), file.kernels, file.was_cached));
+    files.append(py::make_tuple(from_path(file.path), route_name(file.route), to_str(file.reason), file.kernels,
+                                file.was_cached));
   }
   return files;
 }
 
 }  // namespace
+
+std::filesystem::path to_path(py::handle value) {
+  return py::module_::import("os").attr("fsencode")(value).cast<std::string>();
+}
+
+py::object from_path(const std::filesystem::path& path) {
+  return py::module_::import("os").attr("fsdecode")(py::bytes(path.native()));
+}
 
 ExtensionSpec to_extension_spec(const py::dict& fields) {
   ExtensionSpec spec;

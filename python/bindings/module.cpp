@@ -15,4 +15,5 @@ PYBIND11_MODULE(_core, module) {
   python::bind_philox(module);
   python::bind_ops(module);
   python::bind_extension(module);
+  cukiln::python::bind_packages(module);
 }

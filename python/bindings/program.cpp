@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "extension.hpp"
 #include "placement.hpp"
 
 namespace cukiln::python {
@@ -16,10 +17,6 @@ struct ProgramObject {
   /// Kernels, by the values that they were asked for with.
   py::dict memo = {};
 };
-
-bool is_one_text(py::handle value) {
-  return PyUnicode_Check(value.ptr()) || PyBytes_Check(value.ptr()) || py::hasattr(value, "__fspath__");
-}
 
 // A lone text counts as a list of one, and None as an empty one.
 template <class T = std::string>
@@ -239,6 +236,14 @@ void bind_manifest_and_bundle(py::module_& module) {
           py::arg("name"), py::kw_only(), py::arg("bundles") = py::none(),
           "The program of this name, with its sources as they are now.")
       .def("programs", &Manifest::programs, "The names of its programs.")
+      .def(
+          "extension",
+          [](const Manifest& self, const std::string& name, py::handle bundles) {
+            return load_declared(self.extension(name, to_texts<Path>(bundles, "bundles")));
+          },
+          py::arg("name"), py::kw_only(), py::arg("bundles") = py::none(),
+          "Loads the extension of this name, as `cukiln.extension.load` does.")
+      .def("extensions", &Manifest::extensions, "The names of its extensions.")
       .attr("__module__") = "cukiln";
   py::class_<Bundle>(module, "Bundle", "A file of compiled kernels, used by name where there are no sources.")
       .def(py::init([](py::handle path) { return Bundle(to_text(path, "the path")); }), py::arg("path"))
@@ -258,9 +263,10 @@ PrecompileReport precompile_any(py::handle what, py::handle archs, std::optional
   if (jobs && *jobs < 1) throw ArgumentError("`jobs` must be 1 or more");
   const PrecompileOptions options{
       .archs = to_texts(archs, "archs"), .jobs = static_cast<unsigned>(jobs.value_or(0)), .load = load};
+  if (const auto kernels = kernels_of_extension(what)) return unlocked([&] { return precompile(*kernels, options); });
   if (is_one_text(what)) {
     const Path plan = to_text(what, "the path");
-    return unlocked([&] { return precompile(plan, options); });
+    return unlocked([&] { return precompile(plan, options, build_declared); });
   }
   std::vector<Kernel> kernels;
   if (py::isinstance<py::iterable>(what)) {
@@ -280,7 +286,8 @@ void bind_program(py::module_& module) {
   bind_manifest_and_bundle(module);
   module.def("precompile", precompile_any, py::arg("kernels"), py::arg("archs") = py::none(),
              py::arg("jobs") = py::none(), py::kw_only(), py::arg("load") = py::none(),
-             "Compiles kernels, or those of a manifest or a recording, side by side; where CUDA is initialised, loads "
+             "Compiles kernels, or those of an extension, a manifest or a recording, side by side; where CUDA is "
+             "initialised, loads "
              "them too.");
 }
 

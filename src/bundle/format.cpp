@@ -46,6 +46,8 @@ std::string program_key(std::string_view program_name) { return key_of("program/
 
 std::string tuning_key(std::string_view key) { return key_of("tuning/", key); }
 
+std::string library_key(std::string_view extension_name) { return key_of("library/", extension_name); }
+
 std::size_t shard_of(const std::string& key, std::size_t shard_count) {
   return std::stoul(sha256(key).substr(0, 8), nullptr, 16) % shard_count;
 }
@@ -55,5 +57,7 @@ std::string shard_member(std::size_t shard) { return fmt::format("index/{}.json"
 std::string module_member(const std::string& name, Output output) {
   return fmt::format("modules/{}.{}", name, output_name(output));
 }
+
+std::string library_member(const std::string& hash) { return fmt::format("libraries/{}.so", hash); }
 
 }  // namespace cukiln::bundle

@@ -3,6 +3,7 @@
 //   bundle.json          the format's version, and the SHA-256 of each shard of the index
 //   index/<n>.json       one shard: an object of the keys whose SHA-256 falls to it
 //   modules/<name>.cubin, .ptx or .ltoir
+//   libraries/<SHA-256>.so
 //
 // The index is cut into shards so that finding one kernel reads a few kilobytes, however many there are. Its keys:
 //
@@ -10,6 +11,7 @@
 //   kernel/<program id>/<kernel>  the names of the modules that hold it; kernels with plain names share the name ""
 //   program/<program name>        for each program id of that name, the names of its modules
 //   tuning/<key>                  the choice that autotuning made
+//   library/<extension name>      the records of its host libraries, each with the SHA-256 of its file
 //
 // Nothing here depends on the cache's format, which is free to change.
 #pragma once
@@ -37,9 +39,11 @@ std::string module_key(std::string_view name);
 std::string kernel_key(const std::string& program_id, std::string_view kernel);
 std::string program_key(std::string_view program_name);
 std::string tuning_key(std::string_view key);
+std::string library_key(std::string_view extension_name);
 
 std::size_t shard_of(const std::string& key, std::size_t shard_count);
 std::string shard_member(std::size_t shard);
 std::string module_member(const std::string& name, Output output);
+std::string library_member(const std::string& hash);
 
 }  // namespace cukiln::bundle

@@ -35,6 +35,13 @@ std::string read_checked(const BundleFile& file, const std::string& member, cons
   return bytes;
 }
 
+void add_libraries(const Json& records, std::vector<BundledLibrary>& libraries) {
+  for (const Json& record : records) {
+    if (!record.contains("sha256")) throw FormatError("a library in its index has no SHA-256");
+    libraries.push_back({.library = json_as<ExtensionLibrary>(record), .sha256 = string_from_json(record["sha256"])});
+  }
+}
+
 }  // namespace
 
 struct BundleReader::Index {
@@ -81,6 +88,15 @@ struct BundleReader::Index {
     if (found == nullptr || !found->contains("sha256"))
       throw FormatError(fmt::format("its index lacks the module {}", name));
     return *found;
+  }
+
+  // Calls `visit` with the rest of each key that starts with `prefix`, and with its value.
+  void for_each_key(const BundleFile& file, const std::string& prefix, const auto& visit) {
+    for (std::size_t i = 0; i < hashes.size(); ++i) {
+      for (const auto& item : shard(file, i).items()) {
+        if (item.key().starts_with(prefix)) visit(item.key().substr(prefix.size()), item.value());
+      }
+    }
   }
 
   [[nodiscard]] Entry entry_of(const Json& record) const {
@@ -163,22 +179,46 @@ std::optional<std::string> BundleReader::tuning(const std::string& key) {
 
 std::vector<std::string> BundleReader::modules() {
   return with_path_in_errors(path(), [&] {
-    const std::string prefix = bundle::module_key("");
     std::vector<std::string> names;
-    for (std::size_t i = 0; i < index_->hashes.size(); ++i) {
-      for (const auto& item : index_->shard(file_, i).items()) {
-        if (item.key().starts_with(prefix)) names.push_back(item.key().substr(prefix.size()));
-      }
-    }
+    index_->for_each_key(file_, bundle::module_key(""),
+                         [&](std::string name, const Json& /*record*/) { names.push_back(std::move(name)); });
     std::ranges::sort(names);
     return names;
   });
+}
+
+std::vector<BundledLibrary> BundleReader::libraries_named(const std::string& extension_name) {
+  return with_path_in_errors(path(), [&] {
+    std::vector<BundledLibrary> found;
+    if (const Json* records = index_->find(file_, bundle::library_key(extension_name))) add_libraries(*records, found);
+    return found;
+  });
+}
+
+std::vector<BundledLibrary> BundleReader::libraries() {
+  return with_path_in_errors(path(), [&] {
+    std::vector<BundledLibrary> all;
+    index_->for_each_key(file_, bundle::library_key(""),
+                         [&](const std::string& /*name*/, const Json& records) { add_libraries(records, all); });
+    return all;
+  });
+}
+
+ExtensionLibrary BundleReader::load(BundledLibrary bundled) {
+  bundled.library.data = with_path_in_errors(path(), [&] {
+    return read_checked(file_, bundle::library_member(bundled.sha256), bundled.sha256, limits::kEntryBytes);
+  });
+  return std::move(bundled.library);
 }
 
 void BundleReader::verify() {
   std::multiset<std::string> expected{bundle::kRootMember};
   for (std::size_t i = 0; i < index_->hashes.size(); ++i) expected.insert(bundle::shard_member(i));
   for (const std::string& name : modules()) expected.insert(bundle::module_member(name, load(name)->target.output));
+  for (const BundledLibrary& bundled : libraries()) {
+    load(bundled);
+    expected.insert(bundle::library_member(bundled.sha256));
+  }
   with_path_in_errors(path(), [&] {
     for (const std::string& member : file_.members()) {
       if (!member.ends_with('/') && expected.erase(member) == 0)

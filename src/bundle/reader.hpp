@@ -9,8 +9,15 @@
 
 #include "bundle/file.hpp"
 #include "model/entry.hpp"
+#include "model/extension_library.hpp"
 
 namespace cukiln {
+
+/// A host library without its bytes, and the hash by which to load them.
+struct BundledLibrary {
+  ExtensionLibrary library;
+  std::string sha256;
+};
 
 /// The contents of a bundle as they were when it was opened. Members are read when they are needed and checked against
 /// their SHA-256; whatever is wrong is a `FormatError` that names the bundle. Any thread may use it.
@@ -41,6 +48,15 @@ class BundleReader {
 
   /// The names of all modules, sorted. It reads the whole index.
   std::vector<std::string> modules();
+
+  /// The host libraries of the extensions with this name.
+  std::vector<BundledLibrary> libraries_named(const std::string& extension_name);
+
+  /// All host libraries. It reads the whole index.
+  std::vector<BundledLibrary> libraries();
+
+  /// A host library with its bytes.
+  ExtensionLibrary load(BundledLibrary bundled);
 
   /// Reads and checks every member, and that there are no others.
   void verify();

@@ -52,6 +52,8 @@ class BundleLayer final : public Layer {
 
   [[nodiscard]] std::string damage() const override { return *damage_.lock(); }
 
+  [[nodiscard]] const ReaderPtr& reader() const { return reader_; }
+
  private:
   template <class Lookup>
   std::invoke_result_t<Lookup, BundleReader&> look_up(const Lookup& lookup) {
@@ -184,6 +186,19 @@ Layers BundleSearchPath::layers() const {
   Layers layers;
   for (const auto& location : locations_) std::ranges::move(location->layers(), std::back_inserter(layers));
   return layers;
+}
+
+OpenBundles BundleSearchPath::bundles() const {
+  OpenBundles bundles;
+  for (const std::shared_ptr<Layer>& layer : layers()) {
+    if (layer->origin() != Origin::bundle) continue;
+    if (const ReaderPtr& reader = static_cast<const BundleLayer&>(*layer).reader()) {
+      bundles.readers.push_back(reader);
+    } else {
+      bundles.damage.push_back(layer->damage());
+    }
+  }
+  return bundles;
 }
 
 FolderContents look_in_folder(const fs::path& folder) {

@@ -13,6 +13,15 @@
 
 namespace cukiln {
 
+class BundleReader;
+
+/// The bundles of a search path at one time.
+struct OpenBundles {
+  std::vector<std::shared_ptr<BundleReader>> readers;
+  /// What is wrong with those that could not be opened.
+  std::vector<std::string> damage;
+};
+
 /// Any thread may use it.
 class BundleSearchPath {
  public:
@@ -30,6 +39,9 @@ class BundleSearchPath {
 
   /// The layers for one request.
   [[nodiscard]] std::vector<std::shared_ptr<Layer>> layers() const;
+
+  /// The bundles among them, for a caller that wants something other than kernels.
+  [[nodiscard]] OpenBundles bundles() const;
 
  private:
   class Location;

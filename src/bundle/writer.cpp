@@ -54,6 +54,18 @@ Index add_modules(const std::vector<EntryPtr>& entries, Members& members) {
   return index;
 }
 
+void add_libraries(const std::vector<ExtensionLibraryPtr>& libraries, Members& members, Index& index) {
+  std::map<std::string, std::set<Json>> records_by_key;
+  for (const ExtensionLibraryPtr& library : libraries) {
+    const std::string hash = bundle::sha256(library->data);
+    Json record = as_json(*library);
+    record["sha256"] = hash;
+    records_by_key[bundle::library_key(library->name)].insert(std::move(record));
+    members[bundle::library_member(hash)] = library->data;
+  }
+  index.insert(records_by_key.begin(), records_by_key.end());
+}
+
 // Objects of about `kShardBytes` each.
 std::vector<Json> split_into_shards(Index index) {
   std::size_t bytes = 0;
@@ -76,10 +88,11 @@ void add_index(const std::vector<Json>& shards, Members& members) {
 
 }  // namespace
 
-std::string write_bundle(const std::vector<EntryPtr>& entries, const std::map<std::string, std::string>& tunings) {
+std::string write_bundle(const BundleContents& contents) {
   Members members;
-  Index index = add_modules(entries, members);
-  for (const auto& [key, choice] : tunings) index[bundle::tuning_key(key)] = as_json(choice);
+  Index index = add_modules(contents.entries, members);
+  add_libraries(contents.libraries, members, index);
+  for (const auto& [key, choice] : contents.tunings) index[bundle::tuning_key(key)] = as_json(choice);
   add_index(split_into_shards(std::move(index)), members);
   return write_zip(members);
 }

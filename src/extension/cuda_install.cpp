@@ -9,6 +9,7 @@
 
 #include "model/target.hpp"
 #include "resolve/configuration.hpp"
+#include "toolchain/nvcc.hpp"
 #include "util/text.hpp"
 
 namespace cukiln {
@@ -60,8 +61,16 @@ CudaInstall find_cuda_install(const Settings& settings, std::uint32_t wanted_ver
   add_if_there(cuda.library_dirs, library_dir);
   const fs::path wheels = library_dir.parent_path().parent_path();
   if (wheels.filename() == "nvidia") add_other_wheels(wheels, cuda);
+  // A toolkit has headers, such as cuda_profiler_api.h, that torch's wheels lack.
+  for (const Toolchain& other : installs) {
+    if (other.version != best->version) continue;
+    for (const fs::path& dir : other.include_dirs) add_if_there(cuda.include_dirs, dir);
+    add_if_there(cuda.library_dirs, other.library.parent_path());
+  }
   return cuda;
 }
+
+std::optional<Toolchain> find_nvcc() { return find_nvcc(toolchain_search(*current_settings())); }
 
 void link_unversioned_names(const CudaInstall& cuda, const fs::path& dir) {
   for (const fs::path& library_dir : cuda.library_dirs) {

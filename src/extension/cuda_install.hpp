@@ -20,6 +20,9 @@ struct CudaInstall {
 /// the runtime's headers is a `ToolchainError` that says what to install.
 CudaInstall find_cuda_install(const Settings& settings, std::uint32_t wanted_version);
 
+/// The nvcc that the current settings lead to.
+std::optional<Toolchain> find_nvcc();
+
 /// Wheels have `libcudart.so.13` and no `libcudart.so`. This puts a link under each such missing name in `dir`.
 void link_unversioned_names(const CudaInstall& cuda, const fs::path& dir);
 

@@ -8,6 +8,7 @@
 #include <cukiln/error.hpp>
 #include <system_error>
 
+#include "extension/deployed.hpp"
 #include "extension/lazy_file.hpp"
 #include "extension/link.hpp"
 #include "runtime/state.hpp"
@@ -42,6 +43,7 @@ class Builder {
     tools_.job().run(count(), [&](std::size_t i) {
       read_device_source(i);
       files_[i] = cache_.find_or_compile(i, nvcc_reasons_[i], ObjectCache::Need::record);
+      if (tools_.spec().output == ExtensionOutput::portable_library) send_to_nvcc_if_trial_fails(i);
     });
     send_to_nvcc_if_called_past_wrappers();
     auto state = std::make_shared<ExtensionState>();
@@ -69,6 +71,13 @@ class Builder {
     } catch (const CompileError& error) {
       nvcc_reasons_[i] = error.what();
     }
+  }
+
+  void send_to_nvcc_if_trial_fails(std::size_t i) {
+    const FileDescription& description = files_[i].record.description;
+    if (description.stubs.empty() || !devices_[i]) return;
+    nvcc_reasons_[i] = fault_in_trial(description, devices_[i]->program, tools_.job());
+    if (!nvcc_reasons_[i].empty()) files_[i] = cache_.find_or_compile(i, nvcc_reasons_[i], ObjectCache::Need::record);
   }
 
   // Any file's kernel may be the one that is passed to such a call.
@@ -111,13 +120,38 @@ class Builder {
   std::vector<FileObject> files_;
 };
 
+std::shared_ptr<ExtensionState> build_from_sources(const ExtensionSpec& spec) {
+  constexpr int kMostTries = 3;
+  for (int tries = 1;; ++tries) {
+    try {
+      return Builder(spec).build();
+    } catch (const ChangedInputError&) {
+      if (tries == kMostTries) throw;
+    }
+  }
+}
+
+// Where nothing can be built, the user needs to know why the deployed library was not used.
+std::shared_ptr<ExtensionState> build_after_miss(const ExtensionSpec& spec, const std::string& reason) {
+  if (reason.empty()) return build_from_sources(spec);
+  const auto settings = current_settings();
+  if (spec.verbose || settings->log || settings->on_miss == OnMiss::warn) log_line(reason);
+  try {
+    return build_from_sources(spec);
+  } catch (const ToolchainError& error) {
+    throw NotCachedError(fmt::format("{}; and {}", reason, error.what()));
+  } catch (const NotCachedError& error) {
+    throw NotCachedError(fmt::format("{}; and {}", reason, error.what()));
+  }
+}
+
 }  // namespace
 
 std::string_view route_name(Route route) { return enum_name(route); }
 
 DeviceSource device_source_of(const ExtensionSpec& spec, std::size_t index) {
   const fs::path path = fs::absolute(spec.sources.at(index));
-  ProgramOptions options{.options = cuda_flags_of(spec, index).device};
+  ProgramOptions options{.options = cuda_flags_of(spec, index).device, .bundles = spec.bundles};
   for (const fs::path& dir : spec.include_dirs) options.include_dirs.push_back(fs::absolute(dir));
   if (!names_architecture(options.options)) append(options.options, arch_flags_of_list(kPlainArchs));
   ProgramOptions for_nvcc = options;
@@ -129,15 +163,15 @@ DeviceSource device_source_of(const ExtensionSpec& spec, std::size_t index) {
 
 Extension Extension::build(const ExtensionSpec& spec) {
   check_spec(spec);
-  constexpr int kMostTries = 3;
-  for (int tries = 1;; ++tries) {
-    try {
-      return Extension(Builder(spec).build());
-    } catch (const ChangedInputError&) {
-      if (tries == kMostTries) throw;
-    } catch (const std::system_error& error) {
-      throw ToolchainError(fmt::format("cannot build the extension {}: {}", spec.name, error.what()));
-    }
+  try {
+    if (spec.output != ExtensionOutput::local_library) return Extension(build_from_sources(spec));
+    const DeployedExtension deployed = find_deployed(spec);
+    if (deployed.state) return Extension(deployed.state);
+    const std::shared_ptr<ExtensionState> state = build_after_miss(spec, deployed.reason_for_miss);
+    record_library(spec, *state);
+    return Extension(state);
+  } catch (const std::system_error& error) {
+    throw ToolchainError(fmt::format("cannot build the extension {}: {}", spec.name, error.what()));
   }
 }
 

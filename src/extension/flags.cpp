@@ -151,6 +151,10 @@ Words arch_flags_of_list(std::string_view list) {
     const auto* family = std::ranges::find(kArchFamilies, item, [](const auto& row) { return row.first; });
     if (family != kArchFamilies.end()) append(flags, arch_flags_of_list(family->second));
     if (family != kArchFamilies.end() || item == "native") continue;
+    if (item.starts_with("sm_") || item.starts_with("compute_")) {
+      flags.push_back(fmt::format("-gencode=arch=compute_{},code={}", item.substr(item.find('_') + 1), item));
+      continue;
+    }
     const bool has_ptx = item.ends_with("+PTX");
     const std::string number = replace_all(item.substr(0, item.find("+PTX")), ".", "");
     if (!contains(item, ".") || !target_from_name(fmt::format("sm_{}.cubin", number)))

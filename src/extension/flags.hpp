@@ -44,7 +44,7 @@ CudaFlags cuda_flags_of(const ExtensionSpec& spec, std::size_t index);
 /// Whether any of nvcc's flags names an architecture.
 bool names_architecture(const Words& flags);
 
-/// nvcc's flags for a list such as "8.0;9.0+PTX" or "Ampere". An empty list and "native" give none.
+/// nvcc's flags for a list such as "8.0;9.0+PTX", "sm_90" or "Ampere". An empty list and "native" give none.
 Words arch_flags_of_list(std::string_view list);
 
 }  // namespace cukiln

@@ -10,14 +10,16 @@
 #include <algorithm>
 
 #include "driver/device.hpp"
+#include "driver/device_list.hpp"
+#include "extension/cuda_install.hpp"
 #include "extension/elf.hpp"
 #include "extension/layout.hpp"
 #include "reflect/demangle.hpp"
+#include "resolve/build.hpp"
 #include "resolve/destination.hpp"
 #include "resolve/resolve.hpp"
 #include "runtime/state.hpp"
 #include "source/expression.hpp"
-#include "toolchain/nvcc.hpp"
 #include "util/log.hpp"
 #include "util/text.hpp"
 
@@ -91,7 +93,34 @@ std::string summary_of(const Error& error) {
   return lines.empty() ? "" : std::string(lines.front());
 }
 
+// The target for this machine's GPU, or failing that a common one among those that the flags name.
+Target trial_target(const Recipe& recipe) {
+  constexpr std::uint32_t kCommonSm = 80;
+  const std::vector<Device> devices = list_devices().devices;
+  const std::uint32_t sm = devices.empty() ? kCommonSm : devices.front().sm;
+  return best_target(recipe.flag_targets, sm).value_or(std::ranges::max(recipe.flag_targets, {}, &Target::sm));
+}
+
 }  // namespace
+
+std::string fault_in_trial(const FileDescription& file, const Program& program, const BuildJob& job) {
+  std::map<std::string, const StubDescription*> by_template;
+  for (const StubDescription& stub : file.stubs)
+    by_template.try_emplace(stub.name.substr(0, stub.name.find('<')), &stub);
+  SymbolSet sample;
+  for (const auto& [name, stub] : by_template) sample.merge({.kernels = {stub->name}});
+  const Recipe& recipe = recipe_of(program);
+  StoreSearch search(recipe, {.target = trial_target(recipe)});
+  try {
+    const EntryPtr entry = find_or_build(search, sample, job).entry;
+    for (const auto& [name, stub] : by_template) {
+      if (std::string mismatch = mismatch_in(*entry, file, stub); !mismatch.empty()) return mismatch;
+    }
+    return {};
+  } catch (const CompileError& error) {
+    return summary_of(error);
+  }
+}
 
 std::vector<Kernel> kernels_of(const BuiltFile& file) {
   if (!file.device) return {};

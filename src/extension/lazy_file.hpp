@@ -11,12 +11,17 @@
 
 #include "driver/module.hpp"
 #include "extension/state.hpp"
+#include "resolve/build_queue.hpp"
 #include "util/guarded.hpp"
 
 namespace cukiln {
 
 /// Every kernel of a lazy file, as `precompile` must be given them to build all that a launch can need.
 std::vector<Kernel> kernels_of(const BuiltFile& file);
+
+/// Compiles an instance of each kernel of a lazy file. Returns why nvcc has to build the file; empty if nothing shows
+/// that.
+std::string fault_in_trial(const FileDescription& file, const Program& program, const BuildJob& job);
 
 /// Any thread may use it.
 class LazyFile {

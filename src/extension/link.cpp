@@ -90,7 +90,9 @@ class Link {
 
     Words command = tools_.compiler();
     append(command, objects);
-    if (std::ranges::any_of(files_, is_lazy)) {
+    // The table is also how a packaged library tells the routes of its files.
+    const bool is_portable = tools_.spec().output == ExtensionOutput::portable_library;
+    if (std::ranges::any_of(files_, is_lazy) || (is_portable && tools_.spec().with_cuda)) {
       append(command, {compile_table(), "-ldl"});
       append(command, wrap_flags());
     }

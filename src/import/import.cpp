@@ -1,4 +1,5 @@
-// A reader, chosen by the file's extension, gives the compile steps. Each step then becomes a [[program]]:
+// A reader, chosen by the file's extension, gives the compile steps. Those of an extension become an
+// [[extension]], and each step that compiles CUDA also becomes a [[program]]:
 //   1. Its flags are sorted into those that a manifest keeps, and those that are dropped with a note.
 //   2. Its paths are made relative to the manifest.
 //   3. Its source and headers are scanned for kernels. A source with none is dropped.
@@ -14,13 +15,14 @@
 #include <set>
 
 #include "import/build_description.hpp"
+#include "import/extension_table.hpp"
 #include "import/kernel_list.hpp"
+#include "import/toml_text.hpp"
 #include "manifest/manifest_file.hpp"
 #include "model/limits.hpp"
 #include "source/host_flags.hpp"
 #include "source/options.hpp"
 #include "source/source_words.hpp"
-#include "util/json_codec.hpp"
 #include "util/text.hpp"
 
 namespace cukiln {
@@ -43,28 +45,6 @@ const Reader& reader_for(const fs::path& path) {
   }
   throw FormatError(
       fmt::format("{} is not named as a build.toml, a build.ninja or a compile_commands.json is", path.native()));
-}
-
-// A JSON string is a TOML string too, once its DEL characters are escaped.
-std::string toml_string(std::string_view text) {
-  const Json json = string_to_json(text);
-  if (!json.is_string()) throw FormatError(fmt::format("a manifest cannot hold `{}`, which is not UTF-8", text));
-  return replace_all(json.dump(), "\x7f", "\\u007f");
-}
-
-std::string list_line(std::string_view key, std::vector<std::string> items) {
-  std::ranges::transform(items, items.begin(), toml_string);
-  return items.empty() ? "" : fmt::format("{} = [{}]\n", key, fmt::join(items, ", "));
-}
-
-// Whether `dir` holds the headers of torch, Python or the CUDA toolkit, for which cukiln has stand-ins.
-// Whether a folder is one of an install of torch, Python or CUDA. The build may have been made on another machine, so
-// only its name can tell. Any other folder stays, since it may hold the user's headers beside such a library.
-bool is_host_folder(const fs::path& dir) {
-  const std::string name = dir.lexically_normal().native() + "/";
-  // The toolkit's samples lie there too, and their headers are the user's to supply.
-  const bool is_toolkit = name.starts_with("/usr/local/cuda") && contains(name, "/include/");
-  return contains(name, "/torch/include/") || contains(name, "/include/python") || is_toolkit;
 }
 
 // Takes out what only clang knows, and returns the targets that are not NVIDIA's.
@@ -126,8 +106,8 @@ std::string kernel_lines(const Snapshot& snapshot) {
 
 class Importer {
  public:
-  Importer(const fs::path& manifest_dir, std::vector<std::string> notes)
-      : dir_(fs::weakly_canonical(fs::absolute(manifest_dir))), notes_(std::move(notes)) {}
+  Importer(fs::path manifest_dir, std::vector<std::string> notes)
+      : dir_(std::move(manifest_dir)), notes_(std::move(notes)) {}
 
   void add(CompileStep step) {
     const SourcePtr source = read_source(step.source);
@@ -174,7 +154,7 @@ class Importer {
       text_ += fmt::format("\n[[program]]\nname = {}\n{}", toml_string(unique_name(step)), body);
   }
 
-  Import finish(const fs::path& path) {
+  Import finish(const fs::path& path, const std::string& extensions) {
     if (!dropped_.empty())
       note("dropped the flags that do nothing to device code: " +
            list_text({dropped_.begin(), dropped_.end()}, dropped_.size()));
@@ -182,12 +162,14 @@ class Importer {
     if (!unknown.empty())
       note("dropped the flags that cukiln cannot apply, which may matter: " +
            list_text({unknown.begin(), unknown.end()}, unknown.size()));
-    if (text_.empty())
+    if (text_.empty() && extensions.empty())
       throw FormatError(fmt::format("{} has no CUDA source with a kernel{}{}", path.native(),
                                     notes_.empty() ? "" : ": ", fmt::join(notes_, "; ")));
-    return {fmt::format("# For each instance of a template that is wanted, copy its commented line and fill in the "
-                        "arguments.\nversion = {}\n{}",
-                        kManifestVersion, text_),
+    // The oldest version that will do, so that older releases can read it too.
+    const std::int64_t version = extensions.empty() ? kOldestManifestVersion : kManifestVersion;
+    const std::string_view advice =
+        "# For each instance of a template that a [[program]] should build, copy its commented line and fill it in.\n";
+    return {fmt::format("{}version = {}\n{}{}", text_.empty() ? "" : advice, version, extensions, text_),
             std::move(notes_)};
   }
 
@@ -259,9 +241,13 @@ Import import_build(const fs::path& path, const fs::path& manifest_dir) {
   const Reader& reader = reader_for(path);
   try {
     BuildDescription build = reader.parse(text, path);
-    Importer importer(manifest_dir, std::move(build.notes));
-    for (CompileStep& step : build.steps) importer.add(std::move(step));
-    return importer.finish(path);
+    const fs::path dir = fs::weakly_canonical(fs::absolute(manifest_dir));
+    const std::string extensions = extension_tables(build, dir);
+    Importer importer(dir, std::move(build.notes));
+    for (CompileStep& step : build.steps) {
+      if (step.language == Language::cuda) importer.add(std::move(step));
+    }
+    return importer.finish(path, extensions);
   } catch (const ArgumentError& error) {
     throw FormatError(fmt::format("{}: {}", path.native(), error.what()));
   }

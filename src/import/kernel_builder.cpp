@@ -7,6 +7,7 @@
 #include "manifest/toml_reader.hpp"
 #include "model/target.hpp"
 #include "source/options.hpp"
+#include "util/text.hpp"
 
 namespace cukiln {
 namespace {
@@ -35,39 +36,52 @@ void note_other_keys(const TomlReader& toml, const toml::table& section, const s
                      std::vector<std::string>& notes) {
   for (const std::string& dependency : toml.texts(section, "depends")) {
     if (dependency != "torch")
-      notes.push_back(fmt::format("[kernel.{}] depends on {}: add its folders to `include_dirs`", name, dependency));
+      notes.push_back(fmt::format("[kernel.{}] depends on {}: add its folders to the manifest", name, dependency));
   }
   if (section.contains("cuda-minver"))
     notes.push_back(fmt::format("[kernel.{}] needs CUDA {} or later", name, toml.text(section, "cuda-minver")));
-  if (section.contains("cxx-flags"))
-    notes.push_back(fmt::format("dropped the cxx-flags of [kernel.{}], which are the host's", name));
 }
 
-// Adds a step for each CUDA source of the section [kernel.`name`].
+// The name that the builder gives the module and its operators, without the id of the build; empty if it is not
+// torch's.
+std::string extension_name(const TomlReader& toml) {
+  if (!toml.root().contains("torch")) return {};
+  const std::string name = toml.text(toml.table(toml.root(), "general"), "name");
+  return replace_all(name.empty() ? toml.text(toml.table(toml.root(), "torch"), "name") : name, "-", "_");
+}
+
+// Adds a step for each source that `section` lists. Its headers are listed there too, and get none.
+void add_sources(const TomlReader& toml, const toml::table& section, CompileStep step, BuildDescription& build) {
+  step.extension = extension_name(toml);
+  for (const std::string& source : toml.texts(section, "src")) {
+    const std::optional<Language> language = language_of(source);
+    if (!language || source.ends_with(".cuh")) continue;
+    step.source = step.directory / source;
+    step.language = *language;
+    step.flags = toml.texts(section, *language == Language::cuda ? "cuda-flags" : "cxx-flags");
+    add_macros(builder_macros(toml), step.flags);
+    for (const std::string& include : toml.texts(section, "include"))
+      step.flags.insert(step.flags.end(), {"-I", include});
+    build.steps.push_back(step);
+  }
+}
+
+// Adds the steps of the section [kernel.`name`].
 void add_section(const TomlReader& toml, const toml::table& section, const std::string& name, const fs::path& dir,
                  BuildDescription& build) {
   const std::string backend = toml.text(section, section.contains("backend") ? "backend" : "language");
   const bool is_cuda = backend.empty() || backend == "cuda" || backend == "cuda-hipify";
   if (!is_cuda) return build.notes.push_back(fmt::format("dropped [kernel.{}], which is for {}", name, backend));
 
-  CompileStep step{.source = {},
-                   .directory = dir,
-                   .flags = toml.texts(section, "cuda-flags"),
-                   .archs = toml.texts(section, "cuda-capabilities"),
-                   .section = name};
+  const CompileStep step{
+      .source = {}, .directory = dir, .archs = toml.texts(section, "cuda-capabilities"), .section = name};
   try {
     parse_targets(step.archs);
   } catch (const ArgumentError& error) {
     toml.fail(*section.get("cuda-capabilities"), "cuda-capabilities", fmt::format("is wrong: {}", error.what()));
   }
-  add_macros(builder_macros(toml), step.flags);
-  for (const std::string& include : toml.texts(section, "include"))
-    step.flags.insert(step.flags.end(), {"-I", include});
   note_other_keys(toml, section, name, build.notes);
-  for (const std::string& source : toml.texts(section, "src")) {
-    step.source = dir / source;
-    if (source.ends_with(".cu")) build.steps.push_back(step);
-  }
+  add_sources(toml, section, step, build);
 }
 
 }  // namespace
@@ -76,15 +90,14 @@ BuildDescription parse_kernel_builder(std::string_view text, const fs::path& pat
   const TomlReader toml(text, path);
   const toml::table& root = toml.root();
   if (!root.contains("general")) toml.fail(root, "general", "is missing, and no build.toml of kernel-builder lacks it");
-  BuildDescription build;
-  for (const char* binding : {"torch", "tvm-ffi"}) {
-    if (root.contains(binding))
-      build.notes.push_back(fmt::format("dropped [{}], which is the host's binding code", binding));
-  }
+  BuildDescription build{.link_flags = std::vector<std::string>(), .is_of_kernel_builder = true};
+  const fs::path dir = fs::absolute(path).parent_path();
+  add_sources(toml, toml.table(root, "torch"), {.source = {}, .directory = dir}, build);
+  if (root.contains("tvm-ffi")) build.notes.emplace_back("dropped [tvm-ffi], which is the host's binding code");
   const toml::table& sections = toml.table(root, "kernel");
   for (const auto& item : sections) {
     const std::string name(item.first.str());
-    add_section(toml, toml.table(sections, name), name, fs::absolute(path).parent_path(), build);
+    add_section(toml, toml.table(sections, name), name, dir, build);
   }
   return build;
 }

@@ -17,6 +17,7 @@
 #include "source/expression.hpp"
 #include "source/lexer.hpp"
 #include "source/options.hpp"
+#include "util/child.hpp"
 #include "util/text.hpp"
 
 namespace cukiln {
@@ -53,12 +54,8 @@ class ManifestParser {
 
   Plan parse() {
     const toml::table& root = toml_.root();
-    if (const toml::node* version = root.get("version");
-        version != nullptr && version->value_exact<std::int64_t>() != kManifestVersion) {
-      toml_.fail(*version, "version",
-                 fmt::format("is not {}, the one that this cukiln reads; upgrade cukiln", kManifestVersion));
-    }
-    toml_.check_keys(root, {"version", "archs", "program", "operator"});
+    check_version(root);
+    toml_.check_keys(root, {"version", "archs", "program", "operator", "extension"});
     targets_ = targets_in(root);
     Plan plan;
     for (const toml::table* table : toml_.tables(root, "program")) {
@@ -66,12 +63,26 @@ class ManifestParser {
       index_by_name_.try_emplace(logical_name(plan.programs.back().options.name), plan.programs.size() - 1);
     }
     for (const toml::table* table : toml_.tables(root, "operator")) add_operators(*table, plan.operators);
-    if (plan.programs.empty() && plan.operators.empty())
+    for (const toml::table* table : toml_.tables(root, "extension")) add_extension(*table, plan.extensions);
+    if (plan.programs.empty() && plan.operators.empty() && plan.extensions.empty())
       toml_.fail(root, "program", "is missing: there is nothing to build");
     return plan;
   }
 
  private:
+  void check_version(const toml::table& root) const {
+    const toml::node* node = root.get("version");
+    if (node == nullptr) return;
+    const std::int64_t version = node->value_exact<std::int64_t>().value_or(0);
+    if (version < kOldestManifestVersion || version > kManifestVersion) {
+      toml_.fail(*node, "version",
+                 fmt::format("is not {} or {}, which this cukiln reads; upgrade cukiln", kOldestManifestVersion,
+                             kManifestVersion));
+    }
+    if (version == kOldestManifestVersion && root.contains("extension"))
+      toml_.fail(*node, "version", fmt::format("must be {} in a manifest with an [[extension]]", kManifestVersion));
+  }
+
   // The rest of cukiln checks the values, and this adds where they stand.
   template <class Action>
   auto at_key(const toml::table& table, std::string_view key, const Action& action) const {
@@ -187,9 +198,7 @@ class ManifestParser {
     }
     if (table.contains("compiler"))
       options.compiler = at_key(table, "compiler", [&] { return compiler_from_name(toml_.text(table, "compiler")); });
-    if (const toml::node* node = table.get("torch_types"); node != nullptr && !node->is_boolean())
-      toml_.fail(*node, "torch_types", "must be true or false");
-    options.torch_types = table["torch_types"].value_or(false);
+    options.torch_types = toml_.boolean(table, "torch_types").value_or(false);
     return flags;
   }
 
@@ -235,6 +244,46 @@ class ManifestParser {
     if (!fs::is_regular_file(path, error))
       toml_.fail(*table.get(key), key, fmt::format("names {}, which is not a file", path.native()));
     return path;
+  }
+
+  // Each source is a path, or a table of a path and its own flags.
+  void read_sources(const toml::table& table, DeclaredExtension& extension) const {
+    const toml::array* sources = table["sources"].as_array();
+    if (sources == nullptr || sources->empty())
+      toml_.fail(table.contains("sources") ? *table.get("sources") : table, "sources", "must be a list of files");
+    for (const toml::node& item : *sources) {
+      const toml::table* details = item.as_table();
+      if (details == nullptr && !item.is_string())
+        toml_.fail(item, "sources", R"(must hold only paths, and tables such as { path = "a.cu", flags = ["-O3"] })");
+      if (details != nullptr) toml_.check_keys(*details, {"path", "flags"});
+      const std::string name = details != nullptr ? toml_.text(*details, "path") : item.as_string()->get();
+      if (details != nullptr) extension.source_flags[extension.sources.size()] = toml_.texts(*details, "flags");
+      extension.sources.push_back(existing_file(table, "sources", name));
+    }
+  }
+
+  void add_extension(const toml::table& table, std::vector<DeclaredExtension>& extensions) const {
+    toml_.check_keys(table, {"name", "sources", "extra_include_paths", "extra_cflags", "extra_cuda_cflags",
+                             "extra_ldflags", "with_cuda", "is_python_module", "kernel_builder", "archs"});
+    if (!table.contains("name")) toml_.fail(table, "name", "is missing from this [[extension]]");
+    DeclaredExtension extension{.name = toml_.text(table, "name"),
+                                .extra_cflags = toml_.texts(table, "extra_cflags"),
+                                .extra_cuda_cflags = toml_.texts(table, "extra_cuda_cflags"),
+                                .extra_ldflags = toml_.texts(table, "extra_ldflags"),
+                                .with_cuda = toml_.boolean(table, "with_cuda"),
+                                .is_python_module = toml_.boolean(table, "is_python_module").value_or(true),
+                                .working_dir = dir_};
+    if (!is_identifier(extension.name)) toml_.fail(*table.get("name"), "name", "must be an identifier");
+    if (std::ranges::count(extensions, extension.name, &DeclaredExtension::name) != 0)
+      toml_.fail(*table.get("name"), "name", "is that of an earlier [[extension]]");
+    read_sources(table, extension);
+    for (const std::string& dir : toml_.texts(table, "extra_include_paths"))
+      extension.extra_include_paths.push_back(dir_ / dir);
+    if (toml_.boolean(table, "kernel_builder").value_or(false))
+      extension.extra_include_paths.push_back(install_dir() / "include/cukiln/kernel_builder");
+    for (const Target& target : table.contains("archs") ? targets_in(table) : targets_)
+      extension.archs.push_back(arch_spelling(target));
+    extensions.push_back(std::move(extension));
   }
 
   // The operator knows its own keys, and checks them when its kernels are listed.

@@ -8,8 +8,11 @@
 
 namespace cukiln {
 
-/// The version of the manifest format, which a manifest without `version` is taken to have.
-inline constexpr std::int64_t kManifestVersion = 1;
+/// The latest version of the manifest format, which a manifest without `version` is taken to have.
+inline constexpr std::int64_t kManifestVersion = 2;
+
+/// The version that has no [[extension]].
+inline constexpr std::int64_t kOldestManifestVersion = 1;
 
 /// Reads the text of the cukiln.toml at `path`.
 Plan parse_manifest(std::string_view text, const fs::path& path);

@@ -1,6 +1,7 @@
 // What a manifest or a recording asks to be built.
 #pragma once
 
+#include <cukiln/manifest.hpp>
 #include <cukiln/program.hpp>
 #include <map>
 #include <optional>
@@ -12,6 +13,8 @@
 #include "source/snapshot.hpp"
 
 namespace cukiln {
+
+struct ExtensionLibrary;
 
 struct PlannedProgram {
   /// In a manifest: the file, and how to build it.
@@ -45,6 +48,12 @@ struct PlannedOperator {
 struct Plan {
   std::vector<PlannedProgram> programs;
   std::vector<PlannedOperator> operators;
+  /// In a manifest: extensions that are yet to be built.
+  std::vector<DeclaredExtension> extensions;
+  /// In a recording: the host code of extensions.
+  std::vector<std::shared_ptr<const ExtensionLibrary>> libraries;
+  /// In the recording beside a packaged extension: the program of each lazy file, in order.
+  std::vector<PlannedProgram> lazy_files;
   /// The choices of autotuning, by key.
   std::map<std::string, std::string> tunings;
   /// The GPUs that a recording was made on, with their targets.

@@ -6,11 +6,13 @@
 
 #include <algorithm>
 
+#include "manifest/base64.hpp"
 #include "manifest/lines.hpp"
 #include "manifest/recording_lines.hpp"
 #include "model/virtual_path.hpp"
 #include "source/expression.hpp"
 #include "source/options.hpp"
+#include "util/digest.hpp"
 #include "util/json_codec.hpp"
 #include "util/log.hpp"
 #include "util/text.hpp"
@@ -60,6 +62,10 @@ class RecordingParser {
     } else if (type == "tuning") {
       auto [key, choice] = json_as<TuningLine>(json);
       plan_.tunings.try_emplace(std::move(key), std::move(choice));
+    } else if (type == "library") {
+      add_library(json_as<LibraryLine>(json));
+    } else if (type == "lazy file") {
+      add_lazy_file(json_as<LazyFileLine>(json));
     } else {
       throw FormatError(fmt::format("`{}` is not a type of line", type));
     }
@@ -78,9 +84,10 @@ class RecordingParser {
 
  private:
   void check_version(const Json& json) {
-    if (!json.contains("version") || json["version"] != kRecordingVersion) {
-      throw FormatError(fmt::format("the recording's version is not {}, the one that this cukiln reads; upgrade cukiln",
-                                    kRecordingVersion));
+    const Json version = json.value("version", Json());
+    if (version != kOldestRecordingVersion && version != kRecordingVersion) {
+      throw FormatError(fmt::format("the recording's version is not {} or {}, which this cukiln reads; upgrade cukiln",
+                                    kOldestRecordingVersion, kRecordingVersion));
     }
     has_header_ = true;
   }
@@ -132,17 +139,37 @@ class RecordingParser {
     programs_.try_emplace(line.id, std::move(program));
   }
 
+  PlannedProgram& program(const std::string& id) {
+    const auto found = programs_.find(id);
+    if (found == programs_.end()) throw FormatError(fmt::format("no earlier line holds the program {}", id));
+    return found->second;
+  }
+
   void add_kernel(const KernelLine& line) {
-    const auto program = programs_.find(line.program);
-    if (program == programs_.end())
-      throw FormatError(fmt::format("no earlier line holds the program {}", line.program));
-    const auto target = target_from_name(line.target);
-    if (!target) throw FormatError(fmt::format("`{}` is not a target", line.target));
+    std::vector<Target>& targets = program(line.program).targets;
     SymbolSet& symbol_set = kernels_[line.program][line.kernel];
     if (!line.kernel.empty()) symbol_set.kernels = {normalise_kernel_name(line.kernel)};
     std::ranges::transform(line.constants, std::back_inserter(symbol_set.constants), normalise_expression);
-    if (!has(program->second.targets, *target)) program->second.targets.push_back(*target);
+    if (line.target.empty()) return;
+    const auto target = target_from_name(line.target);
+    if (!target) throw FormatError(fmt::format("`{}` is not a target", line.target));
+    if (!has(targets, *target)) targets.push_back(*target);
     if (!line.gpu.empty()) plan_.gpus[line.gpu] = *target;
+  }
+
+  void add_library(LibraryLine line) {
+    line.library.data = from_base64(line.data);
+    if (digest(line.library.data) != line.digest) throw FormatError("the library's bytes do not match its digest");
+    plan_.libraries.push_back(std::make_shared<const ExtensionLibrary>(std::move(line.library)));
+  }
+
+  // Its kernels are compiled one by one as they are launched, and so it has no group.
+  void add_lazy_file(const LazyFileLine& line) {
+    PlannedProgram& planned = program(line.program);
+    if (planned.recorded) planned.recorded->tree.host_flags = line.host_flags;
+    ProgramOptions& options = plan_.lazy_files.emplace_back(planned).options;
+    options.kernels.clear();
+    for (const Target& target : line.targets) options.options.push_back("--gpu-code=" + arch_spelling(target));
   }
 
   bool has_header_ = false;

@@ -5,8 +5,13 @@
 //   program     a program's key, and the digest at each virtual path that it reads
 //   kernel      a kernel that was used, with its constants, its target and the GPU
 //   tuning      a choice that autotuning made
+//   library     the host code of an extension
+//   lazy file   the program of the next lazy file of the packaged extension that the recording lies beside
 //
 // It holds the sources, so it needs nothing else to replay. A line refers only to lines before it.
+//
+// Every recording starts as version 1. A further `recording` line raises that ahead of the first line that needs more,
+// so releases can share a file.
 #pragma once
 
 #include <memory>
@@ -19,7 +24,10 @@
 
 namespace cukiln {
 
-inline constexpr std::uint32_t kRecordingVersion = 1;
+inline constexpr std::uint32_t kOldestRecordingVersion = 1;
+
+/// The version that has extensions.
+inline constexpr std::uint32_t kRecordingVersion = 2;
 
 /// Reads the recording at `path`, a line at a time. A failure to read is a `std::system_error`.
 Plan read_recording(const Fd& file, const fs::path& path);
@@ -38,6 +46,24 @@ struct Use {
   std::string gpu;
 };
 
+/// A lazy file of an extension.
+struct RecordedFile {
+  Snapshot& snapshot;
+  const ProgramKey& key;
+  /// What its flags name.
+  const std::vector<Target>& flag_targets;
+  /// The virtual paths of the headers that it may read.
+  std::set<std::string> paths;
+  /// All its kernels, which are built together.
+  SymbolSet symbols = {};
+};
+
+/// The text of a recording that holds these files with all their kernels, and names no target.
+std::string recording_of(const std::vector<RecordedFile>& lazy_files);
+
+/// The lines that add a host library to a recording.
+std::vector<std::string> library_lines(const ExtensionLibrary& library);
+
 class RecordingFile;
 
 /// Appends to a recording that other processes may share, and that may be rotated at any time. A line that the file has
@@ -50,6 +76,8 @@ class Recorder {
   Recorder& operator=(const Recorder&) = delete;
 
   void note(const Use& use);
+  /// `sources` are the files on disk that it was built from.
+  void note_library(const ExtensionLibrary& library, const std::vector<std::string>& sources);
   void note_tuning(const std::string& key, const std::string& choice);
 
  private:

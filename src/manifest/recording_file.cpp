@@ -24,7 +24,7 @@
 namespace cukiln {
 namespace {
 
-std::string header_line() { return recording_line("recording", {{"version", kRecordingVersion}}); }
+std::string header_line() { return version_line(kOldestRecordingVersion); }
 
 // An editor may have put carriage returns in.
 std::string line_digest(std::string_view line) { return digest(line.substr(0, line.find('\r'))); }
@@ -35,6 +35,8 @@ std::string line_digest(std::string_view line) { return digest(line.substr(0, li
 std::string recording_line(std::string_view type, const Json& body) {
   return fmt::format(R"({{"type":"{}",{})", type, body.dump().substr(1));
 }
+
+std::string version_line(std::uint32_t version) { return recording_line("recording", {{"version", version}}); }
 
 void RecordingFile::append(const RecordingLines& lines) {
   const auto deadline = Clock::now() + FileLock::kPatience;
@@ -104,7 +106,7 @@ void RecordingFile::check_header(const Fd& file) const {
   const std::string first_line = clean_text(start.substr(0, start.find('\n'))).value_or("?");
   if (header_line().starts_with(trim(first_line))) return;
   throw FormatError(fmt::format("not recording: {} holds something other than a recording of version {}",
-                                path_.native(), kRecordingVersion));
+                                path_.native(), kOldestRecordingVersion));
 }
 
 bool RecordingFile::catch_up(const Fd& file, const struct stat& status) {

@@ -21,6 +21,9 @@ namespace cukiln {
 /// The text of a line of this type.
 std::string recording_line(std::string_view type, const Json& body);
 
+/// The line that says which version the lines after it have.
+std::string version_line(std::uint32_t version);
+
 /// Lines to append, of which each refers to those before it.
 struct RecordingLines {
   /// The lines with the sources' text. It is called only if the file lacks the first of `lines`.

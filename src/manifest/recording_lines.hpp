@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "model/extension_library.hpp"
 #include "model/request.hpp"
 
 namespace cukiln {
@@ -54,7 +55,7 @@ struct KernelLine {
   /// Empty for all the kernels that are not templates.
   std::string kernel;
   std::vector<std::string> constants;
-  /// "sm_90a.cubin".
+  /// "sm_90a.cubin"; empty for a kernel that has not been used yet.
   std::string target;
   std::string gpu;
 };
@@ -65,6 +66,33 @@ void fields(Is<KernelLine> auto& self, auto&& visit) {
   visit("constants", self.constants);
   visit("target", self.target);
   visit("gpu", self.gpu);
+}
+
+struct LibraryLine {
+  ExtensionLibrary library;
+  /// The digest of the library's bytes, and the bytes in base64.
+  std::string digest;
+  std::string data;
+};
+
+void fields(Is<LibraryLine> auto& self, auto&& visit) {
+  fields(self.library, visit);
+  visit("digest", self.digest);
+  visit("data", self.data);
+}
+
+struct LazyFileLine {
+  std::string program;
+  /// What its flags name.
+  std::vector<Target> targets;
+  /// Those of its flags that are no part of its key, but that a source can see.
+  std::vector<std::string> host_flags;
+};
+
+void fields(Is<LazyFileLine> auto& self, auto&& visit) {
+  visit("program", self.program);
+  visit("targets", self.targets);
+  visit("host_flags", self.host_flags);
 }
 
 struct TuningLine {

@@ -43,6 +43,12 @@ void TomlReader::check_keys(const toml::table& table, std::initializer_list<std:
   }
 }
 
+std::optional<bool> TomlReader::boolean(const toml::table& table, std::string_view key) const {
+  const toml::node* node = table.get(key);
+  if (node != nullptr && !node->is_boolean()) fail(*node, key, "must be true or false");
+  return node == nullptr ? std::nullopt : node->value<bool>();
+}
+
 std::string TomlReader::text(const toml::table& table, std::string_view key) const {
   const toml::node* node = table.get(key);
   if (node != nullptr && !node->is_string()) fail(*node, key, "must be text, in quotes");

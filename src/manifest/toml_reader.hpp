@@ -4,6 +4,7 @@
 #include <toml++/toml.h>
 
 #include <initializer_list>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,6 +29,7 @@ class TomlReader {
   void check_keys(const toml::table& table, std::initializer_list<std::string_view> known) const;
 
   /// Each of these gives an empty value for a key that is absent.
+  [[nodiscard]] std::optional<bool> boolean(const toml::table& table, std::string_view key) const;
   [[nodiscard]] std::string text(const toml::table& table, std::string_view key) const;
   [[nodiscard]] std::vector<std::string> texts(const toml::table& table, std::string_view key) const;
   [[nodiscard]] const toml::table& table(const toml::table& table, std::string_view key) const;

@@ -60,7 +60,7 @@ Program Bundle::program(const std::string& name, const std::map<std::string, std
                         const std::string& variant) const {
   const auto reader = BundleReader::latest(reader_);
   const std::vector<Namesake> namesakes = namesakes_in(*reader, name);
-  if (namesakes.empty()) throw NotCachedError(no_program_text(reader->path(), name, programs()));
+  if (namesakes.empty()) throw NotCachedError(no_such_text(reader->path(), "program", name, programs()));
 
   const std::vector<std::string> wanted = parse_options(defines, {}).flags;
   std::vector<Namesake> matches;

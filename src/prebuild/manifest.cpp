@@ -1,4 +1,4 @@
-// `Manifest`: the programs of a cukiln.toml, by name.
+// `Manifest`: the programs and the extensions of a cukiln.toml, by name.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -21,7 +21,7 @@ Program Manifest::program(const std::string& name, const std::vector<fs::path>& 
     return logical_name(program.options.name) == logical_name(name);
   };
   const auto count = std::ranges::count_if(plan_->programs, is_named);
-  if (count == 0) throw ArgumentError(no_program_text(path_, name, programs()));
+  if (count == 0) throw ArgumentError(no_such_text(path_, "program", name, programs()));
   if (count > 1)
     throw ArgumentError(
         fmt::format("{} has {} programs called `{}`; give each a `name` of its own", path_.native(), count, name));
@@ -34,6 +34,21 @@ Program Manifest::program(const std::string& name, const std::vector<fs::path>& 
 std::vector<std::string> Manifest::programs() const {
   std::vector<std::string> names;
   for (const PlannedProgram& program : plan_->programs) names.push_back(program.options.name);
+  return names;
+}
+
+DeclaredExtension Manifest::extension(const std::string& name, const std::vector<fs::path>& bundles) const {
+  const auto found = std::ranges::find(plan_->extensions, name, &DeclaredExtension::name);
+  if (found == plan_->extensions.end()) throw ArgumentError(no_such_text(path_, "extension", name, extensions()));
+  DeclaredExtension extension = *found;
+  extension.bundles = bundles_;
+  for (const fs::path& bundle : bundles) extension.bundles.push_back(fs::absolute(bundle));
+  return extension;
+}
+
+std::vector<std::string> Manifest::extensions() const {
+  std::vector<std::string> names;
+  for (const DeclaredExtension& extension : plan_->extensions) names.push_back(extension.name);
   return names;
 }
 

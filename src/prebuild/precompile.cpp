@@ -6,6 +6,8 @@
 #include <set>
 
 #include "driver/api.hpp"
+#include "driver/device_list.hpp"
+#include "extension/deployed.hpp"
 #include "prebuild/assignments.hpp"
 #include "resolve/destination.hpp"
 #include "resolve/resolve.hpp"
@@ -95,11 +97,22 @@ PrecompileReport precompile(const std::vector<Kernel>& kernels, const Precompile
   return precompiled.report;
 }
 
-PrecompileReport precompile(const fs::path& plan, const PrecompileOptions& options) {
+PrecompileReport precompile(const fs::path& plan, const PrecompileOptions& options,
+                            const ExtensionBuilder& build_extension) {
   const auto planned = std::make_shared<const Plan>(read_plan(plan));
   for (const auto& [key, choice] : planned->tunings) Configuration::current()->share_tuning(key, choice);
-  Precompiled precompiled =
-      build_all(assignments_for({planned}, parse_targets(options.archs), DefaultTargets::gpu_first), options);
+  for (const ExtensionLibraryPtr& library : planned->libraries) keep_in_cache(*library);
+  std::vector<Assignment> assignments =
+      assignments_for({planned}, parse_targets(options.archs), DefaultTargets::gpu_first);
+  for (const DeclaredExtension& extension : planned->extensions) {
+    if (!build_extension)
+      throw ArgumentError(fmt::format("{} has an [[extension]], which needs Python; use `cukiln warm`", plan.native()));
+    const bool follows_plan = options.archs.empty() && list_devices().devices.empty();
+    const std::vector<std::string>& archs = follows_plan ? extension.archs : options.archs;
+    std::ranges::move(assignments_for(build_extension(extension, archs), parse_targets(archs)),
+                      std::back_inserter(assignments));
+  }
+  Precompiled precompiled = build_all(assignments, options);
   // These programs are not the application's. So only a module without state, which all programs share, is worth
   // loading.
   std::map<RecipePtr, Program> programs;

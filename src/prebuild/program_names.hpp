@@ -8,9 +8,9 @@
 
 namespace cukiln {
 
-inline std::string no_program_text(const fs::path& path, const std::string& name,
-                                   const std::vector<std::string>& names) {
-  return fmt::format("{} has no program `{}`; it has {}", path.native(), name,
+inline std::string no_such_text(const fs::path& path, std::string_view kind, const std::string& name,
+                                const std::vector<std::string>& names) {
+  return fmt::format("{} has no {} `{}`; it has {}", path.native(), kind, name,
                      names.empty() ? "none" : list_text(names));
 }
 

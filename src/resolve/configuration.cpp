@@ -134,7 +134,7 @@ void Configuration::share_tuning(const std::string& key, const std::string& choi
 
 std::shared_ptr<const Toolchain> Configuration::toolchain(Compiler compiler, const Destination& destination) {
   if (compiler == Compiler::nvcc) {
-    auto nvcc = settings_->toolchain.nvrtc == "none" ? std::nullopt : find_nvcc();
+    auto nvcc = settings_->toolchain.nvrtc == "none" ? std::nullopt : find_nvcc(toolchain_search(*settings_));
     return nvcc ? std::make_shared<const Toolchain>(std::move(*nvcc)) : nullptr;
   }
   std::shared_ptr<const std::vector<Toolchain>> known = *toolchains_.lock();

@@ -52,18 +52,24 @@ std::optional<fs::path> locate(const std::string& name) {
   return is_accessible(name, X_OK) ? std::optional(fs::absolute(name)) : std::nullopt;
 }
 
-std::optional<fs::path> locate_nvcc() {
+std::optional<fs::path> locate_nvcc(const ToolchainSearch& search) {
   if (const std::string chosen = environment("NVCC"); !chosen.empty()) {
     if (auto nvcc = locate(chosen)) return nvcc;
     throw ToolchainError(fmt::format("NVCC is {}, which is not a program", chosen));
   }
-  if (auto nvcc = locate(environment("CUDA_HOME") + "/bin/nvcc")) return nvcc;
-  if (auto nvcc = locate("nvcc")) return nvcc;
-  return locate("/usr/local/cuda/bin/nvcc");
+  std::vector<std::string> places{environment("CUDA_HOME") + "/bin/nvcc"};
+  for (const fs::path& dir : search.package_dirs) places.push_back(dir / "nvidia/cu13/bin/nvcc");
+  places.insert(places.end(), {"nvcc", "/usr/local/cuda/bin/nvcc"});
+  for (const std::string& place : places) {
+    std::optional<fs::path> nvcc = locate(place);
+    // Where there is no toolkit, extensions get a CUDA_HOME whose nvcc is a link to nvcc_stand_in.sh.
+    if (nvcc && !fs::canonical(*nvcc).native().ends_with("/libexec/cukiln/nvcc")) return nvcc;
+  }
+  return std::nullopt;
 }
 
-std::optional<Toolchain> identify_nvcc() {
-  const std::optional<fs::path> nvcc = locate_nvcc();
+std::optional<Toolchain> identify_nvcc(const ToolchainSearch& search) {
+  const std::optional<fs::path> nvcc = locate_nvcc(search);
   if (!nvcc) return std::nullopt;
   const std::string chosen_host = environment("NVCC_CCBIN");
   const fs::path host_compiler = locate(chosen_host.empty() ? "gcc" : chosen_host).value_or("");
@@ -76,7 +82,9 @@ std::optional<Toolchain> identify_nvcc() {
 
 }  // namespace
 
-std::optional<Toolchain> find_nvcc() { return while_reading("nvcc or its host compiler", identify_nvcc); }
+std::optional<Toolchain> find_nvcc(const ToolchainSearch& search) {
+  return while_reading("nvcc or its host compiler", [&] { return identify_nvcc(search); });
+}
 
 std::vector<std::string> with_nvcc_variables(const std::vector<std::string>& flags) {
   std::vector<std::string> words = shell_words(environment("NVCC_PREPEND_FLAGS"));

@@ -9,9 +9,9 @@
 
 namespace cukiln {
 
-/// The nvcc of `NVCC`, of `CUDA_HOME`, on `PATH` or in /usr/local/cuda, identified together with its host compiler. Its
-/// version is not known until it is run. An `NVCC` that is not a program is a `ToolchainError`.
-std::optional<Toolchain> find_nvcc();
+/// The nvcc of `NVCC`, of `CUDA_HOME`, of NVIDIA's wheel, on `PATH` or in /usr/local/cuda, identified together with its
+/// host compiler. Its version is not known until it is run. An `NVCC` that is not a program is a `ToolchainError`.
+std::optional<Toolchain> find_nvcc(const ToolchainSearch& search);
 
 /// The words of `NVCC_PREPEND_FLAGS`, then `flags`, then the words of `NVCC_APPEND_FLAGS`.
 std::vector<std::string> with_nvcc_variables(const std::vector<std::string>& flags);

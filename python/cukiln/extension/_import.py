@@ -110,12 +110,17 @@ def import_extension(name: str, extension: _core.Extension, directory: str, is_p
         return module
 
 
-def extension_of(loaded: object) -> _core.Extension | None:
-    """The extension behind what `load` has returned, or the latest of a name."""
+def extension_of(loaded: object) -> _core.Extension:
+    """The extension behind what `load` has returned, the latest of a name, or one that a setup.py has built."""
+    if isinstance(loaded, os.PathLike):
+        loaded = os.fspath(loaded)
     for version in reversed(_versions):
         if loaded is version.module is not None or (isinstance(loaded, str) and loaded in (version.path, version.name)):
             return version.extension
-    return None
+    path = getattr(loaded, "__file__", loaded)
+    if isinstance(path, str) and path.endswith(".so"):
+        return _core.packaged_extension(path)
+    raise _core.ArgumentError(f"{loaded!r} is not an extension that cukiln has loaded")
 
 
 class FileRoute(NamedTuple):
@@ -145,9 +150,6 @@ class Explanation(list[FileRoute]):
     __repr__ = __str__
 
 
-def explain(extension: ModuleType | str) -> Explanation:
-    """Each source's route, and the reason for a slow one. It takes what `load` has returned, or an extension's name."""
-    built = extension_of(extension)
-    if built is None:
-        raise _core.ArgumentError(f"{extension!r} is not an extension that cukiln has loaded")
-    return Explanation(FileRoute(*file) for file in built.files())
+def explain(extension: ModuleType | str | os.PathLike[str]) -> Explanation:
+    """Each source's route, and the reason for a slow one. It takes an extension's module, its library's path or its name."""
+    return Explanation(FileRoute(*file) for file in extension_of(extension).files())

@@ -33,15 +33,16 @@ def torch_platform() -> dict[str, Any]:
         "library_dirs": [os.path.join(root, "lib")],
         "libraries": [],
         "cuda_version": int(major) * 1000 + int(minor) * 10,
+        "versions": {"torch": str(torch.__version__), "Python": f"{sys.implementation.cache_tag}{sys.abiflags}"},
     }
 
 
-def environment_fields() -> dict[str, Any]:
-    """The fields of a build that torch's builder takes from environment variables."""
+def environment_fields(archs: str = "") -> dict[str, Any]:
+    """The fields of a build that torch's builder takes from environment variables. `archs` win over their list."""
     jobs = os.environ.get("MAX_JOBS", "")
     return {
         "compiler": os.environ.get("CXX") or "c++",
-        "arch_list": os.environ.get("TORCH_CUDA_ARCH_LIST", ""),
+        "arch_list": archs or os.environ.get("TORCH_CUDA_ARCH_LIST", ""),
         "jobs": int(jobs) if jobs.isdigit() else 0,
     }
 
@@ -56,7 +57,7 @@ def build(**fields: Any) -> _core.Extension:
         raise failure from None
 
 
-def _default_build_directory(name: str) -> str:
+def default_build_directory(name: str) -> str:
     """The folder that torch's builder would use."""
     import torch
 
@@ -69,7 +70,7 @@ def _default_build_directory(name: str) -> str:
     return os.path.join(root, name)
 
 
-def _abi_flags() -> list[str]:
+def abi_flags() -> list[str]:
     """What torch's builder adds before 2.9, so that an extension has the ABI of torch's own pybind11 and C++ library."""
     import torch
 
@@ -77,6 +78,30 @@ def _abi_flags() -> list[str]:
     values = {name: getattr(torch._C, f"_PYBIND11_{name}", None) for name in names}
     flags = [f'-DPYBIND11_{name}=\\"{value}\\"' for name, value in values.items() if value is not None]
     return flags if torch._C._GLIBCXX_USE_CXX11_ABI else [*flags, "-D_GLIBCXX_USE_CXX11_ABI=0"]
+
+
+def load_fields(
+    name: str,
+    sources: Sequence[str],
+    extra_cflags: Sequence[str] | None,
+    extra_cuda_cflags: Sequence[str] | None,
+    extra_ldflags: Sequence[str] | None,
+    extra_include_paths: Sequence[Path] | None,
+    with_cuda: bool | None,
+) -> dict[str, Any]:
+    """The fields of a build for those arguments of `load`."""
+    host_compiler = ["-ccbin", os.environ["CC"]] if os.environ.get("CC") else []
+    return {
+        "name": name,
+        "sources": [os.path.abspath(path) for path in sources],
+        "include_dirs": [os.path.abspath(os.fspath(path).strip()) for path in extra_include_paths or ()],
+        "cflags": [*abi_flags(), *(extra_cflags or ())],
+        "cuda_cflags": [*host_compiler, *abi_flags(), *(extra_cuda_cflags or ())],
+        "ldflags": extra_ldflags,
+        "platform": torch_platform(),
+        "with_cuda": any(path.endswith((".cu", ".cuh")) for path in sources) if with_cuda is None else bool(with_cuda),
+        "torch_defaults": True,
+    }
 
 
 def _refuse_sycl(*arguments: object) -> None:
@@ -109,24 +134,14 @@ def load(
         raise ValueError("`is_python_module` and `is_standalone` are mutually exclusive.")
     paths = [os.fspath(path) for path in ([sources] if isinstance(sources, str | os.PathLike) else sources)]
     _refuse_sycl(with_sycl, *(path.endswith(".sycl") for path in paths))
-    directory = os.path.abspath(build_directory or _default_build_directory(name))
+    directory = os.path.abspath(build_directory or default_build_directory(name))
     os.makedirs(directory, exist_ok=True)
-    abi_flags = _abi_flags()
-    host_compiler = ["-ccbin", os.environ["CC"]] if os.environ.get("CC") else []
     extension = build(
-        name=name,
-        sources=[os.path.abspath(path) for path in paths],
-        include_dirs=[os.path.abspath(os.fspath(path).strip()) for path in extra_include_paths or ()],
-        cflags=[*abi_flags, *(extra_cflags or ())],
-        cuda_cflags=[*host_compiler, *abi_flags, *(extra_cuda_cflags or ())],
-        ldflags=extra_ldflags,
-        working_dir=directory,
-        platform=torch_platform(),
-        output="executable" if is_standalone else "local_library",
-        with_cuda=any(path.endswith((".cu", ".cuh")) for path in paths) if with_cuda is None else bool(with_cuda),
-        verbose=bool(verbose),
-        torch_defaults=True,
+        **load_fields(name, paths, extra_cflags, extra_cuda_cflags, extra_ldflags, extra_include_paths, with_cuda),
         **environment_fields(),
+        working_dir=directory,
+        output="executable" if is_standalone else "local_library",
+        verbose=bool(verbose),
     )
     if is_standalone:
         return write_if_changed(os.path.join(directory, "cukiln", name), extension.library(), mode=0o777)
@@ -182,7 +197,7 @@ def load_inline(
     if functions is not None:
         files["main.cpp"] += _module_definition(functions, with_pytorch_error_handling)
 
-    directory = os.path.abspath(build_directory or _default_build_directory(name))
+    directory = os.path.abspath(build_directory or default_build_directory(name))
     # Another process may be loading other text under the same name.
     with locked(directory, "sources"):
         return load(
