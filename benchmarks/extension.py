@@ -1,64 +1,90 @@
-"""The seconds from an unchanged extension's .cu file to its first result, and whether all its kernels give the same bits."""
+"""One extension through `cukiln.extension.load` and through torch's: a cold build, an edit, a warm load and a call.
 
+Each time is taken in a new process, from after torch has been imported and CUDA started, to the extension's first result.
+"""
+
+import json
+import statistics
 import tempfile
-import time
+from pathlib import Path
 
-import cukiln
-import torch
-from common import HERE
-from torch.utils import cpp_extension
+from common import run_python
 
-SOURCE = HERE.parent / "tests" / "gpu" / "extension" / "kernels.cu"
-NAMES = ["arithmetic", "functions", "warp_sums", "block_reductions", "atomics", "eight_bits", "complex_numbers"]
-DTYPES = [torch.float16, torch.bfloat16, torch.float32, torch.float64]
+BINDING = """
+#include <torch/extension.h>
+
+torch::Tensor scale(const torch::Tensor& x);
+
+PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("scale", &scale); }
+"""
+KERNEL = """
+#include <ATen/cuda/CUDAContext.h>
+#include <torch/types.h>
+
+template <class T>
+__global__ void scale_kernel(const T* x, T* y, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) y[i] = x[i] * T(FACTOR);
+}
+
+torch::Tensor scale(const torch::Tensor& x) {
+  torch::Tensor y = torch::empty_like(x);
+  const int n = x.numel();
+  AT_DISPATCH_FLOATING_TYPES_AND_HALF(x.scalar_type(), "scale", [&] {
+    scale_kernel<<<(n + 255) / 256, 256, 0, at::cuda::getCurrentCUDAStream()>>>(x.data_ptr<scalar_t>(),
+                                                                                y.data_ptr<scalar_t>(), n);
+  });
+  return y;
+}
+"""
+PROCESS = """
+import json, time, timeit, torch
+
+x = torch.ones(1024, device="cuda")
+torch.cuda.synchronize()
+start = time.perf_counter()
+from {builder} import load
+
+module = load("scale", ["{folder}/binding.cpp", "{folder}/kernel.cu"], extra_cflags=["-O2"], extra_cuda_cflags=["-O2"])
+assert module.scale(x).cpu()[0] == {factor}
+first = time.perf_counter() - start
+call = min(timeit.repeat(lambda: module.scale(x), torch.cuda.synchronize, number=200, repeat=50)) / 200
+print(json.dumps([first, call]))
+"""
+WARM_RUNS = 3
 
 
-def built_by_torch(folder):
-    major, minor = torch.cuda.get_device_capability()
-    return cpp_extension.load(
-        "extension", [str(SOURCE)], build_directory=str(folder), extra_cuda_cflags=[f"-arch=sm_{major}{minor}"]
-    )
+def times_of(builder):
+    with tempfile.TemporaryDirectory() as folder:
 
+        def first_result_and_call(factor):
+            code = PROCESS.format(builder=builder, folder=folder, factor=factor)
+            output = run_python(code, CUKILN_CACHE_DIR=f"{folder}/cache", TORCH_EXTENSIONS_DIR=f"{folder}/torch")
+            return json.loads(output.splitlines()[-1])
 
-def differing_kernels(program, extension):
-    """The instances whose results differ in any bit, on values from tiny to past the range of half."""
-    cukiln.precompile([program.kernel(name, dtype) for name in [*NAMES, "transposed"] for dtype in DTYPES])
-    differing = []
-    for dtype in DTYPES:
-        x, y = (torch.randn(2, 256, 256, device="cuda") * torch.logspace(-7, 5, 256, device="cuda")).to(dtype)
-        y = y.T.contiguous()
-        for name in [*NAMES, "transposed"]:
-            ours, theirs = torch.ones_like(x), torch.ones_like(x)
-            arguments = (x.T, ours) if name == "transposed" else (x, y, ours, x.numel())
-            program.kernel(name, dtype)(*arguments, grid=256 if name == "transposed" else 64, block=256)
-            getattr(extension, name)(*((x.T,) if name == "transposed" else (x, y)), theirs)
-            if not torch.equal(ours.view(torch.uint8), theirs.view(torch.uint8)):
-                differing.append(program.kernel(name, dtype).name)
-    return differing
+        def after_writing_kernel(factor):
+            Path(folder, "kernel.cu").write_text(KERNEL.replace("FACTOR", str(factor)))
+            return first_result_and_call(factor)[0]
+
+        Path(folder, "binding.cpp").write_text(BINDING)
+        cold, edited = after_writing_kernel(2), after_writing_kernel(3)
+        loads, calls = zip(*(first_result_and_call(3) for _ in range(WARM_RUNS)), strict=True)
+    return {
+        "A cold build, s": cold,
+        "An edit inside the kernel, s": edited,
+        "A warm load, ms": 1e3 * statistics.median(loads),
+        "A call, µs": 1e6 * statistics.median(calls),
+    }
 
 
 def measure():
-    x, y, out = torch.randn(3, 1024, device="cuda", dtype=torch.float16)
-    torch.cuda.synchronize()
-    start = time.perf_counter()
-    program = cukiln.Program.from_file(SOURCE, torch_types=True)
-    program.kernel("arithmetic", x.dtype)(x, y, out, x.numel(), grid=64, block=256)
-    torch.cuda.synchronize()
-    ours = time.perf_counter() - start
-    with tempfile.TemporaryDirectory() as folder:
-        start = time.perf_counter()
-        extension = built_by_torch(folder)
-        extension.arithmetic(x, y, out)
-        torch.cuda.synchronize()
-        theirs = time.perf_counter() - start
-    differing = differing_kernels(program, extension)
-    total = len(DTYPES) * (len(NAMES) + 1)
+    ours, torchs = times_of("cukiln.extension"), times_of("torch.utils.cpp_extension")
     return [
         {
-            "cukiln s": ours,
-            "`cpp_extension.load` s": theirs,
-            "ratio": theirs / ours,
-            "kernels with the same bits": f"{total - len(differing)} of {total}",
-            "differing": ", ".join(differing) or "none",
+            "to the result": name,
+            "cukiln": ours[name],
+            "`cpp_extension.load`": torchs[name],
+            "ratio": torchs[name] / ours[name],
         }
+        for name in ours
     ]

@@ -19,7 +19,7 @@ def row(benchmark, start):
 
 def headline():
     ours, cupy = (row("start", name) for name in ("cukiln", "CuPy"))
-    launch, extension = row("launch", "cukiln, Python"), RESULTS["extension"]["rows"][0]
+    launch, extension = row("launch", "cukiln, Python"), RESULTS["kernel_file"]["rows"][0]
     norms = [
         row["% of copy"] for row in RESULTS["norm"]["rows"] if "% of copy" in row and "backward" not in row["case"]
     ]

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from common import COMMAND, HERE, run, table
 
-FROM_PYPI = ["reuse", "restart", "cubins", "identity", "corpus"]
-NAMES = ["launch", "start", "stores", "warm", "growth", "extension", "stylegan", "norm", "serving"]
+FROM_PYPI = ["reuse", "restart", "cubins", "identity", "corpus", "extension_corpus"]
+NAMES = ["launch", "start", "stores", "warm", "growth", "extension", "kernel_file", "stylegan", "norm", "serving"]
 
 
 def machine():
