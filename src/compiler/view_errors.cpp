@@ -98,7 +98,7 @@ Fault::Kind kind_of(const Diagnostic& error) {
 }
 
 // The functions that a kernel may call and that the module does not define, as source spells them.
-std::vector<std::string> missing_functions(const CompilerRun& run) {
+std::vector<std::string> missing_functions(const CompilerRun& run, const DeviceView& view) {
   std::vector<std::string> functions;
   const bool is_broken = run.log.find_error(Cause::broken_module) != nullptr;
   for (const Diagnostic& diagnostic : run.log.diagnostics) {
@@ -107,7 +107,10 @@ std::vector<std::string> missing_functions(const CompilerRun& run) {
       functions.push_back(demangle(std::string(parts[1])));
     if (diagnostic.cause == Cause::undefined_function && is_broken) functions.emplace_back(diagnostic.subject());
   }
-  for (const std::string& symbol : unchecked_external_functions(run.result)) functions.push_back(demangle(symbol));
+  for (const std::string& symbol : unchecked_external_functions(run.result)) {
+    // The driver has `malloc`, even if the user declares it for the host.
+    if (!view.is_library_word(symbol)) functions.push_back(demangle(symbol));
+  }
   return functions;
 }
 
@@ -156,12 +159,12 @@ Diagnostic ViewErrors::error_at(const Position& position, std::string_view messa
   return Log(fmt::format("{}({}): error: {}\n", path, position.line, message)).diagnostics.front();
 }
 
-// Nothing if the function is none of the view's making, as `vprintf` is not.
+// Nothing if the function is none of the view's making.
 std::vector<Diagnostic> ViewErrors::errors_for_missing(const std::string& function, const Log& log) const {
   const std::string_view name = declared_name(function);
   const std::optional<Position> declaration = view_.host_declaration(name);
   const std::optional<std::size_t> fault = view_.fault_of_body(name);
-  if (!fault && (!declaration || (function == name && view_.is_library_word(name)))) return {};
+  if (!fault && !declaration) return {};
 
   std::vector<Diagnostic> errors;
   for (const Diagnostic& mark : log.diagnostics) {
@@ -199,7 +202,7 @@ void ViewErrors::add_uses_of_host_code(CompilerRun& run) const {
   }
   // Another program may define what this one lacks, and the link says if none does.
   if (errors.empty() && (linkage_ == Linkage::whole_program || !run.succeeded())) {
-    for (const std::string& function : missing_functions(run)) {
+    for (const std::string& function : missing_functions(run, view_)) {
       const std::vector<Diagnostic> more = errors_for_missing(function, run.log);
       errors.insert(errors.end(), more.begin(), more.end());
     }

@@ -274,7 +274,10 @@ class DeclarationReader {
   }
 
   bool read_specifiers() {
+    bool has_named_type = false;
     while (at_ < end_) {
+      // In `MACRO int f()`, the first word is no type. Only a concept may stand before one, and only before `auto`.
+      if (has_named_type && syntax_.is_type_keyword(at_) && !is("auto")) return false;
       if (read_attributes() || read_keyword_specifier()) continue;
       if (is_any({"struct", "class", "union", "enum"})) {
         if (std::exchange(has_type_, true) || !read_class_specifier()) return false;
@@ -290,7 +293,7 @@ class DeclarationReader {
         return true;
       }
       if (name.last == "decltype" && syntax_.is(name.token + 2, "auto")) has_auto_ = true;
-      has_type_ = true;
+      has_type_ = has_named_type = true;
     }
     return false;
   }

@@ -87,7 +87,12 @@ bool KeepRules::must_be_checked(const Declaration& declaration) const {
 bool KeepRules::instantiates_device_code(const Declaration& instantiation) const {
   if (instantiation.names.empty() || outline_.syntax().is(instantiation.begin, "extern")) return false;
   const Namesakes& namesakes = outline_.namesakes(instantiation.names.front());
-  return namesakes.has_device_code && namesakes.free_kernels == 0;
+  const auto has_assertion = [&](std::size_t type) {
+    return std::ranges::any_of(outline_.members_of(type),
+                               [&](std::size_t member) { return outline_[member].kind == Kind::static_assertion; });
+  };
+  return namesakes.free_kernels == 0 &&
+         (namesakes.has_device_code || std::ranges::any_of(namesakes.indices, has_assertion));
 }
 
 Treatment KeepRules::treatment_of(const Declaration& declaration) const {

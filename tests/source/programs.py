@@ -175,7 +175,7 @@ MISTAKES = [
     ('struct Host@ { std::map<int, int> m; static_assert(sizeof(int) == 2, "wrong@"); };', "wrong@"),
     ('struct Host@ { std::mutex m; static constexpr int kSize = #; }; static_assert(Host@::kSize > 9, "wrong@");', "wrong@"),
     ('inline void launch@() { std::mutex m; constexpr int kSize = #; static_assert(kSize > 9, "wrong@"); }', "wrong@"),
-    ('template <int N> struct Tile@ { static_assert(N > 9, "wrong@"); __device__ void f(); }; template struct Tile@<#>;', "wrong@"),
+    ('template <int N> struct Tile@ { static_assert(N > 9, "wrong@"); }; template struct Tile@<#>;', "wrong@"),
     ('template <int N> __device__ void tile@() { static_assert(N > 9, "wrong@"); } inline __device__ void f@() { tile@<#>(); }', "wrong@"),
     ("inline __device__ int unused@() { return tpyo@; }", "tpyo@"),
     ("struct Unused@ { __device__ int f() { return tpyo@(); } };", "tpyo@"),

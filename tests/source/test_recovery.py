@@ -87,6 +87,26 @@ def test_a_call_of_an_unannotated_function_names_its_line_and_the_flag(callee, a
         compiled(source, callee, arch)
 
 
+def test_flags_on_warnings_change_nothing_else():
+    header = "static int f(int) { return 1; } char size(int); [[deprecated]] constexpr int kOld = 1;"
+    for flags in (["-Werror", "deprecated-declarations"], ["-Werror", "all-warnings"]):
+        assert stored_value(compiled("#define VALUE 1000 + sizeof(size(1))", header, options=flags).data) == 1001
+        with pytest.raises(cukiln.CompileError, match="kOld"):
+            compiled("#define VALUE kOld", header, options=flags)
+    assert compiled("#define VALUE kOld", header, options=["-w"]).log == ""
+    with pytest.raises(cukiln.CompileError, match="host's function"):
+        compiled("#define VALUE f(1)", header, options=["-w"])
+
+
+def test_a_further_instance_is_checked_for_calls_of_the_host():
+    source = HOST + "int f(int); __device__ int f(float) { return 1; }\n"
+    source += "template <class T> __global__ void k(T* p) { *p = f(*p); }"
+    program = cukiln.Program(source)
+    program.kernel("k<float>").compile("compute_80")
+    with pytest.raises(cukiln.CompileError, match="host's function"):
+        program.kernel("k<int>").compile("compute_80")
+
+
 def test_a_linked_program_keeps_the_functions_of_its_headers():
     header = "__device__ int get() { return 1001; }\ninline __device__ int unused() { return at::lacking(); }"
     library = cukiln.Program(HOST + '#include "a.h"', headers={"a.h": header})
