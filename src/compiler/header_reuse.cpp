@@ -115,7 +115,8 @@ class SplitCompile {
     CompileJob job = job_;
     job.input.source = fmt::format("#include \"{}\"\n#pragma nv_hdrstop\n{}\n{}", kHeadPath,
                                    action == PchAction::use ? kFirstAfterPch : "", split_.tail);
-    job.pch = {.action = action, .path = fmt::format("/__nv_{}.pch", key_)};
+    job.pch.action = action;
+    job.pch.path = fmt::format("/__nv_{}.pch", key_);
     return job;
   }
 

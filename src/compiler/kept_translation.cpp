@@ -117,6 +117,7 @@ class KeptFrontend final : public Frontend {
     const NvrtcRun& before = *kept_->run;
     CompileJob job = before.job;
     job.name_expressions = queries.expressions();
+    job.pch.expects_more = true;
     const FetchFile fetch = [&](const std::string& path) {
       const auto found = before.replies.find(path);
       if (found != before.replies.end()) return found->second;

@@ -43,6 +43,7 @@ OutputSlot::OutputSlot(const Compilation& compilation, const CompileJob& job, co
     : store_(*compilation.request().reuse), job_(job), layout_(layout) {
   const bool has_line_info = has(job.input.options, "--generate-line-info") || has(job.input.options, "--device-debug");
   CompileJob keyed = job;
+  keyed.pch = {};
   keyed.input.source = digest(has_line_info || layout.depends_on_positions() ? job.input.source : layout.code());
   key_ = work_key(compilation, "output", keyed);
 }

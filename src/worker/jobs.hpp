@@ -46,6 +46,8 @@ struct EnumNames<PchAction> {
 
 struct PchRequest {
   PchAction action = PchAction::none;
+  /// Whether more compiles of these headers are likely, so that even cheap ones are worth keeping.
+  bool expects_more = false;
   /// What NVRTC's log is to call the file.
   std::string path = {};
   /// The header to use; empty for the one that the worker made or used last. It is large, and is sent by itself.
@@ -54,6 +56,7 @@ struct PchRequest {
 
 void fields(Is<PchRequest> auto& self, auto&& visit) {
   visit("action", self.action);
+  visit("expects_more", self.expects_more);
   visit("path", self.path);
 }
 

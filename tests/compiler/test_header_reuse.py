@@ -132,9 +132,11 @@ def test_a_source_keeps_its_meaning_wherever_its_includes_end(project):
     assert reused[1::2] == [True, False, True, False, False]
 
 
-def test_cheap_headers_are_not_kept(source, cache):
-    assert compile_all((source, "k"))[1] == [False]
+def test_cheap_headers_are_kept_only_once_a_second_instance_shows_that_they_will_pay(project, cache):
+    write(project, '#include "value.cuh"\n' + KERNEL)
+    assert compile_all((project, "k<1>"))[1] == [False]
     assert sum(path.stat().st_size for path in reuse_files(cache)) < 100_000
+    assert check(*[(project, f"k<{n}>") for n in (2, 3, 4)]) == [False, False, True]
 
 
 @pytest.mark.parametrize("damage", ["flipped", "cut", "writable by others"])

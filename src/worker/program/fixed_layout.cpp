@@ -14,6 +14,7 @@
 #include <cstdint>
 #include <cstring>
 #include <cukiln/export.hpp>
+#include <utility>
 
 namespace cukiln {
 namespace {
@@ -71,7 +72,7 @@ bool load_at_fixed_address(const std::function<const void*()>& load) {
   return library < kHeapAddress && library > kHeapAddress - kLibraryRoom;
 }
 
-PchHeap::PchHeap(std::string_view image) : image_(image) { active_heap = this; }
+PchHeap::PchHeap(PchImage& image) : image_(image) { active_heap = this; }
 
 PchHeap::~PchHeap() { active_heap = nullptr; }
 
@@ -90,15 +91,20 @@ bool PchHeap::grow_to(std::size_t end) {
 bool PchHeap::map_zeros(std::size_t start, std::size_t size) {
   if (!grow_to(start + size)) return false;
   std::memset(heap_start() + start, 0, size);
+  shift_of_copy_.reset();
   return true;
 }
 
+// The blocks lie in the image as they do in the heap, so the first call copies them all, on several threads.
 bool PchHeap::map_image(std::size_t start, std::size_t size, std::size_t image_offset) {
   if (image_offset > image_.size() || !grow_to(start + size)) return false;
+  const std::size_t rest = image_.size() - image_offset;
   // The last block of the image ends where its data does.
-  const std::size_t copied = image_.copy(heap_start() + start, size, image_offset);
-  std::memset(heap_start() + start + copied, 0, size - copied);
-  return true;
+  if (rest < size) std::memset(heap_start() + start + rest, 0, size - rest);
+  if (shift_of_copy_ == image_offset - start) return true;
+  if (std::exchange(has_copied_, true)) return image_.read(image_offset, {heap_start() + start, std::min(size, rest)});
+  shift_of_copy_ = image_offset - start;
+  return grow_to(start + rest) && image_.read(image_offset, {heap_start() + start, rest});
 }
 
 }  // namespace cukiln

@@ -6,7 +6,9 @@
 
 #include <cstddef>
 #include <functional>
-#include <string_view>
+#include <optional>
+
+#include "worker/program/pch_image.hpp"
 
 namespace cukiln {
 
@@ -21,8 +23,8 @@ inline constexpr std::size_t kPchHeapBytes = std::size_t{4} << 30;
 /// one compile to the next, since faulting them in would take as long as the rest of a compile.
 class PchHeap {
  public:
-  /// `image` is the precompiled header that NVRTC will map parts of; empty if it is to make one.
-  explicit PchHeap(std::string_view image);
+  /// `image` is the precompiled header that NVRTC maps parts of, if it uses one.
+  explicit PchHeap(PchImage& image);
   ~PchHeap();
   PchHeap(const PchHeap&) = delete;
   PchHeap& operator=(const PchHeap&) = delete;
@@ -37,7 +39,10 @@ class PchHeap {
  private:
   bool grow_to(std::size_t end);
 
-  std::string_view image_;
+  PchImage& image_;
+  /// How much further into the image than into the heap a block lies, if the heap holds such blocks already.
+  std::optional<std::size_t> shift_of_copy_;
+  bool has_copied_ = false;
   std::size_t used_bytes_ = 0;
 };
 

@@ -59,8 +59,10 @@ BuildResult Nvrtc::compile(CompileJob job, const FetchFile& fetch) {
     return run(job);
   }
   const bool is_use = job.pch.action == PchAction::use;
-  if (!job.pch.packed.empty()) image_.unpack(std::exchange(job.pch.packed, {}));
-  if (pch_layout_ == 0 || (is_use && image_.bytes().empty())) return {.error = "the precompiled header is unusable"};
+  // Most images are used once, after an edit. One that is used again is likely to be used often.
+  if (is_use && job.pch.packed.empty()) image_.unpack();
+  if (!job.pch.packed.empty()) image_.set_packed(std::exchange(job.pch.packed, {}));
+  if (pch_layout_ == 0 || (is_use && image_.size() == 0)) return {.error = "the precompiled header is unusable"};
   job.input.options.push_back((is_use ? "--use-pch=" : "--create-pch=") + job.pch.path);
   // Templates must be instantiated where they would be without it, which is after all of the source.
   job.input.options.emplace_back("--instantiate-templates-in-pch=false");

@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <cstring>
 #include <new>
 
@@ -19,15 +20,13 @@ constexpr std::size_t kRoomForTables = std::size_t{4} << 20;
 
 }  // namespace
 
-PchFiles::PchFiles(const PchRequest& request, PchImage& image)
-    : request_(request), image_(image), heap_(request.action == PchAction::use ? image.bytes() : "") {}
+PchFiles::PchFiles(const PchRequest& request, PchImage& image) : request_(request), image_(image), heap_(image) {}
 
 std::optional<std::FILE*> PchFiles::open(const std::string& path, const char* mode, std::size_t lookups) {
   // NVRTC writes a byte to its scratch file for each block of the heap, and never reads it.
   if (path != request_.path && std::strchr(mode, '+') != nullptr) return ::fdopen(::open("/dev/null", O_RDWR), mode);
   if (path != request_.path) return std::nullopt;
-  if (request_.action == PchAction::use)
-    return ::fmemopen(const_cast<char*>(image_.bytes().data()), image_.bytes().size(), "r");
+  if (request_.action == PchAction::use) return open_for_reading();
   if (*mode != 'w') return nullptr;
   lookups_in_headers_ = lookups;
   return open_for_writing();
@@ -37,8 +36,29 @@ bool PchFiles::is_pch(const std::string& path) const {
   return path == request_.path && (request_.action == PchAction::use || lookups_in_headers_);
 }
 
+int PchFiles::seek_to(void* cookie, off64_t* offset, int origin) {
+  PchFiles& self = *static_cast<PchFiles*>(cookie);
+  if (origin == SEEK_CUR) *offset += static_cast<off64_t>(self.offset_);
+  if (origin == SEEK_END) *offset += static_cast<off64_t>(self.image_.size());
+  self.offset_ = static_cast<std::size_t>(*offset);
+  return 0;
+}
+
+std::FILE* PchFiles::open_for_reading() {
+  offset_ = 0;
+  const auto read = [](void* cookie, char* bytes, std::size_t most) -> ssize_t {
+    PchFiles& self = *static_cast<PchFiles*>(cookie);
+    if (self.offset_ >= self.image_.size()) return 0;
+    const std::size_t size = std::min(most, self.image_.size() - self.offset_);
+    if (!self.image_.read(self.offset_, {bytes, size})) return -1;
+    self.offset_ += size;
+    return static_cast<ssize_t>(size);
+  };
+  return ::fopencookie(this, "r", {.read = read, .write = nullptr, .seek = seek_to, .close = nullptr});
+}
+
 std::FILE* PchFiles::open_for_writing() {
-  keeps_writes_ = heap_.used_bytes() >= kLeastHeapWorthKeeping;
+  keeps_writes_ = request_.expects_more || heap_.used_bytes() >= kLeastHeapWorthKeeping;
   if (keeps_writes_) {
     has_replaced_image_ = true;
     image_.clear();
@@ -46,16 +66,9 @@ std::FILE* PchFiles::open_for_writing() {
   }
   const auto write = [](void* cookie, const char* bytes, std::size_t size) {
     PchFiles& self = *static_cast<PchFiles*>(cookie);
-    self.keeps_writes_ = self.keeps_writes_ && self.image_.write(self.write_offset_, {bytes, size});
-    self.write_offset_ += size;
+    self.keeps_writes_ = self.keeps_writes_ && self.image_.write(self.offset_, {bytes, size});
+    self.offset_ += size;
     return static_cast<ssize_t>(size);
-  };
-  const auto seek = [](void* cookie, off64_t* offset, int origin) {
-    PchFiles& self = *static_cast<PchFiles*>(cookie);
-    if (origin == SEEK_END) return -1;
-    if (origin == SEEK_CUR) *offset += static_cast<off64_t>(self.write_offset_);
-    self.write_offset_ = static_cast<std::size_t>(*offset);
-    return 0;
   };
   const auto close = [](void* cookie) {
     PchFiles& self = *static_cast<PchFiles*>(cookie);
@@ -63,7 +76,7 @@ std::FILE* PchFiles::open_for_writing() {
       self.packed_ = std::async(std::launch::async | std::launch::deferred, &PchImage::pack, &self.image_);
     return 0;
   };
-  return ::fopencookie(this, "w", {.read = nullptr, .write = write, .seek = seek, .close = close});
+  return ::fopencookie(this, "w", {.read = nullptr, .write = write, .seek = seek_to, .close = close});
 }
 
 PchResult PchFiles::finish() {

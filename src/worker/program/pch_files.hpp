@@ -29,6 +29,8 @@ class PchFiles {
   [[nodiscard]] PchResult finish();
 
  private:
+  static int seek_to(void* cookie, off64_t* offset, int origin);
+  std::FILE* open_for_reading();
   std::FILE* open_for_writing();
 
   const PchRequest& request_;
@@ -36,7 +38,8 @@ class PchFiles {
   PchHeap heap_;
   /// Set when NVRTC starts to write.
   std::optional<std::size_t> lookups_in_headers_;
-  std::size_t write_offset_ = 0;
+  /// Where the next read or write of the image is.
+  std::size_t offset_ = 0;
   /// False if what NVRTC writes is thrown away.
   bool keeps_writes_ = false;
   bool has_replaced_image_ = false;

@@ -11,8 +11,6 @@
 #include <future>
 #include <vector>
 
-#include "worker/program/fixed_layout.hpp"
-
 namespace cukiln {
 namespace {
 
@@ -41,7 +39,8 @@ bool all_in_parallel(std::size_t count, const std::function<bool(std::size_t)>& 
   };
   // A helper that gets no thread runs when it is waited for, and finds nothing left to do.
   std::vector<std::future<void>> helpers;
-  while (helpers.size() + 1 < std::min({count, kMostThreads, usable_cores()}))
+  const std::size_t threads = count < 2 ? count : std::min({count, kMostThreads, usable_cores()});
+  while (helpers.size() + 1 < threads)
     helpers.push_back(std::async(std::launch::async | std::launch::deferred, take_turns));
   take_turns();
   for (std::future<void>& helper : helpers) helper.get();
@@ -67,6 +66,9 @@ void PchImage::clear() {
   data_ = nullptr;
   size_ = 0;
   capacity_ = 0;
+  frames_.clear();
+  packed_ = std::string();
+  piece_index_.reset();
 }
 
 bool PchImage::reserve(std::size_t size) {
@@ -92,7 +94,7 @@ bool PchImage::write(std::size_t offset, std::string_view part) {
 std::string PchImage::pack() const {
   std::vector<std::string> frames(pieces_in(size_));
   const bool is_packed = all_in_parallel(frames.size(), [&](std::size_t i) {
-    const std::string_view piece = bytes().substr(i * kPieceBytes, kPieceBytes);
+    const std::string_view piece = std::string_view(data_, size_).substr(i * kPieceBytes, kPieceBytes);
     const std::size_t room = ::ZSTD_compressBound(piece.size());
     const auto buffer = std::make_unique_for_overwrite<char[]>(room);  // NOLINT(modernize-avoid-c-arrays)
     const std::size_t size = ::ZSTD_compress(buffer.get(), room, piece.data(), piece.size(), kCompressionLevel);
@@ -106,18 +108,58 @@ std::string PchImage::pack() const {
   return packed;
 }
 
-void PchImage::unpack(std::string_view packed) {
+void PchImage::set_packed(std::string packed) {
   clear();
-  const std::vector<std::string_view> frames = frames_in(packed);
-  if (frames.empty() || frames.size() >= pieces_in(kPchHeapBytes) || !reserve(frames.size() * kPieceBytes)) return;
-  const bool is_sound = all_in_parallel(frames.size(), [&](std::size_t i) {
-    const std::size_t start = i * kPieceBytes;
-    const std::size_t size = ::ZSTD_decompress(data_ + start, kPieceBytes, frames[i].data(), frames[i].size());
-    if (i + 1 < frames.size()) return size == kPieceBytes;
-    size_ = start + size;
-    return ::ZSTD_isError(size) == 0;
-  });
-  if (!is_sound) clear();
+  packed_ = std::move(packed);
+  frames_ = frames_in(packed_);
+  if (frames_.empty()) return;
+  const std::size_t last_size = ::ZSTD_getFrameContentSize(frames_.back().data(), frames_.back().size());
+  if (last_size <= kPieceBytes) size_ = ((frames_.size() - 1) * kPieceBytes) + last_size;
+}
+
+void PchImage::unpack() {
+  if (frames_.empty() || !reserve(size_)) return;
+  if (!read(0, {data_, size_})) return clear();
+  frames_.clear();
+  packed_ = std::string();
+}
+
+bool PchImage::unpack_piece(std::size_t index, char* to) const {
+  const std::size_t size = std::min(kPieceBytes, size_ - (index * kPieceBytes));
+  return ::ZSTD_decompress(to, size, frames_[index].data(), frames_[index].size()) == size;
+}
+
+bool PchImage::read_part_of_piece(std::size_t offset, std::span<char> part) {
+  if (part.empty()) return true;
+  const std::size_t index = offset / kPieceBytes;
+  if (piece_index_ != index) {
+    piece_index_.reset();
+    piece_.resize(kPieceBytes);
+    if (!unpack_piece(index, piece_.data())) return false;
+    piece_index_ = index;
+  }
+  piece_.copy(part.data(), part.size(), offset % kPieceBytes);
+  return true;
+}
+
+bool PchImage::read(std::size_t offset, std::span<char> part) {
+  if (frames_.empty()) {
+    return all_in_parallel(pieces_in(part.size()), [&](std::size_t i) {
+      const std::size_t start = i * kPieceBytes;
+      std::copy_n(data_ + offset + start, std::min(kPieceBytes, part.size() - start), &part[start]);
+      return true;
+    });
+  }
+  // Whole pieces are unpacked straight to where they are wanted.
+  const std::size_t first_piece = pieces_in(offset);
+  const std::size_t before = std::min((first_piece * kPieceBytes) - offset, part.size());
+  const std::size_t whole_pieces = (part.size() - before) / kPieceBytes;
+  const std::size_t after = before + (whole_pieces * kPieceBytes);
+  const auto unpack_whole = [&](std::size_t i) {
+    return unpack_piece(first_piece + i, &part[before + (i * kPieceBytes)]);
+  };
+  return read_part_of_piece(offset, part.first(before)) && all_in_parallel(whole_pieces, unpack_whole) &&
+         read_part_of_piece(offset + after, part.subspan(after));
 }
 
 }  // namespace cukiln
