@@ -7,7 +7,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <iterator>
 #include <optional>
 
@@ -46,9 +45,10 @@ class ViewFrontend final : public Frontend {
   [[nodiscard]] ScannedDeclarations scan() const override {
     if (!source_.view) return ScannedDeclarations(unit_.snapshot.named_files());
     // With its headers, the code may be larger than one file may be. cuFFTDx alone has 90 MB.
-    const std::array files{
-        std::make_shared<const SourceFile>(SourceFile{.text = source_.view->user_code().append(kStandInMembers)})};
-    return ScannedDeclarations(files);
+    std::string code = source_.view->user_code().append(kStandInMembers);
+    if (!scanned_code_ || scanned_code_->text != code)
+      scanned_code_ = std::make_shared<const SourceFile>(SourceFile{.text = std::move(code)});
+    return ScannedDeclarations({&scanned_code_, 1});
   }
 
   CompilerRun run(NameQueries queries, const std::string& reason) override {
@@ -116,6 +116,8 @@ class ViewFrontend final : public Frontend {
   /// The caller's expressions, in the order in which `source_` has their expansions.
   std::vector<std::string> asked_;
   Preprocessor::Result source_;
+  /// While it is held, the same code is not scanned again.
+  mutable SourcePtr scanned_code_;
   /// Empty if the preprocessor failed.
   std::optional<ViewErrors> errors_;
 };

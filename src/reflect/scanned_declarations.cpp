@@ -5,10 +5,14 @@
 #include <set>
 
 #include "source/expression.hpp"
+#include "util/parallel.hpp"
 
 namespace cukiln {
 
 ScannedDeclarations::ScannedDeclarations(std::span<const SourcePtr> files) {
+  constexpr std::size_t kFilesPerThread = 16;
+  for_each_in_parallel(files.size(), kFilesPerThread, [&](std::size_t i) { declarations_of(*files[i]); });
+
   // The members of CUDA's vector types are in none of the user's files.
   std::set<std::string_view> members{"x", "y", "z", "w"};
   std::set<std::string_view> macros;

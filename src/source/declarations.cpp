@@ -3,7 +3,6 @@
 #include "source/declarations.hpp"
 
 #include <algorithm>
-#include <array>
 #include <memory>
 #include <optional>
 #include <set>
@@ -13,6 +12,12 @@
 
 namespace cukiln {
 namespace {
+
+// The compiler turns each comparison with a literal into one of integers, which a search of a list would not be.
+template <class... Spellings>
+bool is_one_of(const Token& token, const Spellings&... spellings) {
+  return (token.is({spellings, sizeof spellings - 1}) || ...);
+}
 
 bool ends_statement(const Token& token) { return token.is(";") || token.is("{") || token.is("}"); }
 
@@ -25,7 +30,7 @@ int angle_step(const Token& token) {
 }
 
 bool is_qualifier(const Token& token) {
-  return has(std::array{"const", "volatile", "struct", "__restrict__", "__restrict", "__grid_constant__"}, token.text);
+  return is_one_of(token, "const", "volatile", "struct", "__restrict__", "__restrict", "__grid_constant__");
 }
 
 // The last word of a parameter, unless that is a part of its type, as in `float`, `unsigned int` and `ns::Type`.
@@ -149,8 +154,7 @@ struct Specifiers {
   bool is_template = false;
 
   void read(const Token& token) {
-    if (has(std::array{"static", "constexpr", "__device__", "__managed__", "__constant__"}, token.text))
-      has_static_storage = true;
+    if (is_one_of(token, "static", "constexpr", "__device__", "__managed__", "__constant__")) has_static_storage = true;
     if (token.is("__device__") || token.is("__constant__")) is_on_device = true;
     if (token.is("template")) is_template = true;
     if (token.is("constexpr")) is_constexpr = true;
@@ -163,6 +167,7 @@ struct Specifiers {
 }  // namespace
 
 std::vector<KernelDeclaration> scan_kernels(Tokens tokens) {
+  if (std::ranges::find(tokens, "__global__", &Token::text) == tokens.end()) return {};
   std::vector<KernelDeclaration> kernels;
   std::vector<std::string> scopes{""};
   const std::vector<bool> is_conditional = under_condition(tokens);
@@ -200,7 +205,7 @@ std::vector<VariableDeclaration> scan_variables(Tokens tokens) {
       continue;
     }
     const bool starts_initialiser = token.is("=") || token.is("{");
-    if (starts_initialiser && specifiers.has_static_storage && !name.empty()) {
+    if (starts_initialiser && specifiers.has_static_storage && !name.empty() && !is_keyword(name)) {
       variables.push_back(
           {.name = std::string(name),
            .is_const = specifiers.is_const || specifiers.is_constexpr,
@@ -210,7 +215,7 @@ std::vector<VariableDeclaration> scan_variables(Tokens tokens) {
     if (token.is("{") || token.is("(")) ++depth;
     if (token.is("}") || token.is(")")) --depth;
     specifiers.read(token);
-    name = token.is_word() && !is_keyword(token.text) ? token.text : "";
+    name = token.is_word() ? token.text : "";
   }
   return variables;
 }
@@ -240,14 +245,13 @@ namespace {
 // Whether the name at `position` lies in a declaration that adds no data to an object.
 bool declares_no_data(Tokens tokens, std::size_t position) {
   // In `struct { ... } a` and `struct A a`, the name follows something else.
-  if (has(std::array{"struct", "class", "union", "enum", "typename", "::", "=", "<"}, tokens[position - 1].text))
-    return true;
+  if (is_one_of(tokens[position - 1], "struct", "class", "union", "enum", "typename", "::", "=", "<")) return true;
   // The search is bounded, so that a long list of declarators does not take quadratic time.
   constexpr std::size_t kLongestHead = 256;
   for (std::size_t i = position; i-- > position - std::min(position, kLongestHead);) {
     const Token& token = tokens[i];
     if (ends_statement(token) || token.kind == Token::Kind::directive) break;
-    if (has(std::array{"static", "using", "typedef", "friend"}, token.text)) return true;
+    if (is_one_of(token, "static", "using", "typedef", "friend")) return true;
   }
   return false;
 }
@@ -271,10 +275,11 @@ std::vector<std::size_t> member_positions(Tokens tokens) {
     if (token.is("}") && in_class.size() > 1) in_class.pop_back();
     if (ends_statement(token)) is_class_head = false;
     const bool is_scoped_enum = i > 0 && tokens[i - 1].is("enum");
-    if (has(std::array{"struct", "class", "union"}, token.text) && !is_scoped_enum) is_class_head = true;
-    const bool ends_declarator = contains(";,[={:", tokens[i + 1].text) || tokens[i + 1].is("__attribute__");
+    if (is_one_of(token, "struct", "class", "union") && !is_scoped_enum) is_class_head = true;
+    const bool ends_declarator = is_one_of(tokens[i + 1], ";", ",", "[", "=", "{", ":", "__attribute__");
+    if (!in_class.back() || !token.is_word() || !ends_declarator) continue;
     const bool is_specifier = is_keyword(token.text) || (token.text.starts_with("__") && token.text.ends_with("__"));
-    if (in_class.back() && token.is_word() && !is_specifier && ends_declarator) positions.push_back(i);
+    if (!is_specifier) positions.push_back(i);
   }
   return positions;
 }
@@ -322,8 +327,7 @@ std::vector<std::string> scan_computed_members(Tokens tokens) {
   std::set<std::string_view> members;
   const Token* next_declarator = tokens.data();
   for (const std::size_t position : member_positions(tokens)) {
-    const bool is_class_name =
-        position > 0 && has(std::array{"struct", "class", "union", "enum", ":"}, tokens[position - 1].text);
+    const bool is_class_name = position > 0 && is_one_of(tokens[position - 1], "struct", "class", "union", "enum", ":");
     if (&tokens[position] < next_declarator || is_class_name) continue;
     members.insert(tokens[position].text);
     const Tokens initialiser = initialiser_after(tokens, position);
@@ -350,6 +354,28 @@ std::vector<std::string> scan_macros(Tokens tokens) {
   return names;
 }
 
+// The tokens of a text, but for the operands of `asm` and for each parameter list that can hold nothing of note. Those
+// are nearly all of the megabytes in which CuTe spells out its instructions.
+std::vector<Token> tokens_that_may_declare(std::string_view text) {
+  const bool has_kernel = contains(text, "__global__");
+  std::vector<Token> tokens;
+  const auto is_at = [&](std::size_t from_end, std::string_view word) {
+    return tokens.size() >= from_end && tokens[tokens.size() - from_end].is(word);
+  };
+  int skipped_depth = 0;
+  for_each_token(text, [&](const Token& token) {
+    if (skipped_depth > 0 && token.is("(")) ++skipped_depth;
+    if (skipped_depth > 0 && token.is(")")) --skipped_depth;
+    if (skipped_depth > 0 && token.kind != Token::Kind::directive) return;
+    if (token.is("(")) {
+      const bool is_asm = is_at(1, "asm") || (is_at(1, "volatile") && is_at(2, "asm"));
+      if (is_asm || (!has_kernel && is_at(2, "void") && tokens.back().is_word())) skipped_depth = 1;
+    }
+    tokens.push_back(token);
+  });
+  return tokens;
+}
+
 // Its lock guards the `declarations` of every file.
 struct KeptDeclarations {};
 
@@ -357,7 +383,7 @@ struct KeptDeclarations {};
 
 const FileDeclarations& declarations_of(const SourceFile& file) {
   if (const auto lock = lock_process_wide<KeptDeclarations>(); file.declarations) return *file.declarations;
-  const std::vector<Token> tokens = lex(file.text);
+  const std::vector<Token> tokens = tokens_that_may_declare(file.text);
   auto found =
       std::make_shared<const FileDeclarations>(FileDeclarations{.kernels = scan_kernels(tokens),
                                                                 .variables = scan_variables(tokens),

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <array>
-#include <set>
 #include <string>
+#include <unordered_set>
 
 #include "util/text.hpp"
 
@@ -14,10 +14,15 @@ namespace {
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
-bool is_word_character(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || is_digit(c) || c == '_' || c == '$' ||
-         static_cast<unsigned char>(c) >= 0x80;
-}
+constexpr auto kWordCharacters = [] {
+  std::array<bool, 256> table{};
+  for (std::size_t c = 0; c < table.size(); ++c)
+    table[c] =
+        (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' || c == '$' || c >= 0x80;
+  return table;
+}();
+
+bool is_word_character(char c) { return kWordCharacters[static_cast<unsigned char>(c)]; }
 
 class Lexer {
  public:
@@ -191,7 +196,7 @@ std::size_t closing_bracket(Tokens tokens, std::size_t open) {
   for (std::size_t i = open; i < tokens.size(); ++i) {
     if (tokens[i].kind != Token::Kind::symbol) continue;
     if (opens_bracket(tokens[i])) ++depth;
-    if (contains(")]}", tokens[i].text) && --depth == 0) return i;
+    if ((tokens[i].is(")") || tokens[i].is("]") || tokens[i].is("}")) && --depth == 0) return i;
   }
   return tokens.size();
 }
@@ -207,7 +212,7 @@ bool is_keyword(std::string_view word) {
         "template this thread_local throw true try typedef typeid typename union unsigned using virtual void volatile "
         "wchar_t while xor xor_eq",
         " ");
-    return new std::set<std::string_view>(words.begin(), words.end());
+    return new std::unordered_set<std::string_view>(words.begin(), words.end());
   }();
   return keywords->contains(word);
 }

@@ -13,6 +13,7 @@
 #include "source/host_flags.hpp"
 #include "source/host_folders.hpp"
 #include "source/lexer.hpp"
+#include "source/source_digest.hpp"
 #include "util/digest.hpp"
 #include "util/text.hpp"
 
@@ -207,7 +208,7 @@ std::string Snapshot::digest_at(const std::string& path, std::span<const fs::pat
       return digest_of(found->second.file);
     if (const auto found = files->digests.find(*location); found != files->digests.end()) return found->second;
   }
-  std::string found = digest_of(read_source(*location));
+  std::string found = digest_of_source(*location);
   return toolchain_files_.lock()->digests.try_emplace(*location, std::move(found)).first->second;
 }
 

@@ -2,6 +2,7 @@
 #include "util/file.hpp"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -37,6 +38,18 @@ std::size_t read_into(std::span<char> buffer, const Fd& file, const fs::path& pa
   return filled;
 }
 
+// Asking for all the pages of a large buffer at once is faster than a fault for each. An older kernel ignores this.
+void grow(std::string& bytes, std::size_t size) {
+  constexpr std::size_t kLarge = std::size_t{128} << 10;
+  constexpr int kPopulateForWriting = 23;  // MADV_POPULATE_WRITE, which older C libraries lack
+  bytes.reserve(size);
+  if (size >= kLarge) {
+    const std::size_t past_page_start = reinterpret_cast<std::uintptr_t>(bytes.data()) % ::getpagesize();
+    ::madvise(bytes.data() - past_page_start, size + past_page_start, kPopulateForWriting);
+  }
+  bytes.resize(size);
+}
+
 enum class Access : std::uint8_t { by_umask, this_user };
 
 bool is_private(const struct stat& status) {
@@ -60,7 +73,7 @@ std::optional<std::string> read_whole(const fs::path& path, std::uint64_t limit,
   std::size_t filled = 0;
   for (auto size = static_cast<std::size_t>(status.st_size); filled == bytes.size(); size = filled) {
     if (size > limit) throw std::system_error(std::make_error_code(std::errc::file_too_large), path);
-    bytes.resize(size + (filled / 2) + 1);
+    grow(bytes, size + (filled / 2) + 1);
     filled += read_into(std::span(bytes).subspan(filled), file, path);
   }
   bytes.resize(filled);
