@@ -160,7 +160,7 @@ def test_precompile_loads_the_kernels_once_cuda_is_in_use(manifest):
     [
         (HEAD + "kernel = []", ":5: `kernel` is an unknown key; did you mean `kernels`?"),
         ("arch = []\n" + HEAD, ":1: `arch` is an unknown key; did you mean `archs`?"),
-        ("version = 2\n" + HEAD, ":1: `version` is not 1"),
+        ("version = 3\n" + HEAD, ":1: `version` is not 1"),
         (HEAD + 'kernels = "k"', ":5: `kernels` must be a list"),
         (HEAD + 'kernels = ["k<{M}>"]\nmatrix = { N = [1] }', ":5: `kernels` is wrong: `{M}` has no value"),
         (HEAD + 'kernels = ["k<{N}>"]\nmatrix = { N = [] }', ":6: `N` has no values"),

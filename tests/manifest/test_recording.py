@@ -101,7 +101,7 @@ def test_the_golden_recording_replays_also_as_people_save_it_and_joined_to_itsel
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ('"version":1', '"version":2', ":1: the recording's version"),
+        ('"version":1', '"version":3', ":1: the recording's version"),
         ("FACTOR 3", "FACTOR 4", "does not match its digest"),
         ("-DFACTOR=7", "-I/etc", "option"),
     ],
