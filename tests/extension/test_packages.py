@@ -214,7 +214,7 @@ def test_install_serves_the_loaders_that_packages_have_written(runtime, no_toolk
             build_directory=cpp_extension._get_build_directory("tiny", False),
         )
         tiny = importlib.import_module("tiny")
-        print(tiny.store(3, 0), cukiln.precompile(tiny, archs="8.0").compiled)
+        print(tiny.store(3, 0), cukiln.precompile(tiny, archs="8.0", jobs=1).compiled)
         try:
             cpp_extension._jit_compile("tiny", [])
         except TypeError as error:
