@@ -8,6 +8,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <strings.h>
 
 #include <algorithm>
 #include <array>
@@ -29,7 +30,7 @@ namespace cukiln {
 namespace {
 
 struct Reader {
-  std::string_view extension;
+  const char* extension;
   BuildDescription (*parse)(std::string_view text, const fs::path& path);
 };
 
@@ -41,7 +42,7 @@ constexpr auto kReaders = std::to_array<Reader>({
 
 const Reader& reader_for(const fs::path& path) {
   for (const Reader& reader : kReaders) {
-    if (path.extension() == reader.extension) return reader;
+    if (::strcasecmp(path.extension().c_str(), reader.extension) == 0) return reader;
   }
   throw FormatError(
       fmt::format("{} is not named as a build.toml, a build.ninja or a compile_commands.json is", path.native()));
