@@ -1,6 +1,9 @@
 // NVRTC has no switch against ballast, and assembles no PTX but its own. It does call its flow callback between making
 // the PTX and assembling it, and the PTX then lies in a string of the program object. That string is found by comparing
 // with what `nvrtcGetPTX` gives, and shortened in place.
+//
+// NVIDIA's guide does not allow calls of NVRTC from that callback. The two that are made only read the string, and work
+// in 12.8, 12.9, 13.0 and 13.5. tests/compiler/test_ballast.py shows whether they do in another release.
 #include "worker/program/ballast.hpp"
 
 #include <dlfcn.h>
