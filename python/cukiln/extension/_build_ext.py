@@ -14,8 +14,8 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from setuptools.command.build_ext import build_ext
-from setuptools.errors import CompileError
+from setuptools.command.build_ext import build_ext  # type: ignore[import-untyped]
+from setuptools.errors import CompileError  # type: ignore[import-untyped]
 
 from cukiln import _core
 from cukiln.extension._load import environment_fields, load_fields, torch_platform
@@ -141,8 +141,10 @@ def _files_beside(libraries: Mapping[str, str]) -> dict[str, str]:
     return dict(itertools.chain.from_iterable(pairs))
 
 
-class CukilnSteps(build_ext):
+class CukilnSteps(build_ext):  # type: ignore[misc]
     """`install` copies these methods to torch's class, so none of them uses `super`."""
+
+    parallel: bool | int | None
 
     def build_extensions(self) -> None:
         from torch.utils import cpp_extension
@@ -150,14 +152,14 @@ class CukilnSteps(build_ext):
         limited_api = f"-DPy_LIMITED_API={getattr(cpp_extension, 'min_supported_cpython', '0x03090000')}"
         for extension in self.extensions:
             if extension.py_limited_api:
-                self._add_compile_flag(extension, limited_api)  # type: ignore[attr-defined]
+                self._add_compile_flag(extension, limited_api)
         # setuptools does not know the headers of a source, and the cache does.
         self.force = True
         # A subclass's own step may not be safe in threads, and MAX_JOBS is a limit for one extension at a time.
         if not self.parallel and type(self).build_extension is build_ext.build_extension:
             self.parallel = "MAX_JOBS" not in os.environ
         steps = _Steps(self)
-        vars(self.compiler).update(compile=steps.compile, link_shared_object=steps.link_shared_object)
+        self.compiler.compile, self.compiler.link_shared_object = steps.compile, steps.link_shared_object
         try:
             build_ext.build_extensions(self)
         finally:
@@ -172,7 +174,7 @@ class CukilnSteps(build_ext):
                 self.copy_file(built, copy)
 
     def get_output_mapping(self) -> dict[str, str]:
-        libraries = build_ext.get_output_mapping(self)
+        libraries: dict[str, str] = build_ext.get_output_mapping(self)
         return libraries | {built: copy for built, copy in _files_beside(libraries).items() if os.path.exists(built)}
 
     def get_outputs(self) -> list[str]:

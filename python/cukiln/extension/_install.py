@@ -51,6 +51,6 @@ def install() -> None:
         if inspect.isfunction(method):
             setattr(builder, name, method)
     # torch's `load` and `load_inline` both end in `_jit_compile`.
-    for name, ours in {"_jit_compile": load, "load_inline": load_inline}.items():
-        setattr(cpp_extension, name, _redirect(getattr(cpp_extension, name), ours))
+    cpp_extension._jit_compile = _redirect(cpp_extension._jit_compile, load)
+    cpp_extension.load_inline = _redirect(cpp_extension.load_inline, load_inline)
     cpp_extension.is_ninja_available = lambda: True
