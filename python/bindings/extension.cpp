@@ -114,6 +114,8 @@ ExtensionSpec to_extension_spec(const py::dict& fields) {
 void bind_extension(py::module_& module) {
   py::class_<Extension>(module, "Extension", "A built extension, which `cukiln.extension` loads.")
       .def("library", [](const Extension& extension) { return py::bytes(extension.library()); })
+      .def("library_for_reload",
+           [](const Extension& extension, std::size_t count) { return py::bytes(extension.library_for_reload(count)); })
       .def("fingerprint", &Extension::fingerprint)
       .def("registers_operators", &Extension::registers_operators)
       .def("withdraw_operators", &Extension::withdraw_operators)

@@ -52,6 +52,8 @@ bool is_thrust_algorithm(std::string_view name) {
 std::string_view launching_library(const HostText& text, std::size_t i) {
   if (text.is_any(i, {"CUDA_tensor_apply1", "CUDA_tensor_apply2", "gpu_kernel"})) return "ATen";
   if (!text.is(i + 1, "::") || !text.is_name(i + 2)) return {};
+  if (text.is_any(i, {"DeviceRadixSort", "DeviceSegmentedRadixSort", "DeviceSegmentedSort", "DeviceSegmentedReduce"}))
+    return "CUB";
   const std::string_view member = text.tokens()[i + 2].text;
   if (text.is(i, "cub") && member.starts_with("Device") && text.is(i + 3, "::")) return "CUB";
   if (text.is(i, "thrust") && is_thrust_algorithm(member)) return "Thrust";
@@ -140,13 +142,14 @@ void HostView::read_kernel(const Head& head) {
   if (!head.last_parentheses)
     return require_nvcc(head.attribute, "declares a kernel in a form that cukiln cannot read");
   const std::size_t name = function_name_before(text_, *head.last_parentheses);
-  kernel_names_.insert(name);
+  kernel_name_ = name;
   if (!head.has_body) return;
   const auto is_specialisation = [&] {
     return text_.is(head.head_begin, "template") && text_.is(head.head_begin + 2, ">");
   };
   if (text_.is_user(name) && !is_specialisation()) {
-    ++kernel_definitions_[text_.tokens()[name].text];
+    ++functions_[qualified(name)];
+    kernels_.insert(qualified(name));
     facts_.kernel_scopes.emplace(text_.tokens()[name].text, scope());
   }
   const std::vector<ParameterName> parameters = name_parameters(text_, *head.last_parentheses, edits_);
@@ -183,10 +186,7 @@ void HostView::read_variable(const Head& head) {
   if (text_.is_user(head.attribute)) variable_until_ = head.end;
   for (std::size_t i = head.attribute; i < head.end; ++i) {
     if (text_.is_name(i) && text_.is_any(i + 1, {";", ",", "=", "[", "{", "(", ")", "__attribute__", "alignas"})) {
-      std::string name(text_.tokens()[i].text);
-      for (std::size_t part = i; text_.is(part - 1, "::") && text_.is_name(part - 2); part -= 2)
-        name.insert(0, fmt::format("{}::", text_.tokens()[part - 2].text));
-      facts_.device_variables.insert(scope() + name);
+      facts_.device_variables.insert(qualified(i));
     }
     const bool opens_declarator = text_.is(i, "(") && text_.is(i + 1, "*");
     if (opens_bracket(text_.tokens()[i]) && !opens_declarator) i = closing_bracket(text_.tokens(), i);
@@ -214,15 +214,33 @@ void HostView::read_brace(std::size_t i) {
   for (; text_.is_name(before) || text_.is(before, "::"); --before) {
     if (text_.is_name(before)) names.insert(0, fmt::format("{}::", text_.tokens()[before].text));
   }
-  scopes_.push_back(text_.is(before, "namespace") ? names : "");
+  const bool is_linkage_block = text_.is(i - 2, "extern");
+  if (text_.is(before, "namespace") || is_linkage_block) {
+    scopes_.emplace_back(names);
+  } else {
+    scopes_.emplace_back();
+  }
 }
 
-std::string HostView::scope() const { return fmt::format("{}", fmt::join(scopes_, "")); }
+std::string HostView::scope() const {
+  std::string names;
+  for (const auto& opened : scopes_) names += opened.value_or("");
+  return names;
+}
+
+std::string HostView::qualified(std::size_t token) const {
+  std::string name(text_.tokens()[token].text);
+  for (std::size_t i = token; text_.is(i - 1, "::") && text_.is_name(i - 2); i -= 2)
+    name.insert(0, fmt::format("{}::", text_.tokens()[i - 2].text));
+  return scope() + name;
+}
 
 void HostView::read_user_token(std::size_t i) {
   kept_.push_back(i);
   if (!text_.tokens()[i].is_word()) return;
   if (i >= variable_until_) host_words_.insert(text_.tokens()[i].text);
+  const bool is_in_namespace = scopes_.empty() || scopes_.back().has_value();
+  if (is_in_namespace && i != kernel_name_ && text_.is(i + 1, "(")) ++functions_[qualified(i)];
   if (!is_own_file_[text_.place(i).file]) return;
   if (const std::string_view library = launching_library(text_, i); !library.empty())
     require_nvcc(i, fmt::format("launches kernels of {}", library));
@@ -237,17 +255,15 @@ void HostView::read_kept_code() {
   facts_.device_only.insert({"threadIdx", "blockIdx", "blockDim", "gridDim", "warpSize"});
   facts_.inline_namespaces.insert("__cxx11");
 
+  for (const std::string& kernel : kernels_) {
+    if (functions_.at(kernel) > 1) facts_.overloaded_kernels.insert(kernel);
+  }
+
   std::vector<Token> own_code;
   for (const std::size_t i : kept_) {
-    const Token& token = text_.tokens()[i];
-    if (is_own_file_[text_.place(i).file]) {
-      own_code.push_back(token);
-      if (dropped_.contains(i)) own_code.push_back(text_.tokens()[dropped_.at(i) - 1]);
-    }
-    const auto kernel = kernel_definitions_.find(token.text);
-    if (kernel == kernel_definitions_.end()) continue;
-    const bool is_other_function = text_.is(i + 1, "(") && !kernel_names_.contains(i);
-    if (kernel->second > 1 || is_other_function) facts_.overloaded_kernels.emplace(token.text);
+    if (!is_own_file_[text_.place(i).file]) continue;
+    own_code.push_back(text_.tokens()[i]);
+    if (dropped_.contains(i)) own_code.push_back(text_.tokens()[dropped_.at(i) - 1]);
   }
   const std::vector<std::string> members = scan_members(own_code);
   const std::set<std::string> distinct(members.begin(), members.end());

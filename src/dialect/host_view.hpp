@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -35,7 +36,7 @@ struct HostFacts {
   std::map<std::string, std::string, std::less<>> kernel_scopes;
   /// What is declared for the device alone, such as `__syncthreads` and `threadIdx`.
   Names device_only;
-  /// The kernels that share their names with other functions.
+  /// With their namespaces, the kernels that share their names with other functions.
   Names overloaded_kernels;
   /// Those of libraries, whose names hold versions and architectures.
   Names inline_namespaces;
@@ -72,6 +73,8 @@ class HostView {
   void drop_body(const Head& head, std::string replacement);
   void read_brace(std::size_t i);
   [[nodiscard]] std::string scope() const;
+  /// The name at a token, with the namespaces around it and before it.
+  [[nodiscard]] std::string qualified(std::size_t token) const;
   void read_user_token(std::size_t i);
   void read_kept_code();
   void require_nvcc(std::size_t token, std::string_view cause);
@@ -80,8 +83,8 @@ class HostView {
   HostEdits edits_;
   HostFacts facts_;
   std::vector<bool> is_own_file_;
-  /// For each brace that is open, the namespaces that it opens, as "outer::inner::".
-  std::vector<std::string> scopes_;
+  /// For each brace that is open, the namespaces that it opens, as "outer::inner::"; nothing for a class or a body.
+  std::vector<std::optional<std::string>> scopes_;
   /// The end of each body that is dropped, by its start.
   std::map<std::size_t, std::size_t> dropped_;
   /// The tokens that are kept of the user's files, in order.
@@ -92,9 +95,11 @@ class HostView {
   std::size_t variable_until_ = 0;
   /// The words of the user's host code.
   std::set<std::string_view> host_words_;
-  /// The count of the definitions of each kernel, and the tokens that name kernels in their declarations.
-  std::map<std::string_view, int> kernel_definitions_;
-  std::set<std::size_t> kernel_names_;
+  /// The user's kernels, and for each name the count of its definitions as a kernel and of its other declarations.
+  std::set<std::string> kernels_;
+  std::map<std::string, int> functions_;
+  /// The token that names the kernel whose declaration was read last.
+  std::optional<std::size_t> kernel_name_;
   /// The functions that are declared `__host__`, and those of them whose declarations the user wrote with no body.
   std::set<std::string_view> host_functions_;
   std::set<std::string_view> declared_for_host_;

@@ -21,6 +21,9 @@
 namespace cukiln {
 namespace {
 
+// The assembler then works beside the compiler, and not for a second or two after it.
+constexpr const char* kPipe = "-pipe";
+
 Words host_command(const Tools& tools, std::size_t index) {
   Words command = tools.compiler();
   for (const Words& flags : {tools.include_flags(), tools.cuda_include_flags(), flags_of_source(tools.spec(), index)})
@@ -88,8 +91,9 @@ class FileCompiler {
   }
 
   CompiledFile compile_host_source() {
-    const Words command = host_command(tools_, index_);
+    Words command = host_command(tools_, index_);
     compiled_.read.search = tools_.search_list(command);
+    command.emplace_back(kPipe);
     compile_source(command, UserFileTest(tools_, tools_.compiler()), {});
     compiled_.object.description = {.path = path_};
     return std::move(compiled_);
@@ -209,7 +213,8 @@ class FileCompiler {
     Words command = tools_.compiler(flags_.host_compiler);
     append(command, flags_for_view(flags_.host));
     append(command, tools_.cuda_include_flags());
-    append(command, {"-fpermissive", "-Wno-narrowing", "-Wno-attributes", "-fPIC", "-fno-lto", "-c", "-x", "c++"});
+    append(command,
+           {"-fpermissive", "-Wno-narrowing", "-Wno-attributes", "-fPIC", "-fno-lto", kPipe, "-c", "-x", "c++"});
     const bool needs_lines = with_placeholder == nullptr || lines.has_fixed_line;
     view_key_ = digest(
         encode(tools_.key_of(command), path_, needs_lines ? digest(view.render()) : view.digest_without_lines()));

@@ -97,9 +97,11 @@ std::vector<ElfSymbol> read_symbols(std::string_view file) {
                                                        .bytes = {}});
     const bool has_long_index = entry.st_shndx == SHN_XINDEX && elf.long_indices;
     if (!symbol.is_variable || !symbol.is_defined || (entry.st_shndx >= SHN_LORESERVE && !has_long_index)) continue;
-    const std::string_view contents =
-        elf.contents(has_long_index ? item_of<Elf64_Word>(elf.contents(*elf.long_indices), i) : entry.st_shndx);
-    if (entry.st_value <= contents.size()) symbol.bytes = contents.substr(entry.st_value, entry.st_size);
+    const std::uint64_t section =
+        has_long_index ? item_of<Elf64_Word>(elf.contents(*elf.long_indices), i) : entry.st_shndx;
+    const std::string_view contents = elf.contents(section);
+    const std::uint64_t offset = entry.st_value - elf.section(section).sh_addr;
+    if (offset <= contents.size()) symbol.bytes = contents.substr(offset, entry.st_size);
   }
   return symbols;
 }

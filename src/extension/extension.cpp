@@ -52,6 +52,7 @@ class Builder {
     for (std::size_t i = 0; i < count(); ++i) {
       FileObject& file = files_[i];
       const bool is_lazy = file.record.description.route == Route::lazy;
+      for (const Input& input : file.user_inputs) require_unchanged(input.path, start_);
       log_route(file);
       state->files.push_back({.description = std::move(file.record.description),
                               .device = is_lazy ? std::move(devices_[i]) : std::nullopt,
@@ -112,6 +113,7 @@ class Builder {
                          description.reason.empty() ? "" : ", since ", description.reason));
   }
 
+  std::chrono::system_clock::time_point start_ = std::chrono::system_clock::now();
   Tools tools_;
   ObjectCache cache_;
   /// These are by the index of each source.
@@ -157,8 +159,13 @@ DeviceSource device_source_of(const ExtensionSpec& spec, std::size_t index) {
   ProgramOptions for_nvcc = options;
   for_nvcc.compiler = Compiler::nvcc;
   for (const fs::path& dir : spec.platform.include_dirs) append(for_nvcc.options, {"-isystem", dir});
-  return {.program = Program::from_file(path, options),
-          .make_nvcc_program = [path, for_nvcc] { return Program::from_file(path, for_nvcc); }};
+  const Program program = Program::from_file(path, options);
+  for_nvcc.name = program.name();
+  // It has the source as it is now, since `load_inline` writes each later text to the same file.
+  const auto make_nvcc_program = [source = recipe_of(program).snapshot->tree().source, path, for_nvcc] {
+    return make_program(recipe_of_source(source, path, for_nvcc, {}));
+  };
+  return {.program = program, .make_nvcc_program = make_nvcc_program};
 }
 
 Extension Extension::build(const ExtensionSpec& spec) {

@@ -127,7 +127,10 @@ constexpr auto kArchFamilies = std::to_array<std::pair<std::string_view, std::st
 
 }  // namespace
 
-Words split_flags(const Words& flags) { return shell_words(fmt::format("{}", fmt::join(flags, " "))); }
+// Flags that were written for torch's builder pass through ninja, where `$$` stands for `$`.
+Words split_flags(const Words& flags) {
+  return shell_words(replace_all(fmt::format("{}", fmt::join(flags, " ")), "$$", "$"));
+}
 
 bool is_cuda_source(const ExtensionSpec& spec, std::size_t index) {
   const fs::path suffix = spec.sources.at(index).extension();

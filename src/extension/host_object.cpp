@@ -98,8 +98,9 @@ class ObjectReader {
     }
     if (instance.parameters.empty() && facts_.kernel_scopes.contains(base))
       instance.name = facts_.kernel_scopes.at(base) + base;
-    const std::string expression =
-        facts_.overloaded_kernels.contains(base) ? overload_expression(instance) : instance.name;
+    const std::string expression = facts_.overloaded_kernels.contains(instance.name.substr(0, instance.name.find('<')))
+                                       ? overload_expression(instance)
+                                       : instance.name;
     if (!can_be_spelled(expression))
       return fmt::format("NVRTC cannot be given the name of {}", shortened(instance.name));
 

@@ -151,14 +151,6 @@ void add_shadowing_names(const FilesRead& read, Tracker& tracker) {
   for (const std::string& dir : user_dirs) tracker.add_absent(dir, found_later);
 }
 
-// A time in the future, as a file server may give, says nothing.
-bool has_changed_since(const fs::path& path, std::chrono::system_clock::time_point start) {
-  struct stat status{};
-  if (::stat(path.c_str(), &status) != 0) return true;
-  const std::chrono::system_clock::time_point changed(std::chrono::nanoseconds(nanoseconds(status.st_ctim)));
-  return changed > start && changed <= std::chrono::system_clock::now();
-}
-
 bool still_holds(const FolderState& folder, const fs::path& dir) {
   if (!folder.absent.empty()) {
     const auto was_absent = [&](const std::string& name) { return std::ranges::binary_search(folder.absent, name); };
@@ -200,14 +192,21 @@ bool UserFileTest::operator()(const std::string& path) {
   return known->second;
 }
 
+void require_unchanged(const fs::path& path, std::chrono::system_clock::time_point start) {
+  struct stat status{};
+  const bool is_there = ::stat(path.c_str(), &status) == 0;
+  const std::chrono::system_clock::time_point changed(std::chrono::nanoseconds(nanoseconds(status.st_ctim)));
+  // A time in the future, as a file server may give, says nothing.
+  if (!is_there || (changed > start && changed <= std::chrono::system_clock::now()))
+    throw ChangedInputError(fmt::format("{} kept changing while it was being compiled", path.native()));
+}
+
 TrackedInputs track_inputs(const FilesRead& read, const fs::path& working_dir) {
   TrackedInputs inputs;
   Tracker tracker(working_dir);
   for (const auto& [path, dropped] : read.user) {
-    const std::optional<std::string> bytes = read_if_possible(working_dir / path);
-    if (!bytes || has_changed_since(working_dir / path, read.start))
-      throw ChangedInputError(fmt::format("{} kept changing while it was being compiled", path));
-    const std::string text = as_text(*bytes);
+    const std::string text = as_text(read_if_possible(working_dir / path).value_or(""));
+    require_unchanged(working_dir / path, read.start);
     inputs.user.push_back({.path = path, .skeleton = skeleton_of(text, dropped)});
     tracker.add_tests(path, text);
   }

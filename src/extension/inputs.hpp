@@ -87,6 +87,9 @@ class ChangedInputError : public CompileError {
   using CompileError::CompileError;
 };
 
+/// Throws that error if the file has changed since `start`, or is gone.
+void require_unchanged(const fs::path& path, std::chrono::system_clock::time_point start);
+
 struct TrackedInputs {
   std::vector<UserFile> user;
   std::vector<FolderState> folders;

@@ -137,10 +137,11 @@ CUkernel LazyFile::kernel(std::size_t stub, int device) {
   const RelaxedCapture relaxed;
   const ContextGuard guard(device);
   Loaded& loaded = by_architecture_[device_info(device).sm];
+  if (loaded.kernels.contains(stub)) return loaded.kernels.at(stub);
   const StubDescription& wanted = description_.stubs.at(stub);
   const Module* module = loaded.whole != nullptr ? loaded.whole : &module_for(&wanted, loaded, device);
   if (module->entry().kernel(wanted.name)->has_state()) module = &whole_module(loaded, device);
-  return module->kernel(module->entry().kernel(wanted.name)->symbol);
+  return loaded.kernels.emplace(stub, module->kernel(module->entry().kernel(wanted.name)->symbol)).first->second;
 }
 
 Module::Storage LazyFile::variable(std::size_t shadow, int device) {
@@ -183,7 +184,8 @@ const Module& LazyFile::nvrtc_module(const StubDescription* stub, Loaded& loaded
                              : load(grouped(source_.program, description_), whole_set(description_), loaded, device);
   const std::string mismatch = mismatch_in(module.entry(), description_, stub);
   if (!mismatch.empty())
-    throw CompileError(fmt::format("{}, so {} cannot be launched as it is", mismatch, source_.program.name()));
+    throw CompileError(
+        fmt::format("the host code and the device code of {} disagree: {}", source_.program.name(), mismatch));
   return module;
 }
 

@@ -47,6 +47,8 @@ class LazyFile {
     const Module* whole = nullptr;
     /// The compiles that have failed, by their stubs' names, and by "" for the whole.
     std::map<std::string, std::exception_ptr> failures;
+    /// By the index of each stub. A kernel stays in its first module, since the host may have set its attributes there.
+    std::map<std::size_t, CUkernel> kernels;
     /// By the index of each shadow.
     std::map<std::size_t, std::string> variable_symbols;
   };

@@ -62,6 +62,8 @@ def test_a_launch_has_its_configuration_and_converts_its_arguments(sample, drive
         ("small", "_Z5smallIiE", [SEVEN]),
         ("special", "_Z7specialIcE", [b"a"]),
         ("twin", "_Z4twinIiEvT_", [SEVEN]),
+        ("namesake", "8namesakeEi", [SEVEN]),
+        ("instantiated", "_Z12instantiatedIiEvT_", [SEVEN]),
         ("from_table", "8internali", [SEVEN]),
         ("by_pointer", "7unnamedIiE", [SEVEN]),
         ("by_runtime", "8internali", [SEVEN]),

@@ -50,6 +50,7 @@ def test_loading_again_gives_the_same_module_or_the_new_code(tmp_path, name):
         explain(os)
 
 
+@pytest.mark.full
 def test_a_library_with_kernels_needs_no_toolkit_and_no_gpu(tmp_path, name):
     source = write(tmp_path / "k.cu", "template <class T> __global__ void k(T) {}\nvoid f() { k<<<1, 1>>>(1); }")
     (tmp_path / "bin").mkdir()
@@ -99,6 +100,24 @@ def test_a_module_of_pybind11_with_a_kernel(name):
     for module, line in [(first, 5), (second, 6)]:
         with pytest.raises(RuntimeError, match=rf'cuda\.cu":{line}, .*no vector'):
             module.twice(torch.ones(2, 2))
+
+
+@pytest.mark.full
+def test_a_new_build_binds_its_classes_again(name):
+    text = """#include <pybind11/pybind11.h>
+        struct A { virtual ~A() = default; int value = 7; };
+        namespace n { template <class T> struct B : A {}; enum class E { one }; }
+        __global__ void k(int* p) { *p = VALUE; }
+        PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {
+          pybind11::class_<A>(m, "A");
+          pybind11::class_<n::B<int>, A>(m, "B").def(pybind11::init<>());
+          pybind11::enum_<n::E>(m, "E").value("one", n::E::one);
+          m.def("value", [](A& a, n::E) { return a.value; });
+        }"""
+    modules = [load_inline(name, "", text.replace("VALUE", value), no_implicit_headers=True) for value in "123"]
+    assert [module.value(module.B(), module.E.one) for module in modules] == [7] * 3
+    with pytest.raises(TypeError):
+        modules[1].value(modules[0].B(), modules[1].E.one)
 
 
 @pytest.mark.full

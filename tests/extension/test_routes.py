@@ -2,11 +2,12 @@
 
 import shutil
 import struct
+import sys
 
 import cukiln
 import pytest
 from extension.building import CALL, build, cached, reasons, routes
-from support import write
+from support import python, with_driver, write
 
 needs_nvcc = pytest.mark.skipif(shutil.which("nvcc") is None, reason="there is no nvcc")
 full = pytest.mark.full
@@ -57,10 +58,24 @@ def test_a_file_that_cannot_be_lazy_is_known_at_the_load(tmp_path, empty_nvcc, t
     assert cached(build([source], cuda_cflags=flags, arch_list="8.0")) == [False]
 
 
+def test_the_user_can_choose_nvcc(tmp_path, empty_nvcc, monkeypatch):
+    monkeypatch.setenv("CUKILN_NVCC_FILES", "other.cu:k*")
+    assert reasons(build([write(tmp_path / "k.cu", "")])) == ["CUKILN_NVCC_FILES names it"]
+
+
 def test_a_list_of_architectures_is_checked(tmp_path, empty_nvcc):
     source = write(tmp_path / "k.cu", "")
     with pytest.raises(cukiln.ArgumentError, match="`9` in TORCH_CUDA_ARCH_LIST"):
         build([source], arch_list="8.0;9")
+
+
+@needs_nvcc
+@full
+def test_relocatable_code_is_linked_by_nvcc(tmp_path):
+    first = write(tmp_path / "a.cu", "__device__ int f(); __global__ void k(int* p) { *p = f(); }")
+    second = write(tmp_path / "b.cu", "__device__ int f() { return 1; }")
+    flags = {"cuda_cflags": ["-rdc=true"], "dlink_flags": ["-dlink", "-Xcompiler", "-fPIC"]}
+    assert routes(build([first, second], ldflags=["-Wl,--no-undefined"], **flags)) == ["nvcc", "nvcc"]
 
 
 @needs_nvcc
@@ -145,11 +160,14 @@ def test_nvcc_builds_what_nvrtc_gets_wrong_or_refuses(tmp_path, load, driver, co
 @needs_nvcc
 @full
 def test_nvcc_is_not_given_a_file_that_has_changed_since_the_load(tmp_path, load):
-    source = write(tmp_path / "k.cu", DIFFERING)
-    loaded = load(source)
-    write(source, DIFFERING + "\n// Later.")
+    header = write(tmp_path / "k.cuh", DIFFERING)
+    source = write(tmp_path / "k.cu", '#include "k.cuh"')
+    first, second = load(source), load(source)
+    write(source, "A later text.")
+    assert first.order() == 0
+    write(header, DIFFERING + "\n// Later.")
     with pytest.raises(RuntimeError, match="has the offset"):
-        loaded.order()
+        second.order()
 
 
 @pytest.mark.parametrize("name", ["k.cpp", pytest.param("k.cu", marks=needs_nvcc)])
@@ -158,6 +176,12 @@ def test_an_error_in_host_code_shows_the_user_s_line(tmp_path, name):
     with pytest.raises(RuntimeError, match=rf"(?s)Error building extension 'sample'.*{name}[:(]4\b.*missing") as error:
         build([write(tmp_path / name, kernel + "int f() { return missing; }\n")])
     assert isinstance(error.value, cukiln.CompileError)
+
+
+@full
+def test_an_error_that_only_fpermissive_allows_is_still_one(tmp_path, empty_nvcc):
+    extension = build([write(tmp_path / "k.cu", "int* f(void* p) { return p; }")])
+    assert "k.cu:1:26: warning: invalid conversion" in reasons(extension)[0]
 
 
 def test_what_is_missing_is_named(tmp_path):
@@ -175,6 +199,29 @@ def test_a_stream_for_each_thread(tmp_path, load, driver):
     source = write(tmp_path / "k.cu", CALL + "__global__ void k() {}\nCALL(launch) { k<<<1, 1>>>(); return 0; }")
     load(source, cuda_cflags=["--default-stream per-thread"]).launch()
     assert [event["stream"] for event in driver.events("launch")] == [2]
+
+
+@full
+def test_a_kernel_keeps_its_module_on_a_second_device_of_its_architecture(tmp_path, runtime):
+    text = """
+        __device__ int total;
+        template <int N> __global__ void add() { total += N; }
+        template <int N> __global__ void alone() {}
+        CALL(launch) { alone<1><<<1, 1>>>(); add<1><<<1, 1>>>(); return cudaGetLastError(); }
+        CALL(allow) { return cudaFuncSetAttribute(alone<1>, cudaFuncAttributeMaxDynamicSharedMemorySize, 60000); }
+        CALL(launch_large) { alone<1><<<1, 1, 60000>>>(); return cudaGetLastError(); }
+    """
+    write(tmp_path / "k.cu", CALL + text)
+    code = f"""
+        import ctypes, pathlib
+        from extension.building import Loaded, build
+        loaded = Loaded(build(["k.cu"], ldflags={runtime}), pathlib.Path.cwd())
+        for device in (0, 1, 0):
+            ctypes.CDLL("libcuda.so.1").standin_set_device(device)
+            print(loaded.launch_large(), loaded.allow(), loaded.launch(), loaded.launch_large())
+    """
+    env = {**with_driver("90,90"), "PYTHONPATH": ":".join(sys.path)}
+    assert python(code, env=env).stdout == "1 0 0 0\n1 0 0 0\n0 0 0 0\n"
 
 
 def test_each_architecture_gets_its_own_code_and_precompile_builds_it_all(tmp_path, load, driver, compiles):

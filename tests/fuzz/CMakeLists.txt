@@ -29,5 +29,8 @@ set(outline_sources dialect/declaration_parser.cpp dialect/outline.cpp dialect/p
 add_fuzzer(outline ${outline_sources})
 add_fuzzer(device_view ${outline_sources} dialect/device_view.cpp dialect/keep_rules.cpp dialect/reachability.cpp dialect/rendering.cpp)
 
+add_fuzzer(host_view dialect/host_lines.cpp dialect/host_skeleton.cpp dialect/host_syntax.cpp dialect/host_text.cpp dialect/host_view.cpp
+           source/declarations.cpp source/expression.cpp source/includes.cpp source/lexer.cpp util/digest.cpp util/guarded.cpp)
+
 add_fuzzer(ptx reflect/certain_pointers.cpp reflect/effects.cpp reflect/instructions.cpp reflect/ptx.cpp reflect/storage.cpp)
 add_fuzzer(logs compiler/diagnostics.cpp reflect/demangle.cpp source/lexer.cpp)

@@ -86,6 +86,12 @@ def test_an_extension_of_torch_s_runs_and_follows_edits(tmp_path):
         with_factor("misspelt").scale(y)
     assert with_factor("4").scale(y).tolist() == [24] * 8
 
+    if shutil.which("nvcc"):
+        # The macro's text is "1" under NVRTC, and its own name under nvcc.
+        only_for_nvcc = with_factor("[] { static_assert(sizeof(C10_STRINGIZE(__CUDACC_RTC__)) > 2); return 2; }()")
+        assert only_for_nvcc.scale(y).tolist() == [48] * 8
+        assert explain(only_for_nvcc)[1].route == "nvcc"
+
 
 @needs_nvcc
 def test_a_file_with_thrust_s_algorithms_goes_to_nvcc(tmp_path):

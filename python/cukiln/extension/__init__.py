@@ -1,4 +1,4 @@
-"""A drop-in for `torch.utils.cpp_extension`, which builds an extension's host code at once and each kernel at its first launch."""
+"""A drop-in for `torch.utils.cpp_extension`, which compiles each kernel at its first launch."""
 
 import importlib.util
 from typing import TYPE_CHECKING, Any

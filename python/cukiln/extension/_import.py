@@ -81,7 +81,7 @@ def _import_module(name: str, path: str, number: int) -> ModuleType:
 
 
 def import_extension(name: str, extension: _core.Extension, directory: str, is_python_module: bool) -> ModuleType | str:
-    """Returns the module, or the path of a library that is not one. What was last loaded under `name` serves if it is the same."""
+    """Returns the module, or the path of a library that is not one. An unchanged extension is not loaded again."""
     with _loading:
         earlier = [version for version in _versions if version.name == name]
         if earlier and earlier[-1].extension.fingerprint() == extension.fingerprint():
@@ -93,7 +93,7 @@ def import_extension(name: str, extension: _core.Extension, directory: str, is_p
         # torch's builder would take a library in the directory itself for its own.
         path = os.path.join(directory, "cukiln", f"{name}_v{len(earlier)}.so" if earlier else f"{name}.so")
         with locked(directory, "library"):
-            write_if_changed(path, extension.library(), mode=0o777)
+            write_if_changed(path, extension.library_for_reload(len(earlier)), mode=0o777)
             try:
                 with replacing_operators(name, extension):
                     extension.load(path)
@@ -151,5 +151,5 @@ class Explanation(list[FileRoute]):
 
 
 def explain(extension: ModuleType | str | os.PathLike[str]) -> Explanation:
-    """Each source's route, and the reason for a slow one. It takes an extension's module, its library's path or its name."""
+    """Each source's route, and the reason for a slow one. It takes a module, a library's path or a name."""
     return Explanation(FileRoute(*file) for file in extension_of(extension).files())

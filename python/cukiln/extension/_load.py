@@ -1,4 +1,4 @@
-"""`load` and `load_inline`, with the arguments of torch's. Neither imports torch's builder, which takes longer than they do."""
+"""`load` and `load_inline`, with the arguments of torch's. Neither imports torch's builder, which is slow to import."""
 
 from __future__ import annotations
 
@@ -71,7 +71,7 @@ def default_build_directory(name: str) -> str:
 
 
 def abi_flags() -> list[str]:
-    """What torch's builder adds before 2.9, so that an extension has the ABI of torch's own pybind11 and C++ library."""
+    """What older releases of torch's builder add, so that an extension has the ABI of torch's own code."""
     import torch
 
     names = ("COMPILER_TYPE", "STDLIB", "BUILD_ABI")

@@ -3,10 +3,11 @@
 // The CUDA runtime knows a kernel or a variable by the address that nvcc registered for it. So the linker's `--wrap`
 // sends the library's own calls here, where a lazy kernel is exchanged for the driver's handle, which the runtime takes
 // as well. The runtime still makes each call, so its errors reach `cudaGetLastError`. Other addresses pass through.
-#include <dlfcn.h>
-#include <stdio.h>
-
-#include <stdexcept>
+//
+// It includes no header, since <stdexcept> alone would triple the time of its compile, which every link waits for.
+namespace std {
+[[noreturn]] __attribute__((visibility("default"))) void __throw_runtime_error(const char*);
+}
 
 namespace {
 
@@ -28,6 +29,10 @@ extern "C" {
 
 extern __attribute__((visibility("default"))) cukiln_extension_table cukiln_extension;
 
+void* dlopen(const char*, int);
+void* dlsym(void*, const char*);
+int asprintf(char**, const char*, ...);
+
 Error cudaGetDevice(int*);
 Error __cudaPopCallConfiguration(Dim3*, Dim3*, Size*, Stream*);
 Error cudaMemcpy(void*, const void*, Size, int);
@@ -37,7 +42,8 @@ Error cudaMemcpyAsync_ptsz(void*, const void*, Size, int, Stream);
 
 // A static constructor has asked for a kernel, while cukiln is still loading the library. A wheel has its own.
 __attribute__((weak)) void cukiln_extension_bootstrap(cukiln_extension_table* table) {
-  void* const library = dlopen("libcukiln.so", RTLD_LAZY | RTLD_NOLOAD);
+  constexpr int kOnlyIfLoaded = 5;  // RTLD_LAZY | RTLD_NOLOAD
+  void* const library = dlopen("libcukiln.so", kOnlyIfLoaded);
   void* const connect = library == nullptr ? nullptr : dlsym(library, "cukiln_connect_loading");
   if (connect != nullptr) reinterpret_cast<void (*)(cukiln_extension_table*)>(connect)(table);
 }
@@ -50,9 +56,9 @@ cukiln_found find(const void* address, cukiln_use use) {
   if (__atomic_load_n(&cukiln_extension.find, __ATOMIC_ACQUIRE) == nullptr)
     cukiln_extension_bootstrap(&cukiln_extension);
   if (cukiln_extension.find == nullptr)
-    throw std::runtime_error("this library's kernels are compiled by cukiln, so load it with cukiln.extension.load");
+    std::__throw_runtime_error("this library's kernels are compiled by cukiln, so load it with cukiln.extension.load");
   const cukiln_found found = cukiln_extension.find(cukiln_extension.context, address, use);
-  if (found.error != nullptr) throw std::runtime_error(found.error);
+  if (found.error != nullptr) std::__throw_runtime_error(found.error);
   return found;
 }
 

@@ -49,6 +49,10 @@ template <class T> __global__ void special(T value) {}
 template <> __global__ void special<char>(char value) {}
 template <class T> __global__ void twin(T value) {}
 template <class T> void twin(T value, int) { twin<T><<<1, 1>>>(value); }
+template <class T> __global__ void instantiated(T value) {}
+template __global__ void instantiated<int>(int);
+namespace { __global__ void namesake(int value) {} }
+int namesake(int value, int) { return value; }
 template <class T> __global__ void never_launched(T value) {}
 
 CALL(launch_plain) { plain<<<dim3(2, 3), threads(), 16, (cudaStream_t)5>>>(7, 1); return cudaGetLastError(); }
@@ -68,6 +72,7 @@ CALL(launch_with_function) { with_function<float, thrice><<<1, 1>>>(nullptr); re
 CALL(launch_small) { small<<<1, 1>>>(7); return 0; }
 CALL(launch_special) { special<<<1, 1>>>('a'); return 0; }
 CALL(launch_twin) { twin(7, 0); return 0; }
+CALL(launch_namesake) { namesake<<<1, 1>>>(namesake(7, 0)); return 0; }
 CALL(host_functions) { return Lane::both(1) + max(3, 4) + (int)rsqrtf(0.01f); }
 
 struct Table { void (*kernels[2])(int); };
@@ -75,7 +80,7 @@ static const Table table{{c_name, internal}};
 CALL(launch_from_table) { const Table* t = &table; t->kernels[1]<<<1, 1>>>(7); return 0; }
 CALL(launch_by_pointer) { auto kernel = &unnamed<int>; if (kernel) (*kernel)<<<1, 1>>>(7); return 0; }
 CALL(launch_by_runtime) { int value = 7; void* all[] = {&value}; return cudaLaunchKernel((void*)internal, 1, 1, all, 0, 0); }
-CALL(launch_cooperative) { int value = 7; void* all[] = {&value}; return cudaLaunchCooperativeKernel(c_name, 1, 1, all); }
+CALL(launch_cooperative) { int value = 7; void* all[] = {&value}; return cudaLaunchCooperativeKernel((void*)c_name, 1, 1, all); }
 CALL(launch_ex) { cudaLaunchConfig_t config{dim3(1), dim3(1)}; return cudaLaunchKernelEx(&config, unnamed<int>, 7); }
 CALL(launch_too_large) { c_name<<<1, 2048>>>(7); return cudaGetLastError(); }
 CALL(launch_much_shared) { c_name<<<1, 1, 100000>>>(7); return cudaGetLastError(); }

@@ -1,4 +1,4 @@
-// Lets a new build of an extension take the place of one that has registered operators with torch.
+// Lets a process load a new build of an extension that has registered operators with torch, or classes with pybind11.
 //
 // Each `TORCH_LIBRARY` block is a static object that starts with a `torch::Library`, whose `reset` takes back all that
 // was registered through it. The library's symbols say where those objects are.
@@ -6,10 +6,12 @@
 #include <link.h>
 
 #include <algorithm>
+#include <set>
 
 #include "extension/elf.hpp"
 #include "extension/state.hpp"
 #include "reflect/demangle.hpp"
+#include "source/lexer.hpp"
 #include "util/text.hpp"
 
 namespace cukiln {
@@ -27,7 +29,41 @@ bool is_registering_block(const ElfSymbol& symbol) {
   return contains(name, "_static_init_") && !contains(name, " ");
 }
 
+// The class `T` of each `pybind11::class_<T, ...>` that has a function in the library.
+std::set<std::string> bound_classes(const std::vector<ElfSymbol>& symbols) {
+  constexpr std::string_view kBinder = "pybind11::class_<";
+  std::set<std::string> classes;
+  for (const ElfSymbol& symbol : symbols) {
+    if (!symbol.name.starts_with("_ZN8pybind116class_I") || !contains(symbol.name, "7dealloc")) continue;
+    const std::string function = demangle(std::string(symbol.name));
+    const std::size_t end = function.rfind(">::dealloc");
+    if (!function.starts_with(kBinder) || end == std::string::npos) continue;
+    // The other arguments are its bases, which may be torch's own, and its holder.
+    classes.insert(split_types(std::string_view(function).substr(kBinder.size(), end - kBinder.size())).front());
+  }
+  return classes;
+}
+
 }  // namespace
+
+// The name in a class's `type_info` starts with a digit or an `N`, and gets a character that none starts with.
+std::string Extension::library_for_reload(std::size_t count) const {
+  constexpr std::string_view kMarks = "!#$%&()+,-./:;<=>?@[]^_`{|}~";
+  constexpr std::string_view kNameOf = "typeinfo name for ";
+  const std::string& original = state_->library;
+  std::string library = original;
+  if (count == 0) return library;
+  const std::vector<ElfSymbol> symbols = read_symbols(original);
+  const std::set<std::string> classes = bound_classes(symbols);
+  for (const ElfSymbol& symbol : symbols) {
+    // A name that starts with `*` is compared by its address.
+    if (!symbol.name.starts_with("_ZTS") || symbol.bytes.empty() || symbol.bytes.starts_with('*')) continue;
+    const std::string name = demangle(std::string(symbol.name));
+    if (!name.starts_with(kNameOf) || !classes.contains(name.substr(kNameOf.size()))) continue;
+    library[offset_in(original, symbol.bytes)] = kMarks[count % kMarks.size()];
+  }
+  return library;
+}
 
 // A stripped library still has the names of the functions that it calls.
 bool Extension::registers_operators() const {
