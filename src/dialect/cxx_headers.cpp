@@ -9,9 +9,11 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
 #include <map>
 #include <vector>
 
+#include "source/host_folders.hpp"
 #include "util/text.hpp"
 
 namespace cukiln {
@@ -238,8 +240,8 @@ constexpr auto kHeaders = std::to_array<Header>({
 // clang-format on
 
 const Header* header_named(std::string_view name) {
-  const auto* found = std::ranges::find_if(
-      kHeaders, [&](const Header& header) { return std::ranges::count(split(header.names, " "), name) > 0; });
+  const auto* found =
+      std::ranges::find_if(kHeaders, [&](const Header& header) { return matches_any(header.names, name); });
   return found == kHeaders.end() ? nullptr : found;
 }
 
@@ -305,30 +307,57 @@ std::string feature_macros(const Contents& contents) {
   return text + "#include <cukiln/std/features.h>\n#endif\n";
 }
 
-// The words of NVIDIA's headers open no gate, so CUB and Thrust get all that they include.
-std::string gated_topics(const Contents& contents) {
-  std::string text =
-      "#if defined(__cukiln_inside_cccl) || defined(__cukiln_uses_std)\n#include <cukiln/std/config.h>\n";
+enum class Gates : std::uint8_t { open, by_words };
+
+std::string includes_of_topics(const Contents& contents, Gates gates) {
+  std::string text = "#include <cukiln/std/config.h>\n";
   for (const Topic& topic : kTopics) {
     const auto visible = contents.topics.find(topic.name);
     if (visible == contents.topics.end()) continue;
-    const auto gates = split(topic.gates.empty() ? last_part(topic.name) : topic.gates, " ");
-    text += fmt::format("#if __cplusplus >= {}L && (defined(__cukiln_inside_cccl) || defined(__cukiln_uses_{}))\n",
-                        static_cast<int>(std::max(topic.since, visible->second)),
-                        fmt::join(gates, ") || defined(__cukiln_uses_"));
-    text += fmt::format("#include <cukiln/std/{}.h>\n#endif\n", topic.name);
+    const std::string include =
+        from(std::max(topic.since, visible->second), fmt::format("#include <cukiln/std/{}.h>", topic.name));
+    if (gates == Gates::open) {
+      text += include;
+      continue;
+    }
+    const auto starts = split(topic.gates.empty() ? last_part(topic.name) : topic.gates, " ");
+    text += fmt::format("#if defined(__cukiln_uses_{})\n{}#endif\n", fmt::join(starts, ") || defined(__cukiln_uses_"),
+                        include);
   }
-  return text + "#endif\n";
+  return text;
+}
+
+// A header's topics are included by a file in one of these folders. Words such as `size` and `count` then change what
+// the compiler reads, and so spoil its parsed headers, only in a source that has the word `std`.
+constexpr std::string_view kAllTopics = "cukiln/std/all_of/";
+constexpr std::string_view kUsedTopics = "cukiln/std/used_of/";
+
+// The words of NVIDIA's headers open no gate, so CUB and Thrust get all that they include.
+std::string choice_of_topics(std::string_view header) {
+  return fmt::format(
+      "#if defined(__cukiln_inside_cccl)\n#include <{1}{0}>\n#elif defined(__cukiln_uses_std)\n#include "
+      "<{2}{0}>\n#endif\n",
+      header, kAllTopics, kUsedTopics);
 }
 
 }  // namespace
 
 std::optional<std::string> cxx_header(std::string_view name) {
+  std::optional<Gates> gates;
+  if (name.starts_with(kAllTopics)) {
+    gates = Gates::open;
+    name.remove_prefix(kAllTopics.size());
+  } else if (name.starts_with(kUsedTopics)) {
+    gates = Gates::by_words;
+    name.remove_prefix(kUsedTopics.size());
+  }
   if (header_named(name) == nullptr) return std::nullopt;
+
   Contents contents;
   add_header(contents, kPrelude, cxx11);
   add_header(contents, name, cxx11);
-  std::string text = c_headers(contents) + feature_macros(contents) + gated_topics(contents);
+  if (gates) return includes_of_topics(contents, *gates);
+  std::string text = c_headers(contents) + feature_macros(contents) + choice_of_topics(name);
   // The operator `<=>` needs this topic, and has no word that could open a gate.
   if (name == "compare") text += from(cxx20, "#include <cukiln/std/compare.h>");
   return text;

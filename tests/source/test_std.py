@@ -16,7 +16,30 @@ RELAXED = "--expt-relaxed-constexpr"
 KERNEL = 'extern "C" __global__ void k(double* o, const float* x)'
 # What nvcc includes of the C++ library ahead of every file.
 UNASKED = "#include <cmath>\n#include <cstdlib>\n#include <new>\n#include <utility>\n"
-HEADERS = ["algorithm", "array", "atomic", "chrono", "complex", "cstddef", "functional", "iostream", "iterator", "limits", "map", "memory", "mutex", "numeric", "optional", "random", "string", "string_view", "tuple", "unordered_map", "variant", "vector"]
+HEADERS = [
+    "algorithm",
+    "array",
+    "atomic",
+    "chrono",
+    "complex",
+    "cstddef",
+    "functional",
+    "iostream",
+    "iterator",
+    "limits",
+    "map",
+    "memory",
+    "mutex",
+    "numeric",
+    "optional",
+    "random",
+    "string",
+    "string_view",
+    "tuple",
+    "unordered_map",
+    "variant",
+    "vector",
+]
 
 
 def gxx(text, standard, *flags):
@@ -93,11 +116,9 @@ def our_names():
     return sorted(declared_by_libstdcxx("#include <bits/stdc++.h>\n", 20, words) - in_c)
 
 
-# libstdc++ declares these in passing, for its own use, in headers in which they are of no use to others. And a word of
-# the last three is in our topics only as a member's name.
-DECLARED_IN_PASSING = set(
-    ["bad_cast", "byte", "char_traits", "find", "lock_guard", "locale", "mutex", "type_info", "uniform_int_distribution", "valarray", "ostream_iterator", "istream_iterator", "time_point", "lock"]
-)
+# libstdc++ declares these in passing, for its own use, in headers in which they are of no use to others.
+DECLARED_IN_PASSING = """bad_cast byte char_traits find istream_iterator locale lock_guard mutex ostream_iterator type_info
+                         uniform_int_distribution valarray"""
 
 
 @needs_oracle
@@ -109,7 +130,7 @@ def test_a_header_shows_the_names_that_libstdcxxs_does_and_no_others(header, sta
     theirs = declared_by_libstdcxx(UNASKED + include, standard, our_names())
     # A namespace can only take a name that is still free.
     free = "".join(f"namespace std {{ namespace {name} {{}} }}\n" for name in our_names() if name not in theirs)
-    source = include + using_lines(sorted(theirs - DECLARED_IN_PASSING)) + free + KERNEL + "{}"
+    source = include + using_lines(sorted(theirs - set(DECLARED_IN_PASSING.split()))) + free + KERNEL + "{}"
     assert ".entry k" in compile_ptx(source, f"-std=c++{standard}")
 
 

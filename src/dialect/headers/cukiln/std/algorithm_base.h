@@ -38,13 +38,13 @@ __CUKILN_CONSTEXPR20 _It2 swap_ranges(_It1 __first1, _It1 __last1, _It2 __first2
 template <class _It, class _Predicate>
 __CUKILN_CONSTEXPR14 _It __bisect(_It __first, _It __last, _Predicate __is_before) {
   for (__difference_of<_It> __count = std::distance(__first, __last); __count > 0;) {
-    const __difference_of<_It> __half = __count / 2;
-    _It __middle = std::next(__first, __half);
+    const __difference_of<_It> __step = __count / 2;
+    _It __middle = std::next(__first, __step);
     if (__is_before(*__middle)) {
       __first = ++__middle;
-      __count -= __half + 1;
+      __count -= __step + 1;
     } else {
-      __count = __half;
+      __count = __step;
     }
   }
   return __first;

@@ -20,13 +20,13 @@ enum float_denorm_style { denorm_indeterminate = -1, denorm_absent = 0, denorm_p
 // The constants of every kind of number. A format gives those that do not follow from the kind.
 template <class _Tp, class _Format>
 struct __limits {
-  static constexpr bool is_specialized = _Format::__is_integer || _Format::__is_float;
+  static constexpr bool is_specialized = _Format::__is_whole || _Format::__is_fractional;
   static constexpr bool is_bounded = is_specialized;
-  static constexpr bool is_signed = _Format::__is_signed;
-  static constexpr bool is_integer = _Format::__is_integer;
+  static constexpr bool is_signed = _Format::__has_negatives;
+  static constexpr bool is_integer = _Format::__is_whole;
   static constexpr bool is_exact = is_integer;
   static constexpr bool is_modulo = is_integer && !is_signed && _Format::__digits > 1;
-  static constexpr bool is_iec559 = _Format::__is_float;
+  static constexpr bool is_iec559 = _Format::__is_fractional;
   static constexpr bool has_infinity = is_iec559;
   static constexpr bool has_quiet_NaN = is_iec559;
   static constexpr bool has_signaling_NaN = is_iec559;
@@ -57,7 +57,7 @@ struct __limits {
 };
 template <bool _Integer, bool _Signed, int _Digits, int _MaxExponent>
 struct __format {
-  enum : bool { __is_integer = _Integer, __is_float = _MaxExponent != 0, __is_signed = _Signed };
+  enum : bool { __is_whole = _Integer, __is_fractional = _MaxExponent != 0, __has_negatives = _Signed };
   enum : int { __digits = _Digits, __max_exponent = _MaxExponent };
 };
 

@@ -273,7 +273,7 @@ __CUKILN_TRAIT(is_scalar, is_arithmetic<_Tp>::value || __is_enum(_Tp) || is_poin
                           is_member_pointer<_Tp>::value || is_null_pointer<_Tp>::value)
 
 template <class _Tp, bool = is_arithmetic<_Tp>::value> struct __has_sign : false_type {};
-template <class _Tp> struct __has_sign<_Tp, true> : __bool_constant<(_Tp(0) > _Tp(-1))> {};
+template <class _Tp> struct __has_sign<_Tp, true> : __bool_constant<(_Tp(-1) < _Tp(0))> {};
 __CUKILN_TRAIT(is_signed, __has_sign<_Tp>::value)
 __CUKILN_TRAIT(is_unsigned, is_arithmetic<_Tp>::value && !is_signed<_Tp>::value)
 
