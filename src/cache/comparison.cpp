@@ -169,6 +169,7 @@ class Comparison {
   void compare_input(const Input& input, const std::optional<std::string>& now) {
     if (!now) return unchecked_.push_back(input.path);
     if (*now == input.digest) return;
+    if (!checks_toolchain() && query_.may_differ_in_bundle(input)) return unchecked_.push_back(input.path);
     if (input.path == kPlacesPath)
       return add("the sources have moved, and the entry's line info names them by their paths");
     if (input.digest.empty()) return add("the header {} is new", input.path);

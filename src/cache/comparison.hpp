@@ -22,6 +22,8 @@ struct Query {
   /// Gives the digest of the file at a virtual path: empty if there is no file, and nothing if that input is not
   /// checked. Several threads may call it at once.
   std::function<std::optional<std::string>(const std::string&)> digest_at;
+  /// Says whether an input of a bundle's entry goes unchecked, although it differs.
+  std::function<bool(const Input&)> may_differ_in_bundle;
   /// Says why the program's own rules reject an entry; empty if they do not.
   std::function<std::string(const Entry&)> reason_to_reject;
   /// Says whether a bundle's entry may serve although its headers are absent.

@@ -15,6 +15,7 @@
 #include "model/virtual_path.hpp"
 #include "reflect/demangle.hpp"
 #include "source/lexer.hpp"
+#include "source/renamed_math.hpp"
 #include "util/text.hpp"
 
 namespace cukiln {
@@ -277,8 +278,9 @@ Log::Log(std::string_view text) {
   for (const std::string_view line : split(text, "\n")) {
     if (statistics_reader.take(line) || is_summary(line) || trim(line).empty()) continue;
     const bool continues = is_indented(line) || is_note(line);
-    if (diagnostics.empty() || !continues) diagnostics.push_back(start_diagnostic(line));
-    diagnostics.back().text.append(line).append("\n");
+    const std::string restated = without_renaming(std::string(line));
+    if (diagnostics.empty() || !continues) diagnostics.push_back(start_diagnostic(restated));
+    diagnostics.back().text.append(restated).append("\n");
   }
 }
 

@@ -16,7 +16,9 @@
 #include <cctype>
 
 #include "compiler/nvrtc_job.hpp"
+#include "dialect/c_library_edits.hpp"
 #include "dialect/conditionals.hpp"
+#include "dialect/host_libraries.hpp"
 #include "dialect/layout_edits.hpp"
 #include "dialect/library_edits.hpp"
 #include "dialect/predefined_macros.hpp"
@@ -25,6 +27,7 @@
 #include "model/virtual_path.hpp"
 #include "source/host_flags.hpp"
 #include "source/options.hpp"
+#include "source/renamed_math.hpp"
 #include "util/text.hpp"
 
 namespace cukiln {
@@ -80,7 +83,10 @@ bool is_spelled_as_macro(std::string_view word) {
 }
 
 std::string edited(const std::string& path, const SourceFile& header) {
-  std::optional<std::string> text = edited_library_header(path, header.text);
+  if (!is_user_path(path) && cuda_host_library_of(split_root(path).second) != nullptr)
+    return without_functions(header.text);
+  std::optional<std::string> text = with_c_library(path, header.text);
+  if (!text) text = edited_library_header(path, header.text);
   return text ? std::move(*text) : header.text;
 }
 
@@ -102,7 +108,7 @@ Environment::Environment(Compilation& compilation, Unit unit, const std::vector<
   source_files_[unit_.snapshot.main_path()] = unit_.snapshot.tree().source;
   scan_named_files();
   // The options' macros and the name expressions are the user's text too.
-  std::string more = macro_directives(unit_.key.options);
+  std::string more = macro_directives(unit_.key.options) + pre_include_lines(unit_.key.options);
   for (const std::string& expression : expressions) more += expression + "\n";
   words_.add(make_source(std::move(more), unit_.key.name));
 }
@@ -186,6 +192,7 @@ FileReply Environment::serve_prelude() {
   const auto is_standard = [](const std::string& flag) { return flag.starts_with("--std="); };
   if (std::ranges::any_of(unit_.key.options, is_standard)) text += "#define __STRICT_ANSI__ 1\n";
   text += adapted(flag_macro_lines());
+  if (route_ == Route::as_written) text += math_renaming_lines();
 
   // An option may define one of the source's own names, and that macro must outlast the prelude.
   for (const std::string& name : own_names_) {
@@ -229,9 +236,11 @@ FileReply Environment::serve_stand_in(const std::string& path) {
 FileReply Environment::serve_nvidia_header(const std::string& path) {
   const bool is_borrowed = path.starts_with(kBorrowedRootStart);
   const std::string real_path = is_borrowed ? unborrowed_path(path) : path;
-  if (is_borrowed && !is_header_of(kCcclLibraries, real_path)) return {};
+  const bool is_host_librarys = cuda_host_library_of(split_root(path).second) != nullptr;
+  if (is_borrowed && !is_host_librarys && !is_header_of(kCcclLibraries, real_path)) return {};
   const Pinned pinned = compilation_.read(unit_, real_path);
   if (!pinned.file) return {};
+  if (is_host_librarys) real_headers_.emplace(split_root(path).second);
   return {.identity = pinned.identity, .text = without_nvcc_macros(edited(path, *pinned.file))};
 }
 
@@ -241,6 +250,7 @@ FileReply Environment::serve_source_file(const std::string& path) {
   const Pinned pinned = is_main ? unit_.snapshot.read(path) : compilation_.read(unit_, path);
   if (!pinned.file || is_copy_of_system_header(path)) return {};
   source_files_[path] = pinned.file;
+  if (const std::string_view name = split_root(path).second; may_use_real_header(name)) real_headers_.emplace(name);
   words_.add(pinned.file);
   return {.identity = pinned.identity, .text = adapted(edited(path, *pinned.file))};
 }
@@ -297,10 +307,29 @@ bool Environment::needs_device_view() const {
   const auto is_used = [&](std::string_view word) { return words_.all().contains(word); };
   const std::string& source = unit_.snapshot.tree().source->text;
   const auto has_odd_layout = [](const SourcePtr& file) { return may_need_layout_edits(file->text); };
-  return std::ranges::any_of(kWordsForDeviceView, is_used) || has_unconditional_launch(source) ||
+  return std::ranges::any_of(kWordsForDeviceView, is_used) || would_math_macros_show() ||
+         has_unconditional_launch(source) ||
          std::ranges::any_of(scan_directives(source).uses, always_includes_host_header) ||
          (std::ranges::any_of(kLayoutWords, is_used) &&
           std::ranges::any_of(unit_.snapshot.named_files(), has_odd_layout));
+}
+
+bool Environment::would_math_macros_show() const {
+  return std::ranges::any_of(kRenamedMath, [&](std::string_view name) {
+    if (!words_.all().contains(name)) return false;
+    const auto is_disturbed = [&](const auto& item) { return is_disturbed_by_renaming(item.second->text, name); };
+    return is_disturbed_by_renaming(macro_directives(unit_.key.options), name) ||
+           std::ranges::any_of(source_files_, is_disturbed);
+  });
+}
+
+std::vector<std::string> Environment::replaced_headers() const {
+  std::vector<std::string> names;
+  for (const auto& [path, file] : stand_ins_) {
+    std::string name = path.substr(kStandInRoot.size() + 1);
+    if (!real_headers_.contains(name)) names.push_back(std::move(name));
+  }
+  return names;
 }
 
 bool Environment::needs_gnu_preprocessor() const {
@@ -328,6 +357,13 @@ bool Environment::defines_macro(std::string_view name) const {
     const auto defines = scan_defines(item.second->text);
     return std::ranges::any_of(defines, [&](const auto& define) { return define.first == name; });
   });
+}
+
+bool Environment::may_need_nvrtcs_integers() const {
+  const auto is_used = [&](std::string_view word) { return words_.all().contains(word); };
+  const bool names_one = std::ranges::any_of(std::array{"int64_t", "uint64_t", "intptr_t", "uintptr_t"}, is_used);
+  const bool has_them = stand_ins_.contains(fmt::format("{}/stdint.h", kStandInRoot));
+  return names_one && has_them && !is_used("stdint") && !includes_torch() && !needs_device_view();
 }
 
 bool Environment::includes_torch() const {

@@ -64,12 +64,18 @@ class Environment {
 
   [[nodiscard]] bool includes_torch() const;
 
+  /// Whether the source names a 64-bit integer that it may have from one of NVIDIA's headers alone.
+  [[nodiscard]] bool may_need_nvrtcs_integers() const;
+
   [[nodiscard]] const Unit& unit() const { return unit_; }
   [[nodiscard]] const SourceWords& words() const { return words_; }
 
   /// The files that runs have read: those that are neither NVIDIA's nor cukiln's, and the stand-ins.
   [[nodiscard]] const FilesByVirtualPath& source_files() const { return source_files_; }
   [[nodiscard]] const FilesByVirtualPath& stand_ins() const { return stand_ins_; }
+
+  /// The names of the headers that runs have read only as stand-ins.
+  [[nodiscard]] std::vector<std::string> replaced_headers() const;
 
   /// The macros that the source names, and whose values only the host compiler could give.
   [[nodiscard]] const std::set<std::string, std::less<>>& undecided_macros() const { return undecided_macros_; }
@@ -86,6 +92,7 @@ class Environment {
   [[nodiscard]] bool would_nvcc_find(std::string_view name);
   [[nodiscard]] std::string flag_macro_lines();
   [[nodiscard]] bool is_set_by_option(std::string_view macro) const;
+  [[nodiscard]] bool would_math_macros_show() const;
   void scan_named_files();
   void update_gate_words();
 
@@ -100,6 +107,8 @@ class Environment {
   std::set<std::string, std::less<>> undecided_macros_;
   FilesByVirtualPath source_files_;
   FilesByVirtualPath stand_ins_;
+  /// The names of the real headers that stand-ins have led to.
+  std::set<std::string, std::less<>> real_headers_;
   /// The texts that the current run got for the prelude and for the stand-ins, by path.
   std::map<std::string, std::string> answers_;
 };

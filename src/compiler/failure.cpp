@@ -9,9 +9,11 @@
 #include <array>
 #include <cukiln/error.hpp>
 
+#include "dialect/host_libraries.hpp"
 #include "dialect/stand_ins.hpp"
 #include "source/expression.hpp"
 #include "source/host_flags.hpp"
+#include "source/torch_release.hpp"
 #include "util/text.hpp"
 
 namespace cukiln {
@@ -19,14 +21,20 @@ namespace {
 
 using Place = Diagnostic::Place;
 
-// The types that dtypes stand for, which a user may name without knowing that they need a header.
+// The types that a user may name without knowing that they need a header.
 struct TypeHeader {
   std::string_view type_prefix;
   std::string_view header;
 };
 
-constexpr auto kTypeHeaders = std::to_array<TypeHeader>(
-    {{"__half", "cuda_fp16.h"}, {"__nv_bfloat16", "cuda_bf16.h"}, {"__nv_fp8", "cuda_fp8.h"}});
+constexpr auto kTypeHeaders = std::to_array<TypeHeader>({{"__half", "cuda_fp16.h"},
+                                                         {"__nv_bfloat16", "cuda_bf16.h"},
+                                                         {"__nv_fp8", "cuda_fp8.h"},
+                                                         {"uint8_t", "stdint.h"},
+                                                         {"uint16_t", "stdint.h"},
+                                                         {"uint32_t", "stdint.h"},
+                                                         {"uint64_t", "stdint.h"},
+                                                         {"uintptr_t", "stdint.h"}});
 
 std::string header_advice(const Log& log) {
   for (const Diagnostic& error : log.diagnostics) {
@@ -45,6 +53,22 @@ std::string source_advice(const Log& log) {
   }
   if (log.find_error(Cause::unresolved_function) == nullptr) return header_advice(log);
   return "; device code calls a function that is the host's, or that is in a program which it is not linked with";
+}
+
+// Names the package, if an undefined name could be from a library of CUDA's whose header is not installed.
+std::string package_advice(const Translation& translation, const Log& log) {
+  const Toolchain& toolchain = translation.compilation.request().toolchain;
+  for (const Diagnostic& error : log.diagnostics) {
+    const CudaHostLibrary* library =
+        error.cause == Cause::undefined_name ? cuda_host_library_declaring(error.subject()) : nullptr;
+    if (library == nullptr) continue;
+    const auto has_header = [&](const fs::path& dir) { return fs::exists(dir / library->main_header()); };
+    if (std::ranges::any_of(toolchain.include_dirs, has_header)) continue;
+    return fmt::format("; `{}` may be from {}, which is in the package {}{} and is not installed beside NVRTC",
+                       error.subject(), library->main_header(), library->package,
+                       toolchain.version < 13000 ? "-cu12" : library->suffix_for_13);
+  }
+  return {};
 }
 
 std::string expression_advice(const Log& log) {
@@ -75,9 +99,9 @@ std::string with_source_line(const Diagnostic& diagnostic, const CompileRequest&
     const std::string advice = toolchain.advice_for(missing->subject());
     if (!advice.empty()) throw ToolchainError(fmt::format("cannot compile {}: {}\n{}", unit.key.name, advice, log));
   }
-  throw CompileError(
-      fmt::format("{} does not compile for {}{}:", unit.key.name, arch_name(unit.target), source_advice(run.log)),
-      log.empty() ? run.result.error : log);
+  throw CompileError(fmt::format("{} does not compile for {}{}:", unit.key.name, arch_name(unit.target),
+                                 source_advice(run.log) + package_advice(translation, run.log)),
+                     log.empty() ? run.result.error : log);
 }
 
 // The names of the source's kernels, sorted, given a run with no queries. Only the scan can show templates, and the PTX
@@ -147,7 +171,17 @@ void check_warnings(const Translation& translation) {
       std::string(trim(unit.snapshot.display(log, translation.compilation.request().toolchain.include_dirs))));
 }
 
+void check_torch_release(const Translation& translation) {
+  const BuildResult& result = translation.run.result;
+  if (!contains(result.ptx, kUnknownTorchRelease) && !contains(result.log, kUnknownTorchRelease)) return;
+  throw CompileError(fmt::format(
+      "{} has device code whose results differ between releases of torch, and no torch is installed; name one with an "
+      "option such as `{}2.11`, or give torch's include folder",
+      translation.unit.key.name, kTorchReleaseFlag));
+}
+
 void throw_failure(const Translation& translation) {
+  check_torch_release(translation);
   const Log& log = translation.run.log;
   const bool blames_only_names = log.has_error_in(Place::expression) && !log.has_error_in(Place::source);
   if (!blames_only_names) throw_source_error(translation, translation.run);

@@ -14,4 +14,7 @@ std::string source_log(const Translation& translation, const Log& log);
 /// Throws a `CompileError` if a translation that has succeeded has warnings, and its flags make those errors.
 void check_warnings(const Translation& translation);
 
+/// Throws a `CompileError` if the device code depends on the release of torch, and that is not known.
+void check_torch_release(const Translation& translation);
+
 }  // namespace cukiln

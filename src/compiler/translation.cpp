@@ -41,6 +41,8 @@ enum class Attempt : std::uint8_t {
   device_view,
   /// The device view, with the macros that torch's builder defines.
   torch_flags,
+  /// As it is written, with the integers that libcu++ has under NVRTC alone.
+  nvrtcs_integers,
   /// The code of the attempt that succeeded, with more kernels to describe.
   unasked_kernels,
   /// The code of a finished translation, with queries that must not be changed. Only the first remedy applies.
@@ -179,7 +181,8 @@ class RunLoop {
       return add_casts(listing, run.log) || ask_for_less(run.log);
     }
     if (may_blame_queries(run)) return list_kernels_for_casts(run) || ask_for_less(run.log);
-    if (has_source_error(run)) return try_own_names(run) || try_device_view() || try_torch_flags(run);
+    if (has_source_error(run))
+      return try_own_names(run) || try_device_view() || try_torch_flags(run) || try_nvrtcs_integers(run);
     if (plan_.attempt == Attempt::as_written && !plan_.frontend->has_nvccs_meaning()) {
       start_device_view("because the source tests or uses something that NVRTC alone would read in another way");
       return true;
@@ -283,6 +286,19 @@ class RunLoop {
     return true;
   }
 
+  // libcu++'s own `uint64_t` is `unsigned long long`, for which CUDA has overloads such as `atomicAdd`. If that does
+  // not help, the user sees the errors without it.
+  bool try_nvrtcs_integers(CompilerRun& run) {
+    if (plan_.attempt != Attempt::device_view || !environment_->may_need_nvrtcs_integers()) return false;
+    fallback_.emplace(translation_of(std::move(run)));
+    std::set<std::string> names = environment_->own_integer_names();
+    names.emplace("int64_t");
+    environment_->leave_out(std::move(names));
+    start_attempt(Attempt::nvrtcs_integers, plain_frontend(compilation_, environment_),
+                  "because the source may rely on the integers that libcu++ has under NVRTC");
+    return true;
+  }
+
   // If they cannot be described, the module is still good for the kernels that could.
   bool describe_unasked_kernels(CompilerRun& run) {
     if (plan_.attempt == Attempt::unasked_kernels || !unit_.is_main()) return false;
@@ -337,6 +353,7 @@ Translation translate(Compilation& compilation, const Unit& unit, const SymbolSe
     if (!translation->run.succeeded()) throw_failure(*translation);
     keep_translation(*translation);
   }
+  check_torch_release(*translation);
   check_warnings(*translation);
   return std::move(*translation);
 }

@@ -54,8 +54,7 @@ bool is_value(const std::vector<std::string_view>& replacement) {
 IsUnknown find_unknown_macros(const Environment& environment) {
   const auto macros = std::make_shared<KnownMacros>();
   for (const std::string& flag : environment.unit().key.options) macros->defined.emplace(macro_of(flag));
-  for (const auto& [path, file] : environment.stand_ins())
-    macros->replaced_headers.push_back(path.substr(kStandInRoot.size() + 1));
+  macros->replaced_headers = environment.replaced_headers();
   macros->derived_from_unknown = environment.undecided_macros();
   macros->tests_for_builtins = environment.words().in_directives().contains("__has_builtin");
   // Most sources name none, and need no more than this.

@@ -18,6 +18,7 @@
 #include "model/virtual_path.hpp"
 #include "reflect/probe.hpp"
 #include "source/options.hpp"
+#include "source/renamed_math.hpp"
 #include "util/text.hpp"
 
 namespace cukiln {
@@ -29,7 +30,7 @@ constexpr std::string_view kErrorLimit = "-Xcudafe=--error_limit=100000";
 // The members of torch's structs, which the probe must look for although the user's code does not declare them.
 constexpr std::string_view kStandInMembers =
     "struct { int data_, sizes_, strides_, seed_, offset_, offset_intragraph_, captured_, val, ptr, data, sizes, "
-    "strides, dims, real_, imag_; };";
+    "strides, dims, real_, imag_, divisor, m1, shift; };";
 
 class ViewFrontend final : public Frontend {
  public:
@@ -58,7 +59,8 @@ class ViewFrontend final : public Frontend {
     const auto fetch = [&](const std::string& path) -> FileReply {
       if (path == kProbePath) return {.identity = path, .text = probe_text(queries.member_names)};
       if (path == kPreludePath)
-        return {.identity = path, .text = fmt::format("#include \"{}\"\n{}", kProbePath, view_prelude())};
+        return {.identity = path,
+                .text = fmt::format("{}#include \"{}\"\n{}", math_renaming_lines(), kProbePath, view_prelude())};
       return {};
     };
     BuildResult result = run_nvrtc(compilation_, unit_, TextForm::preprocessed, std::move(job),

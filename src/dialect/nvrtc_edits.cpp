@@ -39,32 +39,6 @@ bool is_unsupported_attribute(std::string_view name) {
   return has(std::array{"vector_size", "cleanup", "ms_struct"}, name);
 }
 
-// `thrust::pow` or `cuda::std::pow`.
-bool is_qualified_by_library(Tokens tokens, std::size_t i) {
-  if (i < 4 || !tokens[i - 1].is("::")) return false;
-  return tokens[i - 2].is("thrust") || (tokens[i - 2].is("std") && tokens[i - 4].is("cuda"));
-}
-
-// `x.pow` or `x->pow`.
-bool is_member_access(Tokens tokens, std::size_t i) {
-  return tokens[i - 1].is(".") || (i >= 2 && tokens[i - 2].is("-") && tokens[i - 1].is(">"));
-}
-
-// NVRTC gives some overloads of these functions another result type than nvcc does, so the stand-ins have them under
-// other names. Where the user's code declares such a name too, every use is renamed; otherwise only the calls are.
-bool is_mistyped_math(const Outline& outline, std::size_t i) {
-  const Tokens tokens = outline.tokens();
-  if (!has(std::array{"pow", "isnan", "isinf", "isfinite", "signbit"}, tokens[i].text)) return false;
-  const auto own = outline.named(tokens[i].text);
-  // The host asks for a kernel by its name.
-  if (std::ranges::any_of(own, [&](std::size_t index) { return outline[index].is_kernel(); })) return false;
-  if (is_qualified_by_library(tokens, i)) return false;
-  if (!own.empty()) return true;
-  const bool is_call = tokens[i + 1].is("(") && !is_member_access(tokens, i);
-  const bool is_using_declaration = tokens[i - 1].is("::") && tokens[i + 1].is(";");
-  return is_call || is_using_declaration;
-}
-
 class Adapter {
  public:
   Adapter(const Outline& outline, TokenEdits& edits) : outline_(outline), syntax_(outline.syntax()), edits_(edits) {}
@@ -99,8 +73,6 @@ class Adapter {
     if (word == "case") refuse_range(i);
     if (word == "__typeof__" || word == "__typeof" || (word == "typeof" && outline_.named(word).empty()))
       rewrite_typeof(i);
-    if (i == 0 || i + 1 == syntax_.size()) return;
-    if (is_mistyped_math(outline_, i)) edits_.replacements[i] = fmt::format("__cukiln_{}", word);
   }
 
   // Drops `__host__` where it says nothing, and `__device__` on a type. nvcc only warns of them, and NVRTC refuses

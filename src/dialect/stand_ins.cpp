@@ -10,6 +10,7 @@
 
 #include "dialect/cccl_headers.hpp"
 #include "dialect/cxx_headers.hpp"
+#include "dialect/host_libraries.hpp"
 #include "source/host_folders.hpp"
 #include "util/embedded.hpp"
 #include "util/text.hpp"
@@ -26,10 +27,12 @@ struct Family {
   std::string_view macros;
 };
 
+// The target of a header that is used as it is where the system has it, and is empty elsewhere.
+constexpr std::string_view kSystemsOwn = "*";
+
 constexpr std::string_view kTorchMacros =
     "TORCH_VERSION* TORCH_ABI_* TORCH_FEATURE_* TORCH_CHECK* TORCH_INTERNAL_* TORCH_LIBRARY* STD_TORCH_* AT_* C10_* "
     "CAFFE2_* PY_* PYBIND11_*";
-constexpr std::string_view kSystemMacros = "__GLIBC* _POSIX_* __WORDSIZE PATH_MAX";
 
 // A name belongs to the first family that has it.
 constexpr auto kFamilies = std::to_array<Family>({
@@ -38,28 +41,43 @@ constexpr auto kFamilies = std::to_array<Family>({
     {"ATen/cuda/detail/IndexUtils.cuh", "ATen/cuda/detail/TensorInfo.cuh", kTorchMacros},
     {"ATen/cuda/cub_definitions.cuh", "ATen/cuda/cub.cuh", kTorchMacros},
     {"ATen/native/cuda/Loops.cuh", "ATen/native/cuda/MemoryAccess.cuh", kTorchMacros},
+    {"c10/util/IntegerDivider.h", "ATen/cuda/detail/IntegerDivider.cuh", kTorchMacros},
+    {"c10/cuda/CUDADeviceAssertionHost.h", "c10/cuda/CUDADeviceAssertion.h", kTorchMacros},
+    {"ATen/cuda/CUDAContext* ATen/cuda/Exceptions.h ATen/cuda/CUDABlas.h", "cukiln/torch/cuda_context.h", kTorchMacros},
+    {"torch/version.h torch/headeronly/version.h torch/all.h torch/torch.h torch/extension.h torch/csrc/stable/*",
+     "cukiln/torch/version.h", kTorchMacros},
     {"ATen/* c10/* torch/* THC/* caffe2/*", "cukiln/torch.h", kTorchMacros},
-    {"cudaTypedefs.h", "cuda.h", ""},
-    {"cfloat", "float.h", ""},
     {"cuda_runtime.h cuda_runtime_api.h device_launch_parameters.h device_functions.h device_atomic_functions.h "
      "math_functions.h host_defines.h channel_descriptor.h texture_fetch_functions.h cuda_texture_types.h "
-     "cuda_profiler_api.h cuda_occupancy.h nvtx3/* nvToolsExt.h nvToolsExtCuda.h nvml.h nvrtc.h cuda_gl_interop.h",
+     "cuda_profiler_api.h cuda_occupancy.h nvml.h nvrtc.h",
      "", ""},
-    {"cublas.h cublas_v2.h cublas_api.h cublasLt.h cublasXt.h", "cukiln/cublas.h", "CUBLAS*"},
-    {"cudnn* cusparse* cusolver* cufft.h cufftXt.h curand.h nccl.h", "cukiln/cublas.h",
-     "CUDNN_* CUSPARSE_* CUSOLVER_* CUFFT_* CURAND_VER* NCCL_*"},
-    {"Python.h pybind11/* nanobind/* numpy/*", "cukiln/c_integers.h", "PY_* PYBIND11_* NB_* NPY_*"},
-    {"cblas.h lapacke.h mkl.h mkl_* glog/* gflags/* gtest/* spdlog/* fmt/* nlohmann/* opencv2/*", "cukiln/c_integers.h",
+    {"nvtx3/* nvToolsExt.h nvToolsExtCuda.h cuda_gl_interop.h", "stdint.h", ""},
+    {"Python.h pybind11/* nanobind/* numpy/*", "cstdint", "PY_* PYBIND11_* NB_* NPY_*"},
+    {"cblas.h lapacke.h mkl.h mkl_* glog/* gflags/* gtest/* spdlog/* fmt/* nlohmann/* opencv2/*", "cstdint",
      "OPENBLAS_* LAPACK_* INTEL_MKL_* GLOG_* GFLAGS_* GTEST_* SPDLOG_* FMT_* NLOHMANN_* CV_*"},
-    {"assert.h ctype.h errno.h fenv.h limits.h locale.h malloc.h math.h memory.h setjmp.h signal.h stdalign.h "
-     "stdarg.h stdbool.h stddef.h alloca.h features.h iso646.h libgen.h stdio.h stdlib.h string.h strings.h time.h "
-     "wchar.h cassert cctype cerrno cfenv climits clocale cmath csetjmp csignal cstdarg cstdbool cstddef cstdio "
-     "cstdlib cstring ctime cwchar ciso646",
-     "", kSystemMacros},
-    {"stdint.h inttypes.h cstdint cinttypes", "cukiln/c_integers.h", kSystemMacros},
-    {"sys/* linux/* arpa/* netinet/* unistd.h fcntl.h dlfcn.h dirent.h pthread.h sched.h semaphore.h getopt.h "
-     "execinfo.h cxxabi.h omp.h mpi.h immintrin.h x86intrin.h xmmintrin.h emmintrin.h cpuid.h arm_neon.h",
-     "", "__GLIBC* _POSIX_* MPI_* OMPI_*"},
+    // The C library. What is not here has a file of its own.
+    {"cassert", "assert.h", ""},
+    {"cerrno", "errno.h", ""},
+    {"cfenv", "fenv.h", ""},
+    {"cfloat", "float.h", ""},
+    {"clocale", "locale.h", ""},
+    {"cstdarg", "stdarg.h", ""},
+    {"cstddef", "cukiln/std_byte.h", ""},
+    {"cwchar", "wchar.h", ""},
+    {"cwctype", "wctype.h", ""},
+    {"limits.h climits", "cukiln/c/integer_limits.h", "_POSIX_*"},
+    {"math.h cmath", "cukiln/c/math_macros.h", ""},
+    {"stdio.h stdlib.h time.h endian.h sys/types.h cstdio cstdlib ctime", "cukiln/c/types_and_macros.h", ""},
+    {"alloca.h ctype.h iso646.h memory.h stdalign.h stdbool.h stddef.h string.h strings.h cctype ciso646 cstdalign "
+     "cstdbool cstring",
+     "", ""},
+    {"csetjmp", "setjmp.h", ""},
+    {"csignal", "signal.h", ""},
+    {"sys/* linux/* arpa/* netinet/* byteswap.h dirent.h dlfcn.h execinfo.h fcntl.h features.h getopt.h libgen.h "
+     "malloc.h pthread.h sched.h semaphore.h setjmp.h signal.h unistd.h",
+     kSystemsOwn, "_POSIX_* _SC_* O_* S_I* MAP_* PROT_* SIG_* LINUX_VERSION*"},
+    {"cxxabi.h omp.h immintrin.h x86intrin.h xmmintrin.h emmintrin.h cpuid.h", "", ""},
+    {"mpi.h arm_neon.h", "stdint.h", "MPI_* OMPI_*"},
 });
 
 const Family* family_of(std::string_view name) {
@@ -74,8 +92,11 @@ std::optional<std::string> stand_in(std::string_view name) {
   if (const auto text = embedded_file(fmt::format("src/dialect/headers/{}", name))) return std::string(*text);
   if (auto text = cccl_stand_in(name)) return text;
   if (auto text = cxx_header(name)) return text;
+  if (const CudaHostLibrary* library = cuda_host_library_of(name)) return library->stand_in(name);
   const Family* family = family_of(name);
   if (family == nullptr) return std::nullopt;
+  if (family->target == kSystemsOwn)
+    return fmt::format("#if __has_include_next(<{0}>)\n#include_next <{0}>\n#endif\n", name);
   return family->target.empty() ? "\n" : fmt::format("#include <{}>\n", family->target);
 }
 
@@ -87,7 +108,13 @@ Pinned read_with_stand_ins(Snapshot& snapshot, const std::string& path, std::spa
   return {.file = make_source(std::move(*text), name), .identity = "stand-in:" + name};
 }
 
+bool may_use_real_header(std::string_view name) {
+  const Family* family = family_of(name);
+  return cuda_host_library_of(name) != nullptr || (family != nullptr && family->target == kSystemsOwn);
+}
+
 bool may_define(std::string_view name, std::string_view macro) {
+  if (const CudaHostLibrary* library = cuda_host_library_of(name)) return library->may_declare(macro);
   const Family* family = family_of(name);
   return family != nullptr && matches_any(family->macros, macro);
 }

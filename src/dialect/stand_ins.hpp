@@ -22,6 +22,9 @@ std::optional<std::string> stand_in(std::string_view name);
 /// The file that the compiler gets for a virtual path: a stand-in under `kStandInRoot`, and otherwise the snapshot's.
 Pinned read_with_stand_ins(Snapshot& snapshot, const std::string& path, std::span<const fs::path> toolchain_dirs);
 
+/// Whether the stand-in of `name` takes what it needs from the real header, where that is installed.
+bool may_use_real_header(std::string_view name);
+
 /// Whether the real header `name` may define this macro, which its stand-in does not.
 bool may_define(std::string_view name, std::string_view macro);
 

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <memory>
 
+#include "source/renamed_math.hpp"
 #include "util/text.hpp"
 
 namespace cukiln {
@@ -15,7 +16,7 @@ std::string demangle(const std::string& symbol) {
   const std::unique_ptr<char, void (*)(void*)> text(abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr),
                                                     std::free);
   if (!text) return symbol;
-  std::string name = replace_all(text.get(), "(anonymous namespace)::", "");
+  std::string name = without_renaming(replace_all(text.get(), "(anonymous namespace)::", ""));
   for (std::size_t at = 0; (at = name.find("_INTERNAL_")) != std::string::npos;) {
     const std::size_t end = name.find("::", at);
     if (end == std::string::npos) break;

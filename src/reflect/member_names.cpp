@@ -12,7 +12,9 @@
 #include <array>
 
 #include "model/virtual_path.hpp"
+#include "source/renamed_math.hpp"
 #include "util/embedded.hpp"
+#include "util/text.hpp"
 
 namespace cukiln {
 namespace {
@@ -36,19 +38,22 @@ std::vector<std::string> names_in(Position position, std::span<const MemberName>
   return chosen;
 }
 
-// A name that the command line or one of CUDA's headers has made a macro is passed over.
+// A name that the command line or one of CUDA's headers has made a macro is passed over. The macros of renamed math
+// have renamed the member too.
+std::string test_for(const std::string& name) { return has(kRenamedMath, name) ? "#if 1" : "#ifndef " + name; }
+
 std::string group_text(std::size_t number, std::span<const std::string> names) {
   std::string finders;
   std::string addresses;
   for (std::size_t slot = 0; slot < names.size() && !names[slot].empty(); ++slot) {
     finders += fmt::format(
-        "#ifndef {0}\n"
+        "{2}\n"
         "_Byte {0};\n"
         "template <class _Tp> __device__ static constexpr _Found<decltype(&_Tp::{0})> _find(_Tp*, _Numbers<{1}>*) {{\n"
         "return {{&_Tp::{0}, (_U64)__INTADDR__(&((_Tp*)0)->{0})}}; }}\n"
         "#endif\n",
-        names[slot], slot);
-    addresses += fmt::format("#ifndef {0}\n, decltype(&_Tp::{0})\n#endif\n", names[slot]);
+        names[slot], slot, test_for(names[slot]));
+    addresses += fmt::format("{}\n, decltype(&_Tp::{})\n#endif\n", test_for(names[slot]), names[slot]);
   }
   return fmt::format(
       "template <> struct _Group<{}> {{\n"

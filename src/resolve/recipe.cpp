@@ -14,6 +14,8 @@
 #include "resolve/settings.hpp"
 #include "source/expression.hpp"
 #include "source/options.hpp"
+#include "source/torch_release.hpp"
+#include "util/child.hpp"
 #include "util/text.hpp"
 
 namespace cukiln {
@@ -50,6 +52,14 @@ void add_include_dirs(const std::vector<fs::path>& dirs, ProgramKey& key, Source
     key.options.push_back("-I" + include_root(tree.include_dirs.size()));
     tree.include_dirs.push_back(fs::absolute(dir.empty() ? "." : dir));
   }
+}
+
+// A release that the options name comes later, and so wins.
+void add_torch_release(SourceTree& tree) {
+  std::vector<fs::path> package_dirs = current_settings()->toolchain.package_dirs;
+  if (package_dirs.empty()) package_dirs.push_back(install_dir().parent_path());
+  if (auto flag = find_torch_release_flag(tree.include_dirs, package_dirs))
+    tree.host_flags.insert(tree.host_flags.begin(), std::move(*flag));
 }
 
 std::vector<std::string> group_of(const std::vector<std::string>& kernels) {
@@ -94,6 +104,7 @@ RecipePtr recipe_of_source(SourcePtr source, const fs::path& path, ProgramOption
   if (current_settings()->debug && !has(key.options, "--device-debug")) key.options.emplace_back("--device-debug");
   for (const auto& dirs : {options.include_dirs, flags.include_dirs, flags.system_dirs})
     add_include_dirs(dirs, key, tree);
+  add_torch_release(tree);
   for (auto& [name, text] : options.headers) {
     check_file_name(name, "a header's name");
     tree.headers[fs::path(name).lexically_normal()] = make_source(std::move(text), name);

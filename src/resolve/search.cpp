@@ -7,6 +7,7 @@
 #include "model/virtual_path.hpp"
 #include "resolve/stats.hpp"
 #include "resolve/undeployed.hpp"
+#include "source/torch_release.hpp"
 #include "toolchain/nvcc.hpp"
 #include "util/text.hpp"
 #include "util/watchdog.hpp"
@@ -151,6 +152,8 @@ Query StoreSearch::query(const SymbolSet& symbol_set) const {
           .compiler = std::move(compiler),
           .can_compile = can_compile(),
           .digest_at = [this](const std::string& path) { return digest_at(path); },
+          .may_differ_in_bundle =
+              [this](const Input& input) { return lacks_torch_release(recipe_.snapshot->tree(), input); },
           .reason_to_reject = [this, symbol_set](const Entry& entry) { return reason_to_reject(entry, symbol_set); },
           .are_headers_undeployed =
               [this](const Entry& entry) {

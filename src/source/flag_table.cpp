@@ -32,6 +32,7 @@ constexpr auto kFlags = std::to_array<KnownFlag>({
     {"Xcudafe", Value::required, Action::front_end_flags},
     {"optimize O", Value::required, Action::host_macro},
     {"default-stream", Value::required, Action::host_macro},
+    {"torch-release", Value::required, Action::torch_release},
     {"ftz", Value::required, Action::keep},
     {"prec-div", Value::required, Action::keep},
     {"prec-sqrt", Value::required, Action::keep},

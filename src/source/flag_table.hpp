@@ -29,6 +29,7 @@ struct KnownFlag {
     host_flags,
     assembler_flags,
     standard,
+    torch_release,
   };
 
   /// Its spellings without dashes, with spaces between them. The first is the one that NVRTC gets.

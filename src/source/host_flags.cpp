@@ -9,6 +9,7 @@
 #include <map>
 
 #include "source/host_folders.hpp"
+#include "source/torch_release.hpp"
 #include "util/text.hpp"
 
 namespace cukiln {
@@ -128,6 +129,7 @@ bool is_flag_macro(std::string_view macro) {
 }
 
 std::string flag_file(std::span<const std::string> host_flags, std::string_view name) {
+  if (name.starts_with(kTorchFilePrefix)) return torch_file(host_flags, name);
   if (matches_any(kInstructionSetMacros, name) && std::ranges::any_of(host_flags, picks_unknown_instructions))
     return std::string(kUndecidedMacro);
   Macros macros;

@@ -14,6 +14,7 @@
 #include "source/host_flags.hpp"
 #include "source/host_folders.hpp"
 #include "source/lexer.hpp"
+#include "source/torch_release.hpp"
 #include "util/text.hpp"
 
 namespace cukiln {
@@ -130,6 +131,8 @@ class Parser {
       case Action::host_macro:
         if (name == "--optimize") return add_host_flag(fmt::format("-O{}", value), written);
         return add_host_flag(flag.takes_value() ? fmt::format("{}={}", name, value) : name, written);
+      case Action::torch_release:
+        return options_.host_flags.push_back(torch_release_flag(value));
       case Action::define:
         for (const std::string& item : definitions_in(value)) options_.flags.push_back(define_flag(item));
         return;

@@ -83,9 +83,14 @@ void add_headers(Toolchain& toolchain) {
   if (dir == kSystemDir) places = {"/usr/include"};
   if (prefix.filename() == "cuda_nvrtc") {
     places.clear();
-    for (const char* wheel : {"cuda_cccl", "cuda_runtime", "cuda_nvcc", "curand"}) {
+    for (const char* wheel :
+         {"cuda_cccl", "cuda_runtime", "cuda_nvcc", "curand", "cublas", "cufft", "cusparse", "cusolver"}) {
       places.push_back(prefix.parent_path() / wheel / "include");
     }
+  }
+  // These two wheels have folders of their own for every release of CUDA.
+  if (prefix.parent_path().filename() == "nvidia") {
+    for (const char* wheel : {"cudnn", "nccl"}) places.push_back(prefix.parent_path() / wheel / "include");
   }
   std::ranges::copy_if(places, std::back_inserter(toolchain.include_dirs), is_there);
   for (const HeaderPackage& package : kHeaderPackages) {

@@ -5,25 +5,25 @@
 
 namespace at {
 
-template <class T>
-__device__ inline bool _isnan(T value) {
-  return opmath_type<T>(value) != opmath_type<T>(value);
+template <class _Tp>
+__device__ inline bool _isnan(_Tp __value) {
+  return opmath_type<_Tp>(__value) != opmath_type<_Tp>(__value);
 }
 
-template <class T>
-__device__ inline bool _isinf(T value) {
-  return ::isinf(opmath_type<T>(value));
+template <class _Tp>
+__device__ inline bool _isinf(_Tp __value) {
+  return ::isinf(opmath_type<_Tp>(__value));
 }
 
 // torch takes the fast intrinsic for all but double.
-#define __CUKILN_FAST_MATH(name)            \
-  template <class T>                        \
-  __device__ inline T name(T x) {           \
-    return __##name##f(x);                  \
-  }                                         \
-  template <>                               \
-  __device__ inline double name(double x) { \
-    return ::name(x);                       \
+#define __CUKILN_FAST_MATH(__name)              \
+  template <class _Tp>                          \
+  __device__ inline _Tp __name(_Tp __x) {       \
+    return __##__name##f(__x);                  \
+  }                                             \
+  template <>                                   \
+  __device__ inline double __name(double __x) { \
+    return ::__name(__x);                       \
   }
 __CUKILN_FAST_MATH(exp)
 __CUKILN_FAST_MATH(log)

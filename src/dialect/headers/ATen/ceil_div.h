@@ -5,14 +5,14 @@
 
 namespace at {
 
-template <class T>
-__device__ inline T ceil_div(T a, T b) {
-  return (a + b - 1) / b;
+template <class _Tp>
+__device__ inline _Tp ceil_div(_Tp __a, _Tp __b) {
+  return (__a + __b - 1) / __b;
 }
 
-template <class T>
-__device__ inline T round_up(T a, T b) {
-  return ceil_div(a, b) * b;
+template <class _Tp>
+__device__ inline _Tp round_up(_Tp __a, _Tp __b) {
+  return ceil_div(__a, __b) * __b;
 }
 
 }  // namespace at

@@ -1,48 +1,43 @@
-// What nvcc has built in and NVRTC lacks: g++'s keywords and functions, and those of the runtime's header that need no
-// library. As in nvcc.h, only the user's files get the macros under their real names.
+// What nvcc has built in and NVRTC lacks: g++'s keywords and functions, and the runtime's functions for device code.
 #pragma once
 
-#define __asm__ asm
 #define __asm asm
-
-#define __volatile volatile
+#define __asm__ asm
+#define __alignof alignof
+#define __const const
+#define __decltype decltype
 #define __extension__
-#define __builtin_inff() INFINITY
-#define __builtin_huge_valf() INFINITY
-#define __builtin_inf() HUGE_VAL
-#define __builtin_huge_val() HUGE_VAL
-#define __builtin_nanf(tag) NAN
-#define __builtin_nan(tag) ((double)NAN)
-#define __builtin_fabsf fabsf
-#define __builtin_memcpy memcpy
-#define __builtin_memset memset
-#define __builtin_trap __trap
+#define __null 0L
+#define __signed signed
+#define __signed__ signed
+#define __volatile volatile
 
-// These are often used in constant expressions, where CUDA's intrinsics cannot be.
-#ifdef __cukiln_uses___cukiln_bits
-namespace __cukiln_bits {
-__device__ constexpr int ones(unsigned long long x) { return x == 0 ? 0 : 1 + ones(x & (x - 1)); }
-__device__ constexpr int length(unsigned long long x) { return x == 0 ? 0 : 1 + length(x >> 1); }
-__device__ constexpr int popcount(unsigned long long x) {
-  return __builtin_is_constant_evaluated() ? ones(x) : __popcll(x);
-}
-__device__ constexpr int clz(unsigned long long x) {
-  return __builtin_is_constant_evaluated() ? 64 - length(x) : __clzll(x);
-}
-__device__ constexpr int ffs(unsigned long long x) {
-  return __builtin_is_constant_evaluated() ? length(x & -x) : __ffsll(x);
-}
-}  // namespace __cukiln_bits
+// These are macros because libcu++ uses some without the source naming them.
+#define __builtin_offsetof(_Tp, __member) ((size_t)__INTADDR__(&((_Tp*)0)->__member))
+#if __cukiln_cuda_version >= 12040
+#define __builtin_inff() (__builtin_bit_cast(float, 0x7f800000))
+#define __builtin_nanf(__payload) (__builtin_bit_cast(float, 0x7fc00000))
+#define __builtin_nansf(__payload) (__builtin_bit_cast(float, 0x7fa00000))
+#define __builtin_nan(__payload) (__builtin_bit_cast(double, 0x7ff8000000000000))
+#define __builtin_nans(__payload) (__builtin_bit_cast(double, 0x7ff4000000000000))
+#else
+#define __builtin_inff() (__int_as_float(0x7f800000))
+#define __builtin_nanf(__payload) (__int_as_float(0x7fc00000))
+#define __builtin_nansf(__payload) (__int_as_float(0x7fa00000))
+#define __builtin_nan(__payload) (__longlong_as_double(0x7ff8000000000000))
+#define __builtin_nans(__payload) (__longlong_as_double(0x7ff4000000000000))
 #endif
-#define __builtin_popcount(x) ::__cukiln_bits::popcount(unsigned(x))
-#define __builtin_popcountll(x) ::__cukiln_bits::popcount(x)
-#define __builtin_clz(x) (::__cukiln_bits::clz(unsigned(x)) - 32)
-#define __builtin_clzll(x) ::__cukiln_bits::clz(x)
-#define __builtin_ctz(x) (::__cukiln_bits::ffs(unsigned(x)) - 1)
-#define __builtin_ctzll(x) (::__cukiln_bits::ffs(x) - 1)
-#define __builtin_ffs(x) ::__cukiln_bits::ffs(unsigned(x))
+#define __builtin_inf() ((double)__builtin_inff())
+#define __builtin_huge_valf() __builtin_inff()
+#define __builtin_huge_val() __builtin_inf()
 
-#if defined(__cukiln_uses_cudaGridDependency) || defined(__cukiln_uses_cudaTriggerProgrammatic)
+#ifdef __cukiln_uses___builtin_
+#include "builtin_functions.h"
+#endif
+
+// They are templates, so that a source for NVRTC may have its own.
+#if defined(__cukiln_uses_include) || defined(__cukiln_uses_cudaGridDependency) || \
+    defined(__cukiln_uses_cudaTriggerProgrammatic)
 template <class = void>
 __device__ inline void cudaGridDependencySynchronize() {
   asm volatile("griddepcontrol.wait;" ::: "memory");
@@ -51,4 +46,11 @@ template <class = void>
 __device__ inline void cudaTriggerProgrammaticLaunchCompletion() {
   asm volatile("griddepcontrol.launch_dependents;");
 }
+#endif
+
+// NVRTC includes this header itself only for relocatable code, but the functions for graphs need no library.
+#if defined(__cukiln_uses_cudaGraph) || defined(__cukiln_uses_cudaGetCurrentGraphExec) ||    \
+    defined(__cukiln_uses_cudaStreamGraph) || defined(__cukiln_uses_cudaStreamTailLaunch) || \
+    defined(__cukiln_uses_cudaStreamFireAndForget)
+#include <cuda_device_runtime_api.h>
 #endif

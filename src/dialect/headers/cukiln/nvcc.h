@@ -14,9 +14,9 @@
 #define CUDART_VERSION __cukiln_cuda_version
 #endif
 
-#include <cukiln/builtins.h>
-#include <cukiln/c_library.h>
-#include <cukiln/c_math.h>
+#include "builtins.h"
+#include "c_library.h"
+
 // A source that was written for NVRTC may have a `std` of its own.
 #ifndef __cukiln_own_std
 #include <cukiln/std.h>

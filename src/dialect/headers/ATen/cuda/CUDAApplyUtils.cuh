@@ -8,9 +8,9 @@
 
 namespace at::cuda {
 
-template <class T>
-__device__ inline T ATenCeilDiv(T a, T b) {
-  return ceil_div(a, b);
+template <class _Tp>
+__device__ inline _Tp ATenCeilDiv(_Tp __a, _Tp __b) {
+  return ceil_div(__a, __b);
 }
 
 }  // namespace at::cuda

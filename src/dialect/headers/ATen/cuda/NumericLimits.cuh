@@ -5,17 +5,17 @@
 
 namespace at {
 
-template <class T>
+template <class _Tp>
 struct numeric_limits;
 
 #if defined(__cukiln_uses_numeric_limits) || defined(__cukiln_uses_BlockReduceMax)
-template <class T>
+template <class _Tp>
 struct numeric_limits {
-  using Limits = ::std::numeric_limits<T>;
-  __device__ static T lowest() { return Limits::lowest(); }
-  __device__ static T max() { return Limits::max(); }
-  __device__ static T upper_bound() { return Limits::has_infinity ? Limits::infinity() : max(); }
-  __device__ static T lower_bound() { return Limits::has_infinity ? T(-upper_bound()) : lowest(); }
+  using _Limits = ::std::numeric_limits<_Tp>;
+  __device__ static _Tp lowest() { return _Limits::lowest(); }
+  __device__ static _Tp max() { return _Limits::max(); }
+  __device__ static _Tp upper_bound() { return _Limits::has_infinity ? _Limits::infinity() : max(); }
+  __device__ static _Tp lower_bound() { return _Limits::has_infinity ? _Tp(-upper_bound()) : lowest(); }
 };
 #endif
 

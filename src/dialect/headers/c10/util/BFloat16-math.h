@@ -5,9 +5,9 @@
 
 namespace std {
 
-#define __CUKILN_NARROW_MATH(name)                                           \
-  __device__ inline c10::Half name(c10::Half x) { return ::name(float(x)); } \
-  __device__ inline c10::BFloat16 name(c10::BFloat16 x) { return ::name(float(x)); }
+#define __CUKILN_NARROW_MATH(__name)                                                 \
+  __device__ inline c10::Half __name(c10::Half __x) { return ::__name(float(__x)); } \
+  __device__ inline c10::BFloat16 __name(c10::BFloat16 __x) { return ::__name(float(__x)); }
 
 // clang-format off
 __CUKILN_NARROW_MATH(acos) __CUKILN_NARROW_MATH(asin) __CUKILN_NARROW_MATH(atan) __CUKILN_NARROW_MATH(atanh)
@@ -16,20 +16,20 @@ __CUKILN_NARROW_MATH(log) __CUKILN_NARROW_MATH(log10) __CUKILN_NARROW_MATH(log1p
 __CUKILN_NARROW_MATH(ceil) __CUKILN_NARROW_MATH(cos) __CUKILN_NARROW_MATH(floor) __CUKILN_NARROW_MATH(nearbyint)
 __CUKILN_NARROW_MATH(sin) __CUKILN_NARROW_MATH(tan) __CUKILN_NARROW_MATH(sinh) __CUKILN_NARROW_MATH(cosh)
 __CUKILN_NARROW_MATH(tanh) __CUKILN_NARROW_MATH(trunc) __CUKILN_NARROW_MATH(lgamma) __CUKILN_NARROW_MATH(sqrt)
-__CUKILN_NARROW_MATH(abs)
+__CUKILN_NARROW_MATH(abs);
+// clang-format on
 
-template <class T, class = typename T::from_bits_t>
-                            // clang-format on
-                            __device__ inline T __cukiln_pow(T x, double y) {
-  return ::pow(static_cast<double>(float(x)), y);
+template <class _Tp, class = typename _Tp::from_bits_t>
+__device__ inline _Tp pow(_Tp __x, double __y) {
+  return ::pow(static_cast<double>(float(__x)), __y);
 }
-template <class T, class = typename T::from_bits_t>
-__device__ inline T __cukiln_pow(T x, T y) {
-  return ::powf(x, y);
+template <class _Tp, class = typename _Tp::from_bits_t>
+__device__ inline _Tp pow(_Tp __x, _Tp __y) {
+  return ::powf(__x, __y);
 }
-template <class T, class = typename T::from_bits_t>
-__device__ inline T fmod(T x, T y) {
-  return ::fmodf(x, y);
+template <class _Tp, class = typename _Tp::from_bits_t>
+__device__ inline _Tp fmod(_Tp __x, _Tp __y) {
+  return ::fmodf(__x, __y);
 }
 
 }  // namespace std

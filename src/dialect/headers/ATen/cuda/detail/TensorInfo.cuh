@@ -7,24 +7,24 @@
 
 namespace at::cuda::detail {
 
-template <class T, class Index>
+template <class _Tp, class _Index>
 struct TensorInfo {
   __device__ bool isContiguous() const { return dims == 1 && strides[0] == 1; }
 
-  T* data = nullptr;
-  Index sizes[MAX_TENSORINFO_DIMS];
-  Index strides[MAX_TENSORINFO_DIMS];
+  _Tp* data = nullptr;
+  _Index sizes[MAX_TENSORINFO_DIMS];
+  _Index strides[MAX_TENSORINFO_DIMS];
   int dims = 0;
 };
 
-/// `kRank` is -1 where only `info` knows it.
-template <class T, class Index, int kRank>
+/// `_Rank` is -1 where only `info` knows it.
+template <class _Tp, class _Index, int _Rank>
 struct IndexToOffset {
-  __device__ static Index get(Index flat, const TensorInfo<T, Index>& info) {
-    Index offset = 0;
-    for (int i = (kRank < 0 ? info.dims : kRank) - 1; i > 0; flat /= info.sizes[i--])
-      offset += flat % info.sizes[i] * info.strides[i];
-    return offset + flat * info.strides[0];
+  __device__ static _Index get(_Index __flat, const TensorInfo<_Tp, _Index>& __info) {
+    _Index __offset = 0;
+    for (int __i = (_Rank < 0 ? __info.dims : _Rank) - 1; __i > 0; __flat /= __info.sizes[__i--])
+      __offset += __flat % __info.sizes[__i] * __info.strides[__i];
+    return __offset + __flat * __info.strides[0];
   }
 };
 

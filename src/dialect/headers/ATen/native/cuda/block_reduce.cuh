@@ -8,21 +8,21 @@
 
 namespace __cukiln_reduce {
 
-struct Sum {
-  template <class T>
-  __device__ T warp_shfl_down(T value, int step) const {
-    return WARP_SHFL_DOWN(value, step);
+struct _Sum {
+  template <class _Tp>
+  __device__ _Tp warp_shfl_down(_Tp __value, int __step) const {
+    return WARP_SHFL_DOWN(__value, __step);
   }
-  template <class T>
-  __device__ T combine(T own, T other) const {
-    return own += other;
+  template <class _Tp>
+  __device__ _Tp combine(_Tp __own, _Tp __other) const {
+    return __own += __other;
   }
 };
 
-struct Max : Sum {
-  template <class T>
-  __device__ T combine(T own, T other) const {
-    return at::_isnan(other) || own < other ? other : own;
+struct _Max : _Sum {
+  template <class _Tp>
+  __device__ _Tp combine(_Tp __own, _Tp __other) const {
+    return at::_isnan(__other) || __own < __other ? __other : __own;
   }
 };
 
@@ -42,39 +42,39 @@ struct Block2D {
   __device__ static int Warps() { return blockDim.y * blockDim.x / 32; }
 };
 
-template <class T, class Op>
-__device__ inline T WarpReduce(T value, const Op& op) {
+template <class _Tp, class _Op>
+__device__ inline _Tp WarpReduce(_Tp __value, const _Op& __op) {
 #pragma unroll
-  for (int step = 16; step > 0; step /= 2) value = op.combine(value, op.warp_shfl_down(value, step));
-  return value;
+  for (int __step = 16; __step > 0; __step /= 2) __value = __op.combine(__value, __op.warp_shfl_down(__value, __step));
+  return __value;
 }
 
-template <class T, class Op, class Block = Block1D>
-__device__ inline T BlockReduce(T value, const Op& op, const T& identity, T* shared) {
-  const int thread = Block::Tid();
-  value = WarpReduce(value, op);
+template <class _Tp, class _Op, class _Block = Block1D>
+__device__ inline _Tp BlockReduce(_Tp __value, const _Op& __op, const _Tp& __identity, _Tp* __scratch) {
+  const int __thread_index = _Block::Tid();
+  __value = WarpReduce(__value, __op);
   __syncthreads();
-  if (thread % 32 == 0) shared[thread / 32] = value;
+  if (__thread_index % 32 == 0) __scratch[__thread_index / 32] = __value;
   __syncthreads();
-  value = thread < Block::Warps() ? shared[thread] : identity;
-  return thread < 32 ? WarpReduce(value, op) : value;
+  __value = __thread_index < _Block::Warps() ? __scratch[__thread_index] : __identity;
+  return __thread_index < 32 ? WarpReduce(__value, __op) : __value;
 }
 
-template <class T>
-__device__ inline T WarpReduceSum(T value) {
-  return WarpReduce(value, __cukiln_reduce::Sum());
+template <class _Tp>
+__device__ inline _Tp WarpReduceSum(_Tp __value) {
+  return WarpReduce(__value, __cukiln_reduce::_Sum());
 }
-template <class T>
-__device__ inline T WarpReduceMax(T value) {
-  return WarpReduce(value, __cukiln_reduce::Max());
+template <class _Tp>
+__device__ inline _Tp WarpReduceMax(_Tp __value) {
+  return WarpReduce(__value, __cukiln_reduce::_Max());
 }
-template <class T, class Block = Block1D>
-__device__ inline T BlockReduceSum(T value, T* shared) {
-  return BlockReduce<T, __cukiln_reduce::Sum, Block>(value, {}, T(0), shared);
+template <class _Tp, class _Block = Block1D>
+__device__ inline _Tp BlockReduceSum(_Tp __value, _Tp* __scratch) {
+  return BlockReduce<_Tp, __cukiln_reduce::_Sum, _Block>(__value, {}, _Tp(0), __scratch);
 }
-template <class T, class Block = Block1D>
-__device__ inline T BlockReduceMax(T value, T* shared) {
-  return BlockReduce<T, __cukiln_reduce::Max, Block>(value, {}, numeric_limits<T>::lowest(), shared);
+template <class _Tp, class _Block = Block1D>
+__device__ inline _Tp BlockReduceMax(_Tp __value, _Tp* __scratch) {
+  return BlockReduce<_Tp, __cukiln_reduce::_Max, _Block>(__value, {}, numeric_limits<_Tp>::lowest(), __scratch);
 }
 
 }  // namespace at::native::cuda_utils

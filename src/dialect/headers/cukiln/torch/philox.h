@@ -1,6 +1,11 @@
 // torch's random state, which `cukiln.torch.philox_state` fills.
 #pragma once
 
+#include "/<flags>/torch/has_wide_philox_offset"
+#ifdef __cukiln_uses_unpack
+#include <cukiln/std/tuple.h>
+#endif
+
 namespace at {
 
 struct PhiloxCudaState {
@@ -11,7 +16,11 @@ struct PhiloxCudaState {
 
   Payload seed_{};
   Payload offset_{};
+#if __cukiln_torch_has_wide_philox_offset
   uint64_t offset_intragraph_ = 0;
+#else
+  uint32_t offset_intragraph_ = 0;
+#endif
   /// The seed and the offset are then in device memory, which each replay of the graph fills anew.
   bool captured_ = false;
 };
@@ -19,9 +28,9 @@ struct PhiloxCudaState {
 #ifdef __cukiln_uses_unpack
 namespace cuda::philox {
 
-__device__ inline std::tuple<uint64_t, uint64_t> unpack(PhiloxCudaState state) {
-  if (!state.captured_) return {state.seed_.val, state.offset_.val};
-  return {static_cast<uint64_t>(*state.seed_.ptr), *state.offset_.ptr + state.offset_intragraph_};
+__device__ inline std::tuple<uint64_t, uint64_t> unpack(PhiloxCudaState __state) {
+  if (!__state.captured_) return {__state.seed_.val, __state.offset_.val};
+  return {static_cast<uint64_t>(*__state.seed_.ptr), *__state.offset_.ptr + __state.offset_intragraph_};
 }
 
 }  // namespace cuda::philox

@@ -1,0 +1,219 @@
+// torch's complex numbers, with its arithmetic.
+#pragma once
+
+#include "/<flags>/torch/divides_complex_in_float"
+
+namespace __cukiln_complex {
+
+// `int` for `std::complex`, Thrust's and libcu++'s, and no type for torch's own.
+template <class _Other>
+struct _IfForeign {
+  typedef int _Type;
+};
+template <class _Tp>
+struct _IfForeign<c10::complex<_Tp>> {};
+template <class _Other>
+using _ForForeign = decltype(void(static_cast<_Other*>(nullptr)->imag()), typename _IfForeign<_Other>::_Type());
+
+}  // namespace __cukiln_complex
+
+namespace c10 {
+
+template <class _Tp>
+struct alignas(2 * sizeof(_Tp)) complex {
+  using value_type = _Tp;
+  _Tp real_ = _Tp(0);
+  _Tp imag_ = _Tp(0);
+
+  constexpr complex() = default;
+  __device__ constexpr complex(const _Tp& __re, const _Tp& __im = _Tp()) : real_(__re), imag_(__im) {}
+  template <class _Up, char (*)[sizeof(_Up) == 4 && sizeof(_Tp) == 8 ? 1 : -1] = nullptr>
+  __device__ constexpr complex(const complex<_Up>& __narrower) : real_(__narrower.real_), imag_(__narrower.imag_) {}
+  template <class _Up, int (*)[sizeof(_Up) == 8 && sizeof(_Tp) == 4 ? 1 : -1] = nullptr>
+  __device__ explicit constexpr complex(const complex<_Up>& __wider) : real_(__wider.real_), imag_(__wider.imag_) {}
+  template <template <class> class _Other, class _Up, __cukiln_complex::_ForForeign<_Other<_Up>> = 0>
+  __device__ explicit constexpr complex(const _Other<_Up>& __other) : real_(__other.real()), imag_(__other.imag()) {}
+  template <template <class> class _Other, class _Up, __cukiln_complex::_ForForeign<_Other<_Up>> = 0>
+  __device__ explicit constexpr operator _Other<_Up>() const {
+    return _Other<_Up>(real_, imag_);
+  }
+
+  __device__ constexpr complex& operator=(_Tp __other) { return *this = complex(__other); }
+  template <template <class> class _Other, class _Up, class = decltype(static_cast<_Other<_Up>*>(nullptr)->imag())>
+  __device__ constexpr complex& operator=(const _Other<_Up>& __other) {
+    return *this = complex(__other.real(), __other.imag());
+  }
+
+  __device__ constexpr _Tp real() const { return real_; }
+  __device__ constexpr _Tp imag() const { return imag_; }
+  __device__ constexpr void real(_Tp __value) { real_ = __value; }
+  __device__ constexpr void imag(_Tp __value) { imag_ = __value; }
+  __device__ explicit constexpr operator bool() const { return real_ || imag_; }
+
+  __device__ constexpr complex& operator+=(_Tp __other) { return *this = complex{real_ + __other, imag_}; }
+  __device__ constexpr complex& operator-=(_Tp __other) { return *this = complex{real_ - __other, imag_}; }
+  __device__ constexpr complex& operator*=(_Tp __other) { return *this = complex{real_ * __other, imag_ * __other}; }
+  __device__ constexpr complex& operator/=(_Tp __other) { return *this = complex{real_ / __other, imag_ / __other}; }
+  template <class _Up>
+  __device__ constexpr complex& operator+=(const complex<_Up>& __other) {
+    return *this = complex(real_ + __other.real_, imag_ + __other.imag_);
+  }
+  template <class _Up>
+  __device__ constexpr complex& operator-=(const complex<_Up>& __other) {
+    return *this = complex(real_ - __other.real_, imag_ - __other.imag_);
+  }
+  template <class _Up>
+  __device__ constexpr complex& operator*=(const complex<_Up>& __other) {
+    return *this =
+               complex(real_ * __other.real_ - imag_ * __other.imag_, real_ * __other.imag_ + imag_ * __other.real_);
+  }
+  // Smith's method, which divides through by the larger part of the divisor.
+  template <class _Up>
+  __device__ complex& operator/=(const complex<_Up>& __other) {
+    const _Up __x = __other.real_, __y = __other.imag_;
+    if (__x == 0 && __y == 0) return *this = complex(real_ / fabs(__x), imag_ / fabs(__y));
+    if (fabs(__x) >= fabs(__y)) {
+      const _Up __ratio = __y / __x;
+      return __assign_quotients(real_ + imag_ * __ratio, imag_ - real_ * __ratio, __x + __y * __ratio);
+    }
+    const _Up __ratio = __x / __y;
+    return __assign_quotients(real_ * __ratio + imag_, imag_ * __ratio - real_, __y + __x * __ratio);
+  }
+
+  // Earlier releases take the inverse in double.
+  template <class _Part, class _Up>
+  __device__ complex& __assign_quotients(_Part __a, _Part __b, _Up __divisor) {
+    if (sizeof(_Up) == sizeof(double) || __cukiln_torch_divides_complex_in_float)
+      return *this = complex(__a * (_Up(1) / __divisor), __b * (_Up(1) / __divisor));
+    return *this = complex(__a * (1. / __divisor), __b * (1. / __divisor));
+  }
+};
+
+// It computes in float, and has only these operators.
+template <>
+struct alignas(4) complex<Half> {
+  Half real_;
+  Half imag_;
+
+  complex() = default;
+  __device__ explicit complex(const Half& __re, const Half& __im) : real_(__re), imag_(__im) {}
+  __device__ complex(const complex<float>& __wider) : real_(__wider.real_), imag_(__wider.imag_) {}
+  __device__ operator complex<float>() const { return {real_, imag_}; }
+
+  __device__ constexpr Half real() const { return real_; }
+  __device__ constexpr Half imag() const { return imag_; }
+
+  __device__ complex& operator+=(const complex& __other) { return *this = __widened() += __other.__widened(); }
+  __device__ complex& operator-=(const complex& __other) { return *this = __widened() -= __other.__widened(); }
+  __device__ complex& operator*=(const complex& __other) { return *this = __widened() *= __other.__widened(); }
+  __device__ complex<float> __widened() const { return {real_, imag_}; }
+};
+
+#define __CUKILN_COMPLEX_OPERATOR(__op, __scalar_first)                                        \
+  template <class _Tp>                                                                         \
+  __device__ constexpr complex<_Tp> operator __op(complex<_Tp> __a, const complex<_Tp>& __b) { \
+    return __a __op## = __b;                                                                   \
+  }                                                                                            \
+  template <class _Tp>                                                                         \
+  __device__ constexpr complex<_Tp> operator __op(complex<_Tp> __a, const _Tp& __b) {          \
+    return __a __op## = __b;                                                                   \
+  }                                                                                            \
+  template <class _Tp>                                                                         \
+  __device__ constexpr complex<_Tp> operator __op(const _Tp& __a, const complex<_Tp>& __b) {   \
+    return __scalar_first;                                                                     \
+  }                                                                                            \
+  template <class _Tp, class _Up, __cukiln_math::_ForInteger<_Up, int> = 0>                    \
+  __device__ constexpr complex<_Tp> operator __op(const complex<_Tp>& __a, const _Up& __b) {   \
+    return __a __op _Tp(__b);                                                                  \
+  }                                                                                            \
+  template <class _Tp, class _Up, __cukiln_math::_ForInteger<_Up, int> = 0>                    \
+  __device__ constexpr complex<_Tp> operator __op(const _Up& __a, const complex<_Tp>& __b) {   \
+    return _Tp(__a) __op __b;                                                                  \
+  }
+
+template <class _Tp>
+__device__ constexpr complex<_Tp> operator+(const complex<_Tp>& __a) {
+  return __a;
+}
+template <class _Tp>
+__device__ constexpr complex<_Tp> operator-(const complex<_Tp>& __a) {
+  return {-__a.real_, -__a.imag_};
+}
+__CUKILN_COMPLEX_OPERATOR(+, __b + __a)
+__CUKILN_COMPLEX_OPERATOR(-, -__b + __a)
+__CUKILN_COMPLEX_OPERATOR(*, __b* __a)
+__CUKILN_COMPLEX_OPERATOR(/, complex<_Tp>(__a) / __b)
+
+template <class _Tp>
+__device__ constexpr bool operator==(const complex<_Tp>& __a, const complex<_Tp>& __b) {
+  return __a.real_ == __b.real_ && __a.imag_ == __b.imag_;
+}
+template <class _Tp>
+__device__ constexpr bool operator!=(const complex<_Tp>& __a, const complex<_Tp>& __b) {
+  return !(__a == __b);
+}
+
+template <class _Tp>
+__device__ constexpr bool operator==(const complex<_Tp>& __a, const _Tp& __b) {
+  return __a == complex<_Tp>(__b);
+}
+template <class _Tp>
+__device__ constexpr bool operator==(const _Tp& __a, const complex<_Tp>& __b) {
+  return complex<_Tp>(__a) == __b;
+}
+template <class _Tp>
+__device__ constexpr bool operator!=(const complex<_Tp>& __a, const _Tp& __b) {
+  return !(__a == __b);
+}
+template <class _Tp>
+__device__ constexpr bool operator!=(const _Tp& __a, const complex<_Tp>& __b) {
+  return !(__a == __b);
+}
+
+template <class _Tp>
+__device__ complex<_Tp> polar(const _Tp& __magnitude, const _Tp& __angle = _Tp()) {
+  return {__magnitude * ::cos(__angle), __magnitude * ::sin(__angle)};
+}
+
+}  // namespace c10
+
+namespace std {
+
+template <class _Tp>
+__device__ constexpr _Tp real(const c10::complex<_Tp>& __z) {
+  return __z.real_;
+}
+template <class _Tp>
+__device__ constexpr _Tp imag(const c10::complex<_Tp>& __z) {
+  return __z.imag_;
+}
+template <class _Tp>
+__device__ constexpr _Tp norm(const c10::complex<_Tp>& __z) {
+  return __z.real_ * __z.real_ + __z.imag_ * __z.imag_;
+}
+template <class _Tp>
+__device__ constexpr c10::complex<_Tp> conj(const c10::complex<_Tp>& __z) {
+  return {__z.real_, -__z.imag_};
+}
+template <class _Tp>
+__device__ _Tp abs(const c10::complex<_Tp>& __z) {
+  return ::hypot(__z.real_, __z.imag_);
+}
+template <class _Tp>
+__device__ _Tp arg(const c10::complex<_Tp>& __z) {
+  return ::atan2(__z.imag_, __z.real_);
+}
+template <class _Tp>
+__device__ bool isnan(const c10::complex<_Tp>& __z) {
+  return ::isnan(__z.real_) || ::isnan(__z.imag_);
+}
+
+}  // namespace std
+
+// Thrust's header, from which torch takes these functions, is slow to compile.
+#if defined(__cukiln_uses_exp) || defined(__cukiln_uses_log) || defined(__cukiln_uses_sqrt) ||  \
+    defined(__cukiln_uses_pow) || defined(__cukiln_uses_sin) || defined(__cukiln_uses_cos) ||   \
+    defined(__cukiln_uses_tan) || defined(__cukiln_uses_asin) || defined(__cukiln_uses_acos) || \
+    defined(__cukiln_uses_atan) || defined(__cukiln_uses_thrust)
+#include "complex_math.h"
+#endif
