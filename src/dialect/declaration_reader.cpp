@@ -312,8 +312,8 @@ class DeclarationReader {
     return take({"const", "__const"}, result_.is_const) || take({"static"}, result_.is_static) ||
            take({"constexpr", "consteval"}, result_.is_constexpr) || take({"virtual"}, result_.is_virtual) ||
            take({"inline", "__inline__", "__inline"}, result_.is_inline) || take({"friend"}, result_.is_friend) ||
-           take({"typedef"}, is_typedef_) ||
-           skip_any({"extern", "explicit", "volatile", "mutable", "thread_local", "__thread", "constinit", "register",
+           take({"typedef"}, is_typedef_) || take({"extern"}, is_extern_) ||
+           skip_any({"explicit", "volatile", "mutable", "thread_local", "__thread", "constinit", "register",
                      "__restrict__", "__restrict", "__volatile__"});
   }
 
@@ -383,7 +383,8 @@ class DeclarationReader {
       if (!has_type_) return false;
       if (is_type && !declarator.name.last.empty()) result_.names.push_back(declarator.name.last);
       if (!is_type && !declarator.name.last.empty()) declare(declarator.name);
-      has_constant = has_constant || declarator.is_const;
+      // The value of `extern const int n;` is only on the host.
+      has_constant = has_constant || (declarator.is_const && !(is_extern_ && is_any({",", ";"})));
       if (!skip_initialiser()) return false;
     }
     result_.is_const = has_constant;
@@ -513,6 +514,9 @@ class DeclarationReader {
       if (is_any({"default", "delete"})) raise_space(ExecutionSpace::any);
       return skip_any({"default", "delete", "0"}) && skip(";");
     }
+    // `const int size(kRows);` passes for a function.
+    const bool may_be_constant = result_.is_const && !declarator.is_indirect && result_.owner.empty();
+    if (may_be_constant && is(";")) raise_space(ExecutionSpace::any);
     return skip(";") || read_function_body();
   }
 
@@ -560,6 +564,7 @@ class DeclarationReader {
   bool has_type_ = false;
   bool has_auto_ = false;
   bool is_typedef_ = false;
+  bool is_extern_ = false;
 };
 
 }  // namespace

@@ -72,9 +72,8 @@ bool DeviceView::calls_host_function(const Position& line, std::string_view name
   if (outline_.unit().library_has(name)) return false;
   const auto is_surely_for_host = [&](std::size_t index) {
     const Declaration& callee = outline_[index];
-    // `const Size size(kRows);` passes for a function, and a prototype may be that of a device function.
-    return callee.is_host_function() && (callee.has_body() || !callee.is_const) &&
-           (callee.has_body() || outline_.namesakes(name).are_all_for_host);
+    // A prototype may be that of a device function, with its types spelled differently.
+    return callee.is_host_function() && (callee.has_body() || outline_.namesakes(name).are_all_for_host);
   };
   if (!std::ranges::any_of(outline_.named(name), is_surely_for_host)) return false;
   return std::ranges::any_of(recovery_.kept_tokens_on(line), [&](std::size_t token) {

@@ -49,6 +49,7 @@ Outline::Outline(const Preprocessed& unit, DefaultSpace default_space)
   if (default_space == DefaultSpace::device) apply_device_default();
   join_redeclarations();
   inherit_agreed_spaces();
+  inherit_spaces_of_templates();
   index_classes();
   for (std::size_t i = 0; i < declarations_.size(); ++i) {
     if (!introduces_names(declarations_[i])) continue;
@@ -108,6 +109,25 @@ void Outline::inherit_agreed_spaces() {
     } else if (function.is_host_function() && !function.is_member() && !function.owner.empty()) {
       const auto found = least.find(name);
       if (found != least.end() && found->second >= ExecutionSpace::device) function.space = found->second;
+    }
+  }
+}
+
+// An explicit specialisation with no attributes has those of its template. Where it is not certain which template that
+// is, as when it is a library's, the specialisation may be for either side.
+void Outline::inherit_spaces_of_templates() {
+  std::unordered_map<std::string, ExecutionSpace> agreed;
+  for (Declaration& function : declarations_) {
+    if (!function.is_function() || (!function.is_template && !function.is_specialisation)) continue;
+    const std::string name = qualified_name(declarations_, function);
+    if (!function.is_specialisation) {
+      ExecutionSpace& space = agreed.try_emplace(name, function.space).first->second;
+      if (space != function.space) space = ExecutionSpace::any;
+    } else if (function.is_host_function() && !function.is_marked_host) {
+      const auto found = agreed.find(name);
+      const bool is_launcher = found != agreed.end() && found->second == ExecutionSpace::host;
+      const bool is_for_device = found != agreed.end() && found->second == ExecutionSpace::device;
+      if (!is_launcher) function.space = is_for_device ? ExecutionSpace::device : ExecutionSpace::any;
     }
   }
 }

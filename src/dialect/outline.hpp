@@ -71,6 +71,7 @@ class Outline {
   void apply_device_default();
   void join_redeclarations();
   void inherit_agreed_spaces();
+  void inherit_spaces_of_templates();
   void index_classes();
   void index_name(std::string_view name, std::size_t index);
 

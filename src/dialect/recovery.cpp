@@ -46,8 +46,10 @@ Recovery::Recovery(const Outline& outline, const Reachability& reachability, std
   }
   for (std::size_t i = 0; i < outline.size(); ++i) {
     const Declaration& declaration = outline[i];
-    if (declaration.kind == Kind::using_directive)
-      has_library_directive_ |= is_library_namespace(outline.syntax().text(declaration.specifiers + 2));
+    if (declaration.kind == Kind::using_directive) {
+      const std::string_view name = outline.syntax().text(declaration.specifiers + 2);
+      if (is_library_namespace(name)) used_namespaces_.insert(name);
+    }
     if (selection_.treatments[i] != Treatment::placeholder) continue;
     for (const std::string_view name : declaration.names) left_out_[name] = {.reason = Reason::host_code};
   }
@@ -111,8 +113,11 @@ bool Recovery::may_be_lacking(std::size_t token) const {
   const std::string_view word = outline_.syntax().text(token);
   if (is_library_name(word)) return true;
   const bool is_in_header = outline_.unit().position(token).path != source_path_;
-  const bool sees_library =
-      has_library_directive_ || is_in_library_namespace(outline_[*outline_.declaration_at(token)]);
+  const Declaration& user = outline_[outline_.declaration_at(token).value_or(0)];
+  // The stand-ins have all of `std` that code for the device alone can use.
+  const bool sees_library = is_in_library_namespace(user) || std::ranges::any_of(used_namespaces_, [&](auto name) {
+                              return name != "std" || user.is_marked_host || !user.is_device_code();
+                            });
   return is_in_header && sees_library;
 }
 

@@ -122,7 +122,8 @@ class Recovery {
   std::vector<bool> was_suspected_;
   bool has_compiled_ = false;
   bool has_left_out_mistake_ = false;
-  bool has_library_directive_ = false;
+  /// The namespaces of libraries that a `using namespace` names.
+  std::set<std::string_view> used_namespaces_;
   std::unordered_map<std::string_view, Failure> left_out_;
   std::unordered_map<std::string_view, Failure> without_body_;
   /// The types, aliases and variables that were left out, with their scopes.

@@ -53,8 +53,25 @@ class Renderer {
         edits_.replace(declaration.begin, declaration.end, placeholder_for(declaration));
         return;
     }
-    if (needs_host_mark(declaration))
-      edits_.insert(declaration.specifiers, fmt::format("__attribute__((deprecated(\"{}\")))", kHostMark));
+    if (needs_host_mark(declaration)) mark_as_host(declaration.specifiers);
+    if (declares_host_objects(declaration)) mark_objects_as_host(declaration);
+  }
+
+  void mark_as_host(std::size_t token) {
+    edits_.insert(token, fmt::format("__attribute__((deprecated(\"{}\")))", kHostMark));
+  }
+
+  // `struct Settings { float scale; } settings;`.
+  static bool declares_host_objects(const Declaration& type) {
+    return type.declares_objects && !type.is_member() && !type.is_device_code() && !type.is_const && !type.is_constexpr;
+  }
+
+  // Anywhere but at the end of a declarator, the attribute would be the type's.
+  void mark_objects_as_host(const Declaration& type) {
+    for (std::size_t i = syntax_.after(type.body); i + 1 < type.end; i = syntax_.find(i, type.end, {",", ";"}) + 1) {
+      i = syntax_.find(i, type.end, {"=", "{", ",", ";"});
+      if (syntax_.is_name(i - 1) || syntax_.is(i - 1, "]")) mark_as_host(i);
+    }
   }
 
   [[nodiscard]] bool needs_host_mark(const Declaration& declaration) const {

@@ -30,7 +30,8 @@ bool closes(const Syntax& syntax, std::size_t i) {
 
 bool opens(const Syntax& syntax, std::size_t i, const KnownNames& known, Reading reading) {
   if (reading == Reading::no_comparisons) return may_open(syntax, i);
-  if (reading == Reading::numbers_are_compared && syntax.is_literal(i + 1) && syntax.is(i - 2, "::")) return false;
+  const bool may_be_value = syntax.is(i - 2, "::") || known.values.contains(syntax.text(i - 1));
+  if (reading == Reading::numbers_are_compared && syntax.is_literal(i + 1) && may_be_value) return false;
   return opens_template_arguments(syntax, i, known);
 }
 

@@ -29,6 +29,13 @@ FOR_DEVICE = [
     template <> struct Width@<Unused@> { static constexpr int value = sizeof(Unused@); };
     => Width@<$>::value + Width@<$>::value + Width@<$>::value
     => Width@<int*>::value""",
+    """template <class T> __device__ int cost@() { return #; }
+    template <> int cost@<float>() { return 1#; }
+    template <class T> struct Cost@ { __device__ int get() const { return #; } };
+    template <> int Cost@<int>::get() const { return 2#; }
+    constexpr int kBase@ = #;
+    const int kMore@(kBase@);
+    => cost@<float>() + Cost@<int>().get() + Cost@<char>().get() + kMore@""",
     """template <class T> constexpr int rank@() { return #; }
     template <> constexpr int rank@<float>() { return 1#; }
     template <class T> constexpr int extra@ = #;
@@ -183,7 +190,10 @@ MISTAKES = [
     ("inline __device__ int* unused@() { return 1.5; }", "return value"),
     ("int host@(int n) { return n; } __device__ int caller@() { return host@(1); }", r"host@.*-default-device"),
     ("int counter@; __global__ void reads@(int* p) { *p = counter@; }", r"counter@.*-default-device"),
+    ("struct { int n; } first@, state@ = {#}; __global__ void reads@(int* p) { *p = state@.n; }", r"state@.*-default-device"),
+    ("namespace in@ { using namespace std; inline __device__ int unused() { return tpyo@; } }", "tpyo@"),
     ("constexpr int n@ = 1; namespace in@ { int n@; __global__ void reads(int* p) { *p = n@; } }", r"n@.*-default-device"),
+    ("extern const int size@; __global__ void reads@(int* p) { *p = size@; }", r"size@.*-default-device"),
     ("TPYO@ __device__ int unused@(float) { return 1; }", "no storage class or type specifier"),
 ]  # fmt: skip
 
