@@ -123,8 +123,8 @@ class CUKILN_API Extension {
   /// kernels for the life of the process. A launch that has to compile asks `is_cancelled` as it waits.
   void load(const std::filesystem::path& path, std::function<bool()> is_cancelled = {}) const;
 
-  /// `library`, for a process that has loaded `count` earlier builds. pybind11 knows a class by its name, and refuses
-  /// to bind it twice, so the classes that this copy binds have other names.
+  /// `library`, for a process that has loaded `count` earlier builds. This copy shares no static variable with them,
+  /// and the classes that it binds have other names, since pybind11 refuses to bind a name twice.
   [[nodiscard]] std::string library_for_reload(std::size_t count) const;
 
   /// Whether loading it registers operators with torch, as `TORCH_LIBRARY` does. torch ends a process that loads two

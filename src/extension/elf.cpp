@@ -39,6 +39,7 @@ class ElfFile {
     const std::uint64_t count = header.e_shnum != 0 ? header.e_shnum : section(0).sh_size;
     for (std::uint64_t i = 0; i < count; ++i) {
       if (section(i).sh_type == SHT_SYMTAB) symbol_table = i;
+      if (section(i).sh_type == SHT_DYNSYM) dynamic_symbol_table = i;
       if (section(i).sh_type == SHT_SYMTAB_SHNDX) long_indices = i;
     }
   }
@@ -55,6 +56,7 @@ class ElfFile {
   }
 
   std::optional<std::uint64_t> symbol_table;
+  std::optional<std::uint64_t> dynamic_symbol_table;
   std::optional<std::uint64_t> long_indices;
 
  private:
@@ -144,6 +146,22 @@ std::string edit_symbols(std::string object, const std::map<std::string, SymbolE
   replace_section(object, elf.header_offset(name_table), names);
   if (elf.long_indices) replace_section(object, elf.header_offset(*elf.long_indices), long_indices);
   return object;
+}
+
+std::string with_own_unique_symbols(std::string library, const std::function<bool(std::string_view)>& is_chosen) {
+  const ElfFile elf(library);
+  if (!elf.dynamic_symbol_table) return library;
+  const Elf64_Shdr header = elf.section(*elf.dynamic_symbol_table);
+  const std::string_view table = elf.contents(*elf.dynamic_symbol_table);
+  for (std::uint64_t i = 0; i < table.size() / sizeof(Elf64_Sym); ++i) {
+    auto entry = item_of<Elf64_Sym>(table, i);
+    if (ELF64_ST_BIND(entry.st_info) != STB_GNU_UNIQUE ||
+        !is_chosen(name_at(elf.contents(header.sh_link), entry.st_name)))
+      continue;
+    entry.st_info = ELF64_ST_INFO(STB_WEAK, ELF64_ST_TYPE(entry.st_info));
+    std::memcpy(&library[header.sh_offset + (i * sizeof entry)], &entry, sizeof entry);
+  }
+  return library;
 }
 
 }  // namespace cukiln

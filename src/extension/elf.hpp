@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <string>
 #include <string_view>
@@ -36,5 +37,9 @@ struct SymbolEdit {
 
 /// The object with `edits` made, which are by the symbols' names.
 std::string edit_symbols(std::string object, const std::map<std::string, SymbolEdit, std::less<>>& edits);
+
+/// g++ makes the static variables of inline functions and templates unique, so that all the libraries of a process
+/// share the first copy that was loaded. The library that this returns uses its own copy of each that `is_chosen`.
+std::string with_own_unique_symbols(std::string library, const std::function<bool(std::string_view)>& is_chosen);
 
 }  // namespace cukiln

@@ -6,6 +6,7 @@
 #include <link.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "extension/elf.hpp"
@@ -29,17 +30,25 @@ bool is_registering_block(const ElfSymbol& symbol) {
   return contains(name, "_static_init_") && !contains(name, " ");
 }
 
+// A static variable in one of these headers may have to be one with that in torch's libraries.
+bool is_shared_with_torch(std::string_view symbol) {
+  const std::string name = replace_all(demangle(std::string(symbol)), "guard variable for ", "");
+  constexpr std::array<std::string_view, 6> kLibraries{"std::", "c10::", "at::", "torch::", "caffe2::", "pybind11::"};
+  return std::ranges::any_of(kLibraries, [&](std::string_view library) { return name.starts_with(library); });
+}
+
 // The class `T` of each `pybind11::class_<T, ...>` that has a function in the library.
 std::set<std::string> bound_classes(const std::vector<ElfSymbol>& symbols) {
   constexpr std::string_view kBinder = "pybind11::class_<";
   std::set<std::string> classes;
   for (const ElfSymbol& symbol : symbols) {
-    if (!symbol.name.starts_with("_ZN8pybind116class_I") || !contains(symbol.name, "7dealloc")) continue;
-    const std::string function = demangle(std::string(symbol.name));
-    const std::size_t end = function.rfind(">::dealloc");
+    if (!symbol.name.starts_with("_ZN8pybind116class_I") || !contains(symbol.name, "13init_instance")) continue;
+    const std::string declaration = demangle(std::string(symbol.name));
+    const std::string_view function = std::string_view(declaration).substr(declaration.starts_with("void ") ? 5 : 0);
+    const std::size_t end = function.rfind(">::init_instance");
     if (!function.starts_with(kBinder) || end == std::string::npos) continue;
     // The other arguments are its bases, which may be torch's own, and its holder.
-    classes.insert(split_types(std::string_view(function).substr(kBinder.size(), end - kBinder.size())).front());
+    classes.insert(split_types(function.substr(kBinder.size(), end - kBinder.size())).front());
   }
   return classes;
 }
@@ -54,6 +63,7 @@ std::string Extension::library_for_reload(std::size_t count) const {
   std::string library = original;
   if (count == 0) return library;
   const std::vector<ElfSymbol> symbols = read_symbols(original);
+  library = with_own_unique_symbols(std::move(library), std::not_fn(is_shared_with_torch));
   const std::set<std::string> classes = bound_classes(symbols);
   for (const ElfSymbol& symbol : symbols) {
     // A name that starts with `*` is compared by its address.

@@ -15,7 +15,8 @@ MODULE = r"""
 #include <Python.h>
 #define JOIN(a, b) a##b
 #define INIT(name) JOIN(PyInit_, name)
-static PyMethodDef methods[] = {{"value", [](PyObject*, PyObject*) { return PyLong_FromLong(VALUE); }, METH_NOARGS}, {}};
+inline long first_value() { static long value = (PyErr_Clear(), VALUE); return value; }
+static PyMethodDef methods[] = {{"value", [](PyObject*, PyObject*) { return PyLong_FromLong(first_value()); }, METH_NOARGS}, {}};
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "sample", nullptr, -1, methods};
 extern "C" PyObject* INIT(TORCH_EXTENSION_NAME)() { return PyModule_Create(&definition); }
 """
@@ -62,8 +63,8 @@ def test_a_library_with_kernels_needs_no_toolkit_and_no_gpu(tmp_path, name):
     """
     result = python(code, env={"PATH": tmp_path / "bin", "CUDA_HOME": None})
     assert result.stdout == "k.cu: lazy, 1 kernel\n"
-    assert "site-packages/nvidia" in result.stderr
-    assert "/usr/local/cuda" not in result.stderr
+    assert "site-packages/nvidia" in result.stderr.split("-isystem")[4]
+    assert "/nvcc" not in result.stderr
 
 
 def test_what_cannot_be_built_or_loaded(tmp_path, name):
