@@ -77,6 +77,7 @@ struct Declaration {
   bool declares_objects = false;
 
   [[nodiscard]] bool declares(std::string_view name) const { return has(names, name); }
+  [[nodiscard]] std::string_view outermost_scope() const { return std::string_view(scope).substr(0, scope.find(':')); }
   [[nodiscard]] TokenRange head() const { return {begin, body}; }
   [[nodiscard]] bool has_body() const { return body < end; }
   [[nodiscard]] bool is_member() const { return parent.has_value(); }

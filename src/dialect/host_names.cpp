@@ -27,9 +27,9 @@ bool is_cuda_name(std::string_view word) {
 }
 
 // What `__host__ __device__` functions use of the C library's host side.
-constexpr auto kHostFunctions =
-    std::to_array<std::string_view>({"FILE", "abort", "errno", "exit", "fflush", "fprintf", "getenv", "puts", "rand",
-                                     "snprintf", "sprintf", "srand", "stderr", "stdout", "strerror"});
+constexpr auto kHostFunctions = std::to_array<std::string_view>(
+    {"FILE", "abort", "errno", "exit", "fflush", "fprintf", "getenv", "memcmp", "memmove", "strcmp", "strlen", "puts",
+     "rand", "snprintf", "sprintf", "srand", "stderr", "stdout", "strerror"});
 
 }  // namespace
 

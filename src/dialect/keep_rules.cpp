@@ -58,13 +58,6 @@ bool KeepRules::is_users(const Declaration& declaration) const {
 bool KeepRules::is_root(const Declaration& declaration, Linkage linkage) const {
   if (declaration.is_member()) return false;
   if (declaration.kind == Kind::unknown) return true;
-  // `using namespace` changes what the names after it mean, unless the namespace is one that the stand-ins lack.
-  if (declaration.kind == Kind::using_directive) {
-    const std::string_view first = outline_.syntax().text(declaration.specifiers + 2);
-    const bool is_absent = has(std::array{"py", "pybind11", "nb", "nanobind", "cv"}, first) &&
-                           !outline_.unit().library_has(first) && !outline_.has_namespace(first);
-    return !is_absent;
-  }
   const bool is_linked = linkage == Linkage::relocatable;
   if (declaration.kind == Kind::explicit_instantiation) return is_linked && instantiates_device_code(declaration);
   // Another program may call it, and so may inline assembly or the compiler itself if its name is not mangled.
@@ -79,8 +72,20 @@ bool KeepRules::is_root(const Declaration& declaration, Linkage linkage) const {
 bool KeepRules::must_be_checked(const Declaration& declaration) const {
   if (!is_users(declaration)) return false;
   if (declaration.kind == Kind::explicit_instantiation) return instantiates_device_code(declaration);
-  return declaration.is_device_code() || declaration.kind == Kind::static_assertion ||
-         declaration.kind == Kind::unknown;
+  if (declaration.kind == Kind::static_assertion) return !waits_for_instance(declaration);
+  return declaration.is_device_code() || declaration.kind == Kind::unknown;
+}
+
+// An assertion that names a parameter or a member of its template cannot fail unless some code uses the template.
+bool KeepRules::waits_for_instance(const Declaration& assertion) const {
+  if (!assertion.is_template) return false;
+  const Syntax& syntax = outline_.syntax();
+  for (std::size_t i = assertion.begin; i < assertion.end; ++i) {
+    if (!syntax.is_name(i)) continue;
+    const Namesakes& namesakes = outline_.namesakes(syntax.text(i));
+    if (namesakes.free == 0 || namesakes.free < namesakes.indices.size()) return true;
+  }
+  return false;
 }
 
 // An instance of a kernel is built only when it is asked for, however many the file lists.
@@ -96,6 +101,7 @@ bool KeepRules::instantiates_device_code(const Declaration& instantiation) const
 }
 
 Treatment KeepRules::treatment_of(const Declaration& declaration) const {
+  if (is_out_of_reach(declaration)) return Treatment::drop;
   if (declaration.is_host_variable()) return treatment_of_host_variable(declaration);
   if (!is_needed(declaration)) return Treatment::drop;
   return declaration.is_host_function() ? treatment_of_host_function(declaration) : Treatment::keep;
@@ -123,9 +129,24 @@ Treatment KeepRules::treatment_of_host_variable(const Declaration& variable) con
   return variable.is_member() ? Treatment::keep : Treatment::placeholder;
 }
 
+// Nothing in `namespace fmt` can be found, not even by its arguments, unless some code names `fmt` or stands in it.
+bool KeepRules::is_out_of_reach(const Declaration& declaration) const {
+  if (declaration.is_member() || !declaration.owner.empty() || declaration.scope.empty()) return false;
+  const std::string_view outermost = declaration.outermost_scope();
+  return !mentions_.all.contains(outermost) && !outline_.unit().library_has(outermost);
+}
+
+// `using namespace` changes what the names after it mean, unless the namespace is one that the stand-ins lack.
+bool KeepRules::is_needed_using_directive(const Declaration& directive) const {
+  const std::string_view first = outline_.syntax().text(directive.specifiers + 2);
+  const bool is_for_bindings = has(std::array{"py", "pybind11", "nb", "nanobind", "cv"}, first);
+  return !is_for_bindings || outline_.unit().library_has(first) || outline_.has_namespace(first);
+}
+
 bool KeepRules::is_needed(const Declaration& declaration) const {
   if (declaration.kind == Kind::explicit_instantiation) return false;
   if (declaration.is_member()) return is_needed_member(declaration);
+  if (declaration.kind == Kind::using_directive) return is_needed_using_directive(declaration);
   // `int Shape::area() const { ... }` stays with its declaration in the class.
   if (declaration.is_qualified_definition() && !outline_.named(declaration.owner).empty())
     return mentions_.all.contains(declaration.owner) && is_needed_member(declaration);
@@ -216,11 +237,16 @@ bool KeepRules::may_be_chosen(const Declaration& specialisation) const {
 // If no kept code names `Logger`, then `Traits<Logger>` and `operator<<(Logger&, int)` cannot be chosen for any type
 // that device code has. `operator+(Wide, Wide)` can, if a constructor converts to `Wide`.
 bool KeepRules::is_about_unmentioned_class(const Declaration& declaration) const {
+  return is_about_class(declaration, [&](std::string_view name) { return !mentions_.all.contains(name); });
+}
+
+bool KeepRules::is_about_class(const Declaration& declaration,
+                               const std::function<bool(std::string_view)>& is_absent) const {
   const Syntax& syntax = outline_.syntax();
   const auto has_one_in = [&](std::size_t open) {
     return std::ranges::any_of(syntax.items(open), [&](TokenRange item) {
       const std::optional<DirectUse> use = direct_use(syntax, item);
-      if (!use || mentions_.all.contains(use->name) || outline_.unit().library_has(use->name)) return false;
+      if (!use || !is_absent(use->name) || outline_.unit().library_has(use->name)) return false;
       const Namesakes& namesakes = outline_.namesakes(use->name);
       const bool is_template_parameter = syntax.has({declaration.begin, declaration.specifiers}, use->name);
       if (!namesakes.has_type || !namesakes.are_all_of_classes || is_template_parameter) return false;

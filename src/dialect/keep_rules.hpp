@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <string_view>
 #include <unordered_set>
 
@@ -42,12 +43,19 @@ class KeepRules {
 
   [[nodiscard]] bool is_mentioned_unevaluated(const Declaration& declaration) const;
 
+  /// Whether a function or a specialisation can be chosen only for a class whose name `is_absent`.
+  [[nodiscard]] bool is_about_class(const Declaration& declaration,
+                                    const std::function<bool(std::string_view)>& is_absent) const;
+
   /// Whether a declaration is in the user's files, and not in those of the system or of NVIDIA.
   [[nodiscard]] bool is_users(const Declaration& declaration) const;
 
  private:
   [[nodiscard]] bool is_mentioned(const Declaration& declaration) const;
   [[nodiscard]] bool is_named_by_library(const Declaration& declaration) const;
+  [[nodiscard]] bool waits_for_instance(const Declaration& assertion) const;
+  [[nodiscard]] bool is_out_of_reach(const Declaration& declaration) const;
+  [[nodiscard]] bool is_needed_using_directive(const Declaration& directive) const;
   [[nodiscard]] bool is_needed(const Declaration& declaration) const;
   [[nodiscard]] bool is_needed_member(const Declaration& member) const;
   [[nodiscard]] bool is_needed_free_function(const Declaration& function) const;

@@ -197,7 +197,7 @@ class Adapter {
 void adapt_to_nvrtc(const Outline& outline, Treatments used, TokenEdits& edits) {
   Adapter adapter(outline, edits);
   for (std::size_t i = 0; i < outline.size(); ++i) {
-    if (edits.is_dropped[outline[i].begin]) continue;
+    if (edits.is_dropped[outline[i].body - 1]) continue;
     adapter.adapt_declaration(outline[i]);
     if (outline[i].kind == Kind::type && (used[i] != Treatment::drop)) match_layout(outline, i, edits);
   }

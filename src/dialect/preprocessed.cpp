@@ -26,8 +26,10 @@ bool binds_to_next(Tokens words) {
 }
 
 // NVRTC would only warn that it does not know `GCC diagnostic`.
-bool is_for_host_warnings(Tokens words) {
-  return words.size() > 1 && (words[0].is("GCC") || words[0].is("clang")) && words[1].is("diagnostic");
+bool is_for_host_compiler(Tokens words) {
+  if (words.size() < 2 || (!words[0].is("GCC") && !words[0].is("clang"))) return false;
+  return has(std::array{"diagnostic", "push_options", "pop_options", "optimize", "target", "visibility"},
+             words[1].text);
 }
 
 // Thrust and CUB have host functions, unlike NVIDIA's other headers.
@@ -181,7 +183,7 @@ class Preprocessed::Reader {
     if (!words.empty() && words.front().is("pack")) read_pack(words);
     // A line marker may stand inside a `_Pragma`, which then stays.
     if (!unit_.edit_points_.empty() && unit_.edit_points_.back().text.data() > text.data()) return;
-    if (is_for_host_warnings(words)) {
+    if (is_for_host_compiler(words)) {
       unit_.edit_points_.push_back({.kind = Kind::always_dropped, .text = text});
     } else if (binds_to_next(words)) {
       unit_.edit_points_.push_back({.kind = Kind::pragma, .text = text, .index = next});

@@ -85,6 +85,7 @@ class Marker {
     for (const std::string_view name : declaration.names) waiting_[name].push_back(index);
     if (declaration.is_member()) return;
     if (!declaration.owner.empty()) waiting_[declaration.owner].push_back(index);
+    if (!declaration.scope.empty()) waiting_[declaration.outermost_scope()].push_back(index);
     if (!declaration.is_function() && !declaration.is_specialisation) return;
     for (std::size_t i = declaration.name_token; i < declaration.body; ++i) {
       if (syntax_.is_word(i) && outline_.namesakes(syntax_.text(i)).has_type)
@@ -123,6 +124,9 @@ class Marker {
     current = treatment;
     const Declaration& declaration = outline_[index];
     if (treatment == Treatment::placeholder) return;
+    if (!declaration.is_member()) {
+      for (const std::string_view name : split(declaration.scope, ":")) add(selection_.mentions.all, name);
+    }
     // The members of a class are decided one by one, so their words do not count yet.
     std::size_t from = declaration.begin;
     for (const std::size_t member : outline_.members_of(index)) {

@@ -24,10 +24,6 @@ namespace {
 
 using Kind = Declaration::Kind;
 
-bool is_in_library_namespace(const Declaration& declaration) {
-  return is_library_namespace(std::string_view(declaration.scope).substr(0, declaration.scope.find(':')));
-}
-
 }  // namespace
 
 Recovery::Recovery(const Outline& outline, const Reachability& reachability, std::string source_path)
@@ -115,9 +111,10 @@ bool Recovery::may_be_lacking(std::size_t token) const {
   const bool is_in_header = outline_.unit().position(token).path != source_path_;
   const Declaration& user = outline_[outline_.declaration_at(token).value_or(0)];
   // The stand-ins have all of `std` that code for the device alone can use.
-  const bool sees_library = is_in_library_namespace(user) || std::ranges::any_of(used_namespaces_, [&](auto name) {
-                              return name != "std" || user.is_marked_host || !user.is_device_code();
-                            });
+  const bool sees_library =
+      is_library_namespace(user.outermost_scope()) || std::ranges::any_of(used_namespaces_, [&](auto name) {
+        return name != "std" || user.is_marked_host || !user.is_device_code();
+      });
   return is_in_header && sees_library;
 }
 
@@ -264,9 +261,21 @@ std::optional<Treatment> Recovery::lesser_treatment_of_function(std::size_t inde
   return specialises_host_template ? std::optional(Treatment::drop) : std::nullopt;
 }
 
+// With every class of some name gone, no code can have a type for which `Traits<Name>` or `f(Name&)` is chosen.
+bool Recovery::is_about_left_out_class(const Declaration& declaration) const {
+  if (declaration.is_member() || declaration.is_kernel() || declaration.is_qualified_definition()) return false;
+  const auto is_absent = [&](std::string_view name) {
+    return std::ranges::all_of(outline_.named(name), [&](std::size_t index) {
+      return is_gone(index) || selection_.treatments[index] == Treatment::placeholder;
+    });
+  };
+  return KeepRules(outline_, reachability_.used.mentions).is_about_class(declaration, is_absent);
+}
+
 // What a declaration that does not compile can be reduced to; nothing if it has to stay as it is.
 std::optional<Treatment> Recovery::lesser_treatment(std::size_t index, const Failure& failure) const {
   const Declaration& declaration = outline_[index];
+  if (is_about_left_out_class(declaration)) return Treatment::drop;
   if (declaration.is_function()) return lesser_treatment_of_function(index, failure);
   if (declaration.kind == Kind::unknown || declaration.is_field()) return std::nullopt;
   const bool declares_nothing = declaration.kind == Kind::static_assertion ||

@@ -101,6 +101,7 @@ class Recovery {
   [[nodiscard]] bool is_host_code(std::size_t index) const;
   [[nodiscard]] bool is_used(std::size_t index) const;
   [[nodiscard]] bool is_gone(std::size_t index) const;
+  [[nodiscard]] bool is_about_left_out_class(const Declaration& declaration) const;
   [[nodiscard]] bool can_have_placeholder(std::size_t function) const;
 
   bool give_up(std::size_t index, const Failure& failure, const Verdict& verdict);

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <set>
+#include <unordered_set>
 
 namespace cukiln {
 namespace {
@@ -23,6 +24,11 @@ class Renderer {
       : outline_(outline), syntax_(outline.syntax()), selection_(selection), edits_(outline.tokens().size()) {}
 
   TokenEdits run() {
+    for (std::size_t i = 0; i < outline_.size(); ++i) {
+      const Declaration& declaration = outline_[i];
+      const bool loses_body = declaration.has_body() && selection_.treatments[i] != Treatment::keep;
+      if (declaration.is_function() && loses_body) without_body_.insert(declaration.names.front());
+    }
     for (std::size_t i = 0; i < outline_.size(); ++i) {
       const bool went_with_its_class = edits_.is_dropped[outline_[i].begin];
       if (went_with_its_class) continue;
@@ -53,8 +59,19 @@ class Renderer {
         edits_.replace(declaration.begin, declaration.end, placeholder_for(declaration));
         return;
     }
+    const bool is_prototype = !declaration.has_body() || treatment == Treatment::keep_without_body;
+    if (declaration.is_function() && is_prototype && without_body_.contains(declaration.names.front()))
+      drop_inline(declaration);
     if (needs_host_mark(declaration)) mark_as_host(declaration.specifiers);
     if (declares_host_objects(declaration)) mark_objects_as_host(declaration);
+  }
+
+  // Even a function that nothing calls may not name one that is inline and has no body.
+  void drop_inline(const Declaration& function) {
+    for (std::size_t i = function.specifiers; i < function.name_token; ++i) {
+      if (syntax_.is_any(i, {"inline", "__inline__", "__inline"})) edits_.drop(i, i + 1);
+      if (syntax_.is_attribute(i, "always_inline")) edits_.drop(i, i + kAttributeLength);
+    }
   }
 
   void mark_as_host(std::size_t token) {
@@ -165,6 +182,8 @@ class Renderer {
   const Syntax& syntax_;
   const Selection& selection_;
   TokenEdits edits_;
+  // The names of the functions whose bodies are gone.
+  std::unordered_set<std::string_view> without_body_;
   // The placeholders of functions, each after its class or its scope.
   std::set<std::string> written_;
 };

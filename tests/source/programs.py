@@ -170,6 +170,8 @@ FOR_HOST = [
     "using Table@ = std::map<int, int>; typedef void (*Callback@)(Table@&);",
     "inline __host__ __device__ int both@(std::map<int, int>& m) { return m.size(); }",
     "int help@(int n) { return n; } inline __host__ __device__ int calls_host@(int n) { return help@(n); }",
+    "inline void fail@(int); inline void fail@(int) {} constexpr int positive@(int n) { return n > 0 ? n : (fail@(n), 0); } inline __device__ int use@() { return positive@(1); }",
+    "namespace lib@ { struct Text { std::string text; constexpr int size() const { return 1; } }; template <class T> constexpr int operator+(Text, T) { return 1; } using namespace std; }",
     "inline __device__ float unused@(float v) { return v * #; }",
     "template <class T> __global__ void other@(T* p) { *p = #; } void run@() { other@<<<1, 1>>>((int*)0); }",
     'struct Locked@ { std::mutex lock; }; static_assert(sizeof(Locked@) > 1, "");',

@@ -52,10 +52,21 @@ def test_what_a_stand_in_lacks_is_excused_where_no_kernel_needs_it():
     inline __device__ int unused() { return counter_of(1) + count + helper(1); }
     namespace at::native { inline __device__ int inside() { return lacking_too(); } }
     template <class T> __global__ void other(T* p) { *p = at::lacking(); }
+    __device__ __forceinline__ int forced(); inline __device__ int calls_it() { return forced(); }
+    __device__ __forceinline__ int forced() { return at::lacking(); }
+    struct Gone : at::Lacking {}; template <class T> struct Trait {}; template <> struct Trait<Gone> {};
     struct Host { at::Lacking a; }; static_assert(sizeof(Host) == 64);
     struct S { S(at::Lacking); constexpr S(int n) : n(n) {} at::Lacking size() const; int operator()(at::Lacking); int n; };
     __device__ int open(int n) { switch (n) { case 1 ... 3: return n ?: 1; } return ({ return 1; 2; }); }"""
-    assert stored_value(compiled("#define VALUE S(1000).n + std::is_constructible_v<S, int>", header).data) == 1001
+    assert (
+        stored_value(
+            compiled(
+                "#define VALUE [](int Gone) { return S(999).n + sizeof(Trait<int>); }(0) + std::is_constructible_v<S, int>",
+                header,
+            ).data
+        )
+        == 1001
+    )
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,8 @@
 // write the uses.
 #pragma once
 
-// A function that has lost its body may be static or inline. Only a call that a kernel reaches is an error.
+// A function that has lost its body may be static. Only a call that a kernel reaches is an error.
 #pragma nv_diag_warning 114
-#pragma nv_diag_suppress 821
 
 namespace __cukiln {
 
