@@ -16,7 +16,10 @@ __global__ void k(float* x) {
 }"""
 VARIABLES = """
 template <int N> struct Trait { static constexpr int unused_member = N; };
-constexpr int unused_constant = 5;
+template <int N> struct Namesake { static constexpr int plain = N; };
+template <int N> __device__ int templated = N;
+template __device__ int templated<2>;
+constexpr int unused_constant = Namesake<5>::plain;
 constexpr int pointed_to[2] = {1, 2};
 struct Table { const int* items; };
 constexpr Table read_by_code[2] = {{pointed_to}, {pointed_to + 1}};
@@ -33,8 +36,8 @@ __global__ void k(int* out) { *out = Trait<1>::unused_member + unused_constant +
 @pytest.mark.parametrize("output", ["cubin", "ptx"])
 def test_only_constants_that_nothing_refers_to_are_removed(output):
     data = cukiln.Program(VARIABLES).kernel("k").compile(ARCH, output).data
-    assert b"unused_" not in data and b"__cukiln" not in data
-    for name in ["pointed_to", "read_by_code", "made_by_macro", "plain", "second", "functions", "version", "weights"]:
+    assert b"unused_" not in data and b"Namesake" not in data and b"__cukiln" not in data
+    for name in ["pointed_to", "read_by_code", "made_by_macro", "plain", "second", "functions", "version", "weights", "templated"]:
         assert name.encode() in data
 
 

@@ -10,6 +10,7 @@
 #include <malloc.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cstring>
 #include <cukiln/error.hpp>
 #include <new>
@@ -42,23 +43,31 @@ std::string_view private_variable_in(std::string_view line) {
   return head.substr(head.rfind(' ') + 1);
 }
 
-// A mangled name ends in the length of its last identifier, and that identifier.
-bool ends_with_kept_name(std::string_view symbol, const KeptNames& kept) {
-  constexpr std::size_t kLongestName = 256;
-  for (std::size_t length = 1; length < std::min(symbol.size(), kLongestName); ++length) {
-    const std::string_view before = symbol.substr(0, symbol.size() - length);
-    if (before.back() != static_cast<char>('0' + (length % 10))) continue;
-    if (before.ends_with(std::to_string(length)) && kept.contains(symbol.substr(before.size()))) return true;
+// "v", for the mangled names of `v`, `a::v` and `a::v<1>`. Empty for a member of a template, such as `A<1>::v`, which
+// is never a device variable.
+std::string_view identifier_in(std::string_view mangled) {
+  const bool is_nested = mangled.starts_with("_ZN");
+  std::string_view rest = mangled.substr(is_nested ? 3 : 2);
+  std::string_view identifier;
+  for (;;) {
+    // An `L` marks a static variable.
+    if (rest.starts_with('L')) rest.remove_prefix(1);
+    std::size_t length = 0;
+    const char* const start = std::from_chars(rest.data(), rest.data() + rest.size(), length).ptr;
+    rest.remove_prefix(static_cast<std::size_t>(start - rest.data()));
+    if (length == 0 || length > rest.size()) break;
+    identifier = rest.substr(0, length);
+    rest.remove_prefix(length);
   }
-  return false;
+  const bool is_member_of_template = is_nested && rest.starts_with('I') && !rest.ends_with("EE");
+  return is_member_of_template ? std::string_view() : identifier;
 }
 
 // Whether the host may ask the driver for this variable. One at global scope with no initialiser is no constant, though
 // a macro may have hidden its declaration from the scan.
 bool may_be_for_host(std::string_view symbol, std::string_view line, const KeptNames& kept) {
   if (!symbol.starts_with("_Z")) return kept.contains(symbol) || line.find('=') == std::string_view::npos;
-  if (symbol.ends_with('E')) symbol.remove_suffix(1);
-  return ends_with_kept_name(symbol, kept);
+  return kept.contains(identifier_in(symbol));
 }
 
 // The characters of the `std::string` in the program object that equals `text`; null if there is none. Such a string is
