@@ -37,9 +37,13 @@ std::string_view header_at(const Token& directive, const Token& token) {
   return end != std::string_view::npos && rest[end] == (token.is("<") ? '>' : '"') ? rest.substr(0, end) : "";
 }
 
-// The `std` of `cuda::std` is another namespace, whose users should not pay for ours.
-bool is_std_of_libcudacxx(std::string_view text, const Token& word) {
-  return word.is("std") && text.substr(0, offset_in(text, word.text)).ends_with("cuda::");
+// `cuda::std` is another namespace, and NVRTC has `std::move` and `std::forward` built in. Their users should not pay
+// for the stand-ins. A call of the algorithm `std::move` then fails as it is written, and compiles in the device view.
+bool is_std_of_nvidia(std::string_view text, const Token& word) {
+  if (!word.is("std")) return false;
+  const std::size_t at = offset_in(text, word.text);
+  const std::string_view rest = text.substr(at);
+  return text.substr(0, at).ends_with("cuda::") || rest.starts_with("std::move(") || rest.starts_with("std::forward<");
 }
 
 }  // namespace
@@ -49,7 +53,7 @@ void SourceWords::add(const SourcePtr& file) {
   AliasFinder aliases;
   for_each_token(file->text, [&](const Token& token) {
     if (token.kind == Token::Kind::directive) return add_directive(token);
-    if (token.is_word() && !is_std_of_libcudacxx(file->text, token)) all_.insert(token.text);
+    if (token.is_word() && !is_std_of_nvidia(file->text, token)) all_.insert(token.text);
     if (const std::string_view name = aliases.take(token); !name.empty()) global_aliases_.insert(name);
   });
 }

@@ -20,7 +20,7 @@ class SourceWords {
   /// Scans a file, unless it has been scanned before.
   void add(const SourcePtr& file);
 
-  /// Every identifier and keyword, but for the `std` of `cuda::std`.
+  /// Every identifier and keyword, but for a `std` that needs no stand-in.
   [[nodiscard]] const Words& all() const { return all_; }
 
   /// Those of them that stand in a directive.

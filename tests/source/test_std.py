@@ -176,6 +176,11 @@ def test_a_kernel_cannot_call_a_host_function_of_the_library(tmp_path, statement
     assert cukiln.Program(unused, options=flags).kernel("k").compile("sm_80").data
 
 
+def test_the_algorithm_move_is_found_beside_nvrtcs_own():
+    source = "__global__ void k(int* out) { int in[] = {417}; std::move(in, in + 1, std::move(out)); }"
+    assert " 417;" in compile_ptx(source, "-std=c++20")
+
+
 BOTH_LIBRARIES = """
 struct Plain { int a, b; };
 extern "C" __global__ void k(int* out) {
