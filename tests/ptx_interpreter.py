@@ -270,7 +270,7 @@ class Frame:
             return width - values[0].bit_length()
         if name == "bfe":
             return encode(decode(values[0] >> values[1], f"{type_[0]}{values[2]}"), type_)
-        if name == "prmt" and not modifiers:
+        if name == "prmt" and modifiers == ["b32"]:
             pool = struct.pack("2I", *values[:2])
             picks = [values[2] >> 4 * i & 15 for i in range(4)]
             return int.from_bytes([255 * (pool[pick - 8] >> 7) if pick > 7 else pool[pick] for pick in picks], "little")

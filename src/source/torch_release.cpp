@@ -106,11 +106,13 @@ int value_in(std::span<const Change> changes, std::string_view name, const Relea
   return value;
 }
 
+// A macro that the options define stands.
 std::string version_macros(const Release& release) {
-  return fmt::format(
-      "#define TORCH_VERSION_MAJOR {0}\n#define TORCH_VERSION_MINOR {1}\n#define TORCH_VERSION_PATCH {2}\n"
-      "#define TORCH_VERSION \"{0}.{1}.{2}\"\n",
-      release[0], release[1], release[2]);
+  const auto define = [](std::string_view ending, const auto& value) {
+    return fmt::format("#ifndef TORCH_VERSION{0}\n#define TORCH_VERSION{0} {1}\n#endif\n", ending, value);
+  };
+  return define("_MAJOR", release[0]) + define("_MINOR", release[1]) + define("_PATCH", release[2]) +
+         define("", fmt::format("\"{}\"", fmt::join(release, ".")));
 }
 
 }  // namespace

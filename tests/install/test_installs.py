@@ -98,6 +98,8 @@ def test_the_wheel_serves_old_and_new_releases_of_torch(tmp_path, release, major
 
     files = ["ops/test_dispatch.py", "ops/test_tracing.py", "driver/test_torch_tensors.py", "python/test_torch_op.py"]
     files += ["ops/test_in_place.py", "python/test_torch_compile.py"]
+    stand_ins = ROOT / "tests" / "source" / "test_torch_stand_ins.py"
+    run(python, "-m", "pytest", f"--basetemp={tmp_path / 'stand-ins'}", stand_ins, "-k", "torchs_own_headers")
     run(
         python,
         "-m",

@@ -215,8 +215,8 @@ def test_the_kernel_keeps_its_meaning_beside(name):
             "HOST_ONLY",
         ),
         (
-            "template <class T> struct S { enum { v = 1 }; };\ntemplate <> struct S<off64_t> { enum { v = 2 }; };\n#define VALUE S<long>::v",
-            "off64_t",
+            "#include <Python.h>\ntemplate <class T> struct S { enum { v = 1 }; };\ntemplate <> struct S<Py_ssize_t> { enum { v = 2 }; };\n#define VALUE S<long>::v",
+            "Py_ssize_t",
         ),
         (
             'char f(std::string);\n__device__ long f(...);\n#define VALUE sizeof(f("text")) + sizeof(std::wstring)',
@@ -224,11 +224,11 @@ def test_the_kernel_keeps_its_meaning_beside(name):
         ),
         ('#include "config.h"\n#define VALUE 1', r"config\.h"),
         (
-            "#include <torch/version.h>\n#if TORCH_VERSION_MAJOR == 2\n#define VALUE 2\n#else\n#define VALUE 1\n#endif",
-            r"program.cu\(2\).*TORCH_VERSION_MAJOR",
+            "#include <Python.h>\n#if PY_MAJOR_VERSION == 2\n#define VALUE 2\n#else\n#define VALUE 1\n#endif",
+            r"program.cu\(2\).*PY_MAJOR_VERSION",
         ),
         (
-            "#include <cudnn.h>\n#define V CUDNN_MAJOR\n#if V < 9\n#define VALUE 2\n#else\n#define VALUE 1\n#endif",
+            "#include <mpi.h>\n#define V MPI_VERSION\n#if V < 9\n#define VALUE 2\n#else\n#define VALUE 1\n#endif",
             r"program.cu\(3\).*macro V",
         ),
     ],
