@@ -1,7 +1,8 @@
 // NVRTC preprocesses the source in the environment of environment.hpp. That takes more than one run in two cases:
 //
 //   1. Costly parts of the stand-ins lie behind macros, called gates. If the device code uses a name from such a
-//      part, its gate is opened and the source is preprocessed again. A gate is never closed, so this ends.
+//      part, its gate is opened and the source is preprocessed again. A gate is never closed, so this ends. CCCL takes
+//      many times as long to read as all the rest, so the first run goes without it, only to learn those names.
 //   2. An `#if` may test a macro that only the real header defines, such as torch's version, and would then take the
 //      wrong branch silently. Trial runs force such tests one way and the other. If the device code changes, it is
 //      refused.
@@ -23,6 +24,18 @@
 
 namespace cukiln {
 namespace {
+
+// With a library such as CUTLASS, a run without CCCL would not be much quicker than one with it.
+bool has_large_library(const Snapshot& snapshot) {
+  constexpr std::size_t kLargeLibraryBytes = std::size_t{1} << 20;
+  std::size_t bytes = 0;
+  for (const SourcePtr& file : snapshot.named_files()) bytes += file->text.size();
+  return bytes >= kLargeLibraryBytes;
+}
+
+bool is_in_cccl(std::string_view path) {
+  return is_toolchain_path(path) && matches_any("cub/* thrust/* cuda/*", split_root(path).second);
+}
 
 // In g++'s mode NVRTC declares `__int128_t` twice, before it reads any file. That stops a compile, but not
 // preprocessing.
@@ -62,7 +75,12 @@ Preprocessor::Preprocessor(Compilation& compilation, Environment& environment, s
 
 Preprocessor::Result Preprocessor::run(const std::string& reason) {
   environment_.start(Route::device_view);
+  skips_cccl_ = !has_large_library(unit_.snapshot);
   Result result = run_once(nullptr, reason);
+  if (std::exchange(skips_cccl_, false) && has_asked_for_cccl_) {
+    if (result.view) environment_.add_words(result.view->words());
+    result = run_once(nullptr, "to read CCCL's headers, now that the names in the device code are known");
+  }
   while (true) {
     if (result.view) environment_.add_words(result.view->words());
     if (!environment_.has_outdated_answers()) break;
@@ -118,6 +136,10 @@ std::string Preprocessor::with_trial_applied(const std::string& path, std::strin
 
 FileReply Preprocessor::fetch(const std::string& path, const Trial* trial) {
   FileReply reply = environment_.fetch(path);
+  if (!reply.identity.empty() && is_in_cccl(path)) {
+    has_asked_for_cccl_ = true;
+    if (skips_cccl_) reply.text = "\n";
+  }
   // A branch that a trial forces open may include a header that does not exist. It gets an empty one, in the folder
   // that is searched last.
   if (trial != nullptr && reply.identity.empty() && path.starts_with(kSystemRoot))

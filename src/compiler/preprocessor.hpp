@@ -50,6 +50,9 @@ class Preprocessor {
   const Unit& unit_;
   std::vector<std::string> expressions_;
   std::vector<std::string> more_flags_;
+  /// Whether the run gets CCCL's headers empty, as only the first may.
+  bool skips_cccl_ = false;
+  bool has_asked_for_cccl_ = false;
 };
 
 }  // namespace cukiln

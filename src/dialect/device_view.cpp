@@ -6,6 +6,7 @@
 
 #include "dialect/nvrtc_edits.hpp"
 #include "dialect/rendering.hpp"
+#include "model/virtual_path.hpp"
 #include "util/embedded.hpp"
 
 namespace cukiln {
@@ -14,10 +15,11 @@ DeviceView::DeviceView(const Preprocessed& unit, ViewOptions options)
     : outline_(unit, options.default_space),
       reachability_(outline_, options.linkage),
       recovery_(outline_, reachability_, std::move(options.source_path)),
-      words_(reachability_.checked.mentions.all.begin(), reachability_.checked.mentions.all.end()) {
+      words_(reachability_.checked.own_words.begin(), reachability_.checked.own_words.end()) {
   // `namespace std { ... }` needs the stand-in of what it specialises.
   for (std::size_t i = 0; i < outline_.size(); ++i) {
     if (outline_[i].is_member() || reachability_.checked.treatments[i] == Treatment::drop) continue;
+    if (is_toolchain_path(unit.position(outline_[i].begin).path)) continue;
     for (const std::string_view name : split(outline_[i].scope, ":")) words_.insert(name);
   }
 }

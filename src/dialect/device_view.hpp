@@ -38,7 +38,7 @@ class DeviceView {
   /// The user's code that a kernel may use, with the attributes spelled as in source. It has no line numbers.
   [[nodiscard]] std::string user_code() const;
 
-  /// The words of the name expressions and of the code that is kept before any error.
+  /// The words of the name expressions and of the code that is kept before any error, but for CUB's and Thrust's.
   [[nodiscard]] const std::set<std::string_view>& words() const { return words_; }
 
   /// Takes all the errors of a compile of this view. Returns whether the view has changed, and so may now compile.

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "dialect/host_assertions.hpp"
+#include "model/virtual_path.hpp"
 
 namespace cukiln {
 namespace {
@@ -157,6 +158,7 @@ class Marker {
     for (std::size_t i = 0; i < tokens.size(); ++i) {
       if (!tokens[i].is_word()) continue;
       add(selection_.mentions.all, tokens[i].text);
+      selection_.own_words.insert(tokens[i].text);
       if (syntax.has({0, i}, "sizeof") || syntax.has({0, i}, "decltype"))
         add(selection_.mentions.unevaluated, tokens[i].text);
       if (!is_only_a_scope(syntax, i)) result_.users_of_type[tokens[i].text].push_back(outline_.size());
@@ -165,13 +167,18 @@ class Marker {
 
   void note_mentions(TokenRange range, std::size_t user) {
     Mentions& mentions = selection_.mentions;
-    for (const std::string_view word : outline_.unit().pragma_words(range.begin, range.end)) add(mentions.all, word);
+    const bool is_own = !is_toolchain_path(outline_.unit().position(outline_[user].begin).path);
+    const auto mention = [&](std::string_view word) {
+      add(mentions.all, word);
+      if (is_own) selection_.own_words.insert(word);
+    };
+    std::ranges::for_each(outline_.unit().pragma_words(range.begin, range.end), mention);
     std::size_t unevaluated_until = outline_[user].kind == Kind::unknown ? range.end : 0;
     for (std::size_t i = range.begin; i < range.end; ++i) {
       if (syntax_.is(i, "&")) note_address(i);
       if (!syntax_.is_word(i)) continue;
       const std::string_view word = syntax_.text(i);
-      add(mentions.all, word);
+      mention(word);
       if (i < unevaluated_until) {
         add(mentions.unevaluated, word);
         result_.is_unevaluated[i] = true;

@@ -6,6 +6,7 @@
 #include <span>
 #include <string_view>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "dialect/keep_rules.hpp"
@@ -18,6 +19,8 @@ namespace cukiln {
 struct Selection {
   std::vector<Treatment> treatments;
   Mentions mentions;
+  /// The words among the mentions that the user's code or a name expression has, and not only CUB or Thrust.
+  std::unordered_set<std::string_view> own_words;
   /// By host function, the statements of its body that stay; see host_assertions.hpp.
   std::map<std::size_t, std::vector<TokenRange>> host_assertions;
 };

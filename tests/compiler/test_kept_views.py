@@ -95,6 +95,16 @@ def test_the_warnings_of_such_a_source_follow_their_lines(path):
     assert compiles_after(path, text.replace("See", "Look"), "k") == 1
 
 
+@pytest.mark.full
+def test_cub_is_preprocessed_once_whatever_its_own_code_names(path):
+    body = "using Sum = cub::BlockReduce<T, N>; __shared__ typename Sum::TempStorage all; *out = Sum(all).Sum(*out);"
+    write(path, "#include <cub/cub.cuh>\n" + HOST + KERNEL.replace("*out = N;", body))
+    (runs,) = runs_for(path, "k<float, 64>")
+    assert [tool for tool, reason in runs if "for later edits" not in reason] == ["NVRTC's preprocessor"] * 2 + [
+        "NVRTC"
+    ]
+
+
 def test_an_edit_of_the_kernel_preprocesses_and_parses_no_header_again(path, tmp_path):
     padding = "".join(f"typedef int {'long_name_' * 50}{i};\n" for i in range(1100))
     header = write(tmp_path / "include" / "library.cuh", "#define SUM(a, ...) a + __VA_ARGS__\n" + padding + COSTLY)
