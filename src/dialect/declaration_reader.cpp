@@ -307,7 +307,9 @@ class DeclarationReader {
     }
     if (skip_call({"explicit"})) return true;
     const auto take = [&](std::initializer_list<std::string_view> keywords, bool& flag) {
-      return skip_any(keywords) && (flag = true);
+      const bool is_taken = skip_any(keywords);
+      flag = flag || is_taken;
+      return is_taken;
     };
     return take({"const", "__const"}, result_.is_const) || take({"static"}, result_.is_static) ||
            take({"constexpr", "consteval"}, result_.is_constexpr) || take({"virtual"}, result_.is_virtual) ||
@@ -379,7 +381,7 @@ class DeclarationReader {
       Declarator declarator{.name = {}, .parameters = {}, .is_const = result_.is_const};
       if (!read_declarator(declarator, 0)) return false;
       if (declarator.parameters && is_first && result_.kind == Kind::variable && !is(","))
-        return read_function(declarator);
+        return read_function(declarator, *declarator.parameters);
       if (!has_type_) return false;
       if (is_type && !declarator.name.last.empty()) result_.names.push_back(declarator.name.last);
       if (!is_type && !declarator.name.last.empty()) declare(declarator.name);
@@ -496,13 +498,12 @@ class DeclarationReader {
     return true;
   }
 
-  bool read_function(const Declarator& declarator) {
+  bool read_function(const Declarator& declarator, std::size_t open) {
     const Name& name = declarator.name;
-    const bool is_guide =
-        !has_type_ && name.qualifier.empty() && syntax_.is(syntax_.after(*declarator.parameters), "-");
+    const bool is_guide = !has_type_ && name.qualifier.empty() && syntax_.is(syntax_.after(open), "-");
     result_.kind = is_guide ? Kind::deduction_guide : Kind::function;
     declare(name);
-    result_.parameters = *declarator.parameters;
+    result_.parameters = open;
     result_.has_deduced_result = has_auto_ || (name.last == "operator" && syntax_.is(name.token + 1, "auto"));
     const TokenRange parameters{result_.parameters + 1, syntax_.after(result_.parameters)};
     if (syntax_.find(parameters.begin, parameters.end, {"auto"}) < parameters.end) result_.is_template = true;

@@ -89,6 +89,9 @@ class Recovery {
     bool has_fault_elsewhere = false;
   };
 
+  /// The declaration that a kept token is in.
+  [[nodiscard]] std::size_t owner_of(std::size_t token) const { return outline_.declaration_at(token).value_or(0); }
+
   [[nodiscard]] Verdict judge(std::span<const Fault> faults) const;
   void blame(const Fault& fault, std::span<const std::size_t> tokens, Verdict& verdict) const;
   [[nodiscard]] std::vector<std::size_t> culprits_of(const Fault& fault) const;
@@ -107,7 +110,7 @@ class Recovery {
   bool give_up(std::size_t index, const Failure& failure, const Verdict& verdict);
   std::optional<Treatment> lesser_treatment(std::size_t index, const Failure& failure) const;
   std::optional<Treatment> lesser_treatment_of_function(std::size_t index, const Failure& failure) const;
-  bool give_up_layout(std::size_t field, const Failure& failure, const Verdict& verdict);
+  bool give_up_layout(std::size_t type, std::size_t field, const Failure& failure, const Verdict& verdict);
   void apply(std::size_t index, Treatment treatment, const Failure& failure);
   void drop_parts_of_left_out_types();
   void drop_checked_code();

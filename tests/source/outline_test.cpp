@@ -103,7 +103,7 @@ TEST(DeviceView, KeepsDeviceCodeThatFollowsDamagedText) {
         text.append(tokens[i].text).append(" ");
     }
     // An initialiser with no end takes in what follows, for a compiler too.
-    if (contains(text, "=") && !trim(text).ends_with(';')) text += ";";
+    if (contains(text, "=") && !trim(text).ends_with(';')) text += ';';
     const Preprocessed unit(as_source(text + " DEV int wanted(float) { return 4; }"));
     const std::string rendered = DeviceView(unit, {}).render([](const std::string& path) { return path; });
     ASSERT_TRUE(contains(rendered, "int wanted(float) { return 4; }")) << text;
