@@ -157,7 +157,7 @@ void HostView::read_kernel(const Head& head) {
 }
 
 void HostView::read_function(const Head& head) {
-  const std::size_t name_token = function_name_before(text_, *head.first_parentheses);
+  const std::size_t name_token = function_name_before(text_, head.first_parentheses.value_or(head.head_end));
   const std::string_view name = text_.tokens()[name_token].text;
   // CUDA declares the functions of <cmath> again, and nvcc's front end adds the `constexpr` that they have there.
   if (head.attributes.contains("cudart_builtin") && !head.has_body && scope().starts_with("std::"))

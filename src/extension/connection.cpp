@@ -68,8 +68,8 @@ class Connection {
     if (use == cukiln_use_variable) {
       const CancelScope scope = cancel_scope();
       const Module::Storage storage = entity.file->variable(entity.index, checked_device(device));
-      return {.handle = reinterpret_cast<void*>(storage.address),
-              .bytes = storage.bytes};  // NOLINT(performance-no-int-to-ptr)
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): the runtime takes an address on the device as a pointer.
+      return {.handle = reinterpret_cast<void*>(storage.address), .bytes = storage.bytes};
     }
     CUkernel kernel = kernel_on(entity, device);
     if (use == cukiln_use_kernel) return {.handle = kernel};

@@ -76,8 +76,9 @@ class Builder {
 
   void send_to_nvcc_if_trial_fails(std::size_t i) {
     const FileDescription& description = files_[i].record.description;
-    if (description.stubs.empty() || !devices_[i]) return;
-    nvcc_reasons_[i] = fault_in_trial(description, devices_[i]->program, tools_.job());
+    const std::optional<DeviceSource>& device = devices_[i];
+    if (description.stubs.empty() || !device) return;
+    nvcc_reasons_[i] = fault_in_trial(description, device->program, tools_.job());
     if (!nvcc_reasons_[i].empty()) files_[i] = cache_.find_or_compile(i, nvcc_reasons_[i], ObjectCache::Need::record);
   }
 

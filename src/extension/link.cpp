@@ -107,8 +107,8 @@ class Link {
   [[nodiscard]] const fs::path& dir() const { return scratch_.path(); }
 
   static const HostObject& object_of(const FileObject& file) {
-    return file.object.value();
-  }  // NOLINT(bugprone-unchecked-optional-access)
+    return file.object.value();  // NOLINT(bugprone-unchecked-optional-access): `read_objects` has set it.
+  }
 
   void note_definitions(std::string_view object) {
     for (const ElfSymbol& symbol : read_symbols(object)) {

@@ -26,7 +26,7 @@ def _keep(operator: str) -> None:
     namespace, name = operator.split("::")
     if operator not in _kept:
         if namespace not in _keepers:
-            _keepers[namespace] = torch.library.Library(namespace, "IMPL")  # type: ignore[no-untyped-call]
+            _keepers[namespace] = torch.library.Library(namespace, "IMPL")
         _keepers[namespace].impl(name, torch.library.fallthrough_kernel, "FPGA")
         _kept.add(operator)
     vars(getattr(torch.ops, namespace)).pop(name.partition(".")[0], None)
