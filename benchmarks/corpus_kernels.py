@@ -24,7 +24,7 @@ KERNELS_PER_FILE = 6
 # Host code launches these through a library, or no expression can name them.
 NOT_ITS_OWN = re.compile(r"^(cub|thrust|at|at_cuda_detail)::|\{lambda|\{unnamed|__nv_h?dl_wrapper|\)::")
 # A function template's instance as an argument is demangled with its signature: &(void copy<float>(char*)).
-FUNCTION_ARGUMENT = re.compile(r"&\([\w ]+? ([\w:]+<[^()]*>)\([^()]*\)\)")
+FUNCTION_ARGUMENT = re.compile(r"&\([\w: ]+? ([\w:]+<[^()]*>)\([^()]*\)\)")
 UNNAMED_NAMESPACE = re.compile(r"\(anonymous namespace\)::|_INTERNAL_\w+::")
 
 
@@ -50,15 +50,21 @@ def size_of(parameter):
     return int(bits) // 8 * int(count or 1)
 
 
-def split_signature(demangled):
-    """Gives "ns::f<int>" and "(int*)" for "void ns::f<int>(int*)"."""
-    text = FUNCTION_ARGUMENT.sub(r"&\1", UNNAMED_NAMESPACE.sub("", demangled)).removeprefix("void ")
+def last_outside_brackets(text, letters):
+    """The index of the last of `letters` that no brackets enclose, or -1."""
     depth = 0
     for index in reversed(range(len(text))):
-        depth += {")": 1, "(": -1}.get(text[index], 0)
-        if depth == 0:
-            return (text[:index], text[index:]) if text.endswith(")") else (text, "")
-    raise ValueError(f"the parentheses of {demangled} do not match")
+        depth += (text[index] in ")>") - (text[index] in "(<")
+        if depth == 0 and text[index] in letters:
+            return index
+    return -1
+
+
+def split_signature(demangled):
+    """Gives "ns::f<int>" and "(int*)" for "void ns::f<int>(int*)"."""
+    text = FUNCTION_ARGUMENT.sub(r"&\1", UNNAMED_NAMESPACE.sub("", demangled))
+    parameters = last_outside_brackets(text, "(") if text.endswith(")") else len(text)
+    return text[last_outside_brackets(text[:parameters], " ") + 1 : parameters], text[parameters:]
 
 
 def kernels_in(ptx):
