@@ -306,12 +306,15 @@ bool Environment::would_nvcc_find(std::string_view name) {
 bool Environment::needs_device_view() const {
   const auto is_used = [&](std::string_view word) { return words_.all().contains(word); };
   const std::string& source = unit_.snapshot.tree().source->text;
-  const auto has_odd_layout = [](const SourcePtr& file) { return may_need_layout_edits(file->text); };
+  const auto has_odd_layout = [&](const std::string& path) {
+    const SourcePtr file = unit_.snapshot.read(path).file;
+    return file && may_need_layout_edits(edited(path, *file));
+  };
   return std::ranges::any_of(kWordsForDeviceView, is_used) || would_math_macros_show() ||
          has_unconditional_launch(source) ||
          std::ranges::any_of(scan_directives(source).uses, always_includes_host_header) ||
          (std::ranges::any_of(kLayoutWords, is_used) &&
-          std::ranges::any_of(unit_.snapshot.named_files(), has_odd_layout));
+          (may_need_layout_edits(source) || std::ranges::any_of(unit_.snapshot.named_paths(), has_odd_layout)));
 }
 
 bool Environment::would_math_macros_show() const {

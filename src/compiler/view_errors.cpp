@@ -273,6 +273,9 @@ Diagnostic ViewErrors::reworded(const Diagnostic& diagnostic) const {
     message += fmt::format(" in device code, since it is the host's; {}", kRemedy);
   } else if (const auto hidden = view_.hidden_host_variable(position_of(diagnostic.path, diagnostic.line))) {
     message = fmt::format("device code uses the host's variable \"{}\"; {}", *hidden, kRemedy);
+  } else if (const auto library = view_.library_that_lacks(position_of(diagnostic.path, diagnostic.line))) {
+    message +=
+        fmt::format("; NVRTC gets only part of `{}`, and `compiler=\"nvcc\"` gets all that is included", *library);
   }
   result.text = replace_all(result.text, diagnostic.message, message);
   result.message = std::move(message);

@@ -47,6 +47,13 @@ std::optional<std::size_t> DeviceView::fault_of_name(std::string_view name) cons
   return id ? id : recovery_.why_left_out(name);
 }
 
+std::optional<std::string_view> DeviceView::library_that_lacks(const Position& line) const {
+  for (const std::size_t token : recovery_.kept_tokens_on(line)) {
+    if (recovery_.starts_lacking_name(token)) return outline_.syntax().text(token);
+  }
+  return std::nullopt;
+}
+
 std::optional<std::string_view> DeviceView::hidden_host_variable(const Position& line) const {
   for (const std::size_t token : recovery_.kept_tokens_on(line)) {
     const std::string_view name = outline_.syntax().text(token);

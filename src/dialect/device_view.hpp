@@ -60,6 +60,9 @@ class DeviceView {
   /// A name on a line that is that of a host variable for which a placeholder stands.
   [[nodiscard]] std::optional<std::string_view> hidden_host_variable(const Position& line) const;
 
+  /// The namespace of a library that the line takes something from which its stand-in lacks.
+  [[nodiscard]] std::optional<std::string_view> library_that_lacks(const Position& line) const;
+
   /// Where a host function or a host variable of this name is declared, if one is.
   [[nodiscard]] std::optional<Position> host_declaration(std::string_view name) const;
 

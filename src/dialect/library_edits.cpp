@@ -40,6 +40,8 @@ constexpr auto kEdits = std::to_array<Edit>({
     {.header = "/cutlass/tfloat32.h"},
     {.header = "/cutlass/float8.h"},
     {.header = "/cutlass/float_subbyte.h"},
+    // It would declare enumerators with the names of the macros of <cmath>.
+    {.header = "/cutlass/functional.h", .only = "floating_point_nvrtc.h"},
     // `cutlass::complex` would not convert from `cuFloatComplex`.
     {.header = "/cutlass/complex.h", .except = "std::ostream"},
     // `glm::round` would go through an `int`.
@@ -49,6 +51,14 @@ constexpr auto kEdits = std::to_array<Edit>({
 bool is_to_fail(const Edit& edit, std::string_view following_text) {
   if (!edit.only.empty()) return contains(following_text, edit.only);
   return edit.except.empty() || !contains(following_text, edit.except);
+}
+
+// CUTLASS's branches for nvcc have a few host functions, such as the members of `std::numeric_limits<tfloat32_t>`. A
+// kernel that calls one is still refused. The pragmas share the first line with the licence, so that no line moves.
+std::string with_host_functions_allowed(const std::string& text) {
+  if (!text.starts_with("/*")) return text;
+  return R"x(_Pragma("nv_diagnostic push") _Pragma("nv_diag_suppress 20216, 20217") )x" + text +
+         "\n#pragma nv_diagnostic pop\n";
 }
 
 // Before CCCL 3.3, libcu++ declares `std::tuple_size` and `std::tuple_element` for NVRTC with packs of parameters,
@@ -84,6 +94,8 @@ std::optional<std::string> edited_library_header(std::string_view path, std::str
   if (path.ends_with("/__tuple_dir/tuple_size.h") || path.ends_with("/__tuple_dir/tuple_element.h"))
     return with_our_qualified_tuple_traits(text);
   if (path.ends_with("/structured_bindings.h")) return with_standard_tuple_traits(text);
+  // NVRTC places a field with `__align__` otherwise than nvcc does, and one with `alignas` alike.
+  if (path.ends_with("/cute/container/alignment.hpp")) return replace_all(text, "__align__(n)", "alignas(n)");
   if (path.ends_with("/thrust/detail/pointer.h")) return with_plain_friend(with_pointer_traits_in_libcudacxx(text));
   if (contains(text, kFriendOfIterators)) return with_plain_friend(text);
   const auto* edit = std::ranges::find_if(kEdits, [&](const Edit& row) { return path.ends_with(row.header); });
@@ -94,7 +106,7 @@ std::optional<std::string> edited_library_header(std::string_view path, std::str
     if (is_to_fail(*edit, text.substr(test, next - test))) edited.replace(test, kNvrtcMacro.size(), kUndefinedMacro);
     test = next;
   }
-  return edited;
+  return with_host_functions_allowed(edited);
 }
 
 }  // namespace cukiln

@@ -62,6 +62,9 @@ class Recovery {
   [[nodiscard]] std::optional<std::size_t> why_left_out(std::string_view name) const;
   [[nodiscard]] std::optional<std::size_t> why_without_body(std::string_view name) const;
 
+  /// Whether `token` starts the qualified name of something that a stand-in lacks.
+  [[nodiscard]] bool starts_lacking_name(std::size_t token) const;
+
  private:
   /// Why a declaration does not compile. Of two reasons, the later counts.
   enum class Reason : std::uint8_t {
@@ -97,7 +100,6 @@ class Recovery {
   [[nodiscard]] std::vector<std::size_t> culprits_of(const Fault& fault) const;
   [[nodiscard]] std::vector<std::size_t> likeliest_of(std::vector<std::size_t> tokens) const;
   [[nodiscard]] Reason reason_for(const Fault& fault, std::size_t token) const;
-  [[nodiscard]] bool starts_lacking_name(std::size_t token) const;
   [[nodiscard]] bool may_be_lacking(std::size_t token) const;
   [[nodiscard]] bool is_in_host_assertions(std::size_t token) const;
   [[nodiscard]] bool is_excused(std::size_t index, Reason reason) const;

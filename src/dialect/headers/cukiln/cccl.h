@@ -17,7 +17,7 @@
 #endif
 
 // They bring much of `cuda::std` along, too.
-#if defined(__cukiln_uses_cub) || defined(__cukiln_uses_CUB_) || defined(__cukiln_uses_Cub) || \
-    defined(__cukiln_uses_thrust) || defined(__cukiln_uses_THRUST_) || defined(__cukiln_uses_cuda)
+#if defined(__cukiln_uses_cub) || defined(__cukiln_uses_Cub) || defined(__cukiln_uses_thrust) || \
+    defined(__cukiln_uses_cuda)
 #define __cukiln_needs_cccl
 #endif

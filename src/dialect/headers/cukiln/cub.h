@@ -26,7 +26,7 @@
 #include <cuda/std/utility>
 #endif
 
-#if defined(__cukiln_uses_cub) || defined(__cukiln_uses_CUB_)
+#ifdef __cukiln_uses_cub
 #include <cub/thread/thread_load.cuh>
 #include <cub/thread/thread_operators.cuh>
 #include <cub/thread/thread_store.cuh>
