@@ -1,5 +1,7 @@
 """Other projects' libraries compile with no flag or shim, and mean what they mean under nvcc."""
 
+from pathlib import Path
+
 import cukiln
 import library_kernels
 import pytest
@@ -34,9 +36,13 @@ def with_nvrtc(version):
     return {"CUKILN_PACKAGE_DIRS": ROOT / "build" / "toolchains" / version}
 
 
-def ptx_from(version, source, *flags):
-    arguments = ["compile", source, "-k", "k", "--arch", "compute_80", "-o", "/dev/stdout", *flags]
-    return tool(*arguments, env=with_nvrtc(version)).stdout
+def compile_to_ptx(source, arguments, env):
+    tool_arguments = ["compile", source, "-k", "k", "--arch", "compute_80", "-o", "k.ptx", *arguments]
+    return tool(*tool_arguments, env=env).stderr, Path("k.ptx").read_text()
+
+
+def ptx_from(version, source):
+    return compile_to_ptx(source, [], with_nvrtc(version))[1]
 
 
 def test_thrusts_algorithms_and_engines_are_its_own():
@@ -60,15 +66,18 @@ def test_glm_rounds_as_it_does_under_nvcc():
     assert stored(cukiln_ptx(SOURCES / "glm.cu", flags_for("glm")), 6)[3:] == [pytest.approx(1e20), 1, 56]
 
 
+@full
 def test_eigens_fixed_size_types_have_their_alignment():
     numbers = stored(cukiln_ptx(SOURCES / "eigen.cu", flags_for("eigen")), 7)
     assert (numbers[1], numbers[6]) == (pytest.approx(92.6), 64)
 
 
 @pytest.mark.parametrize("version", ["4.2", pytest.param("3.5", marks=full), pytest.param("4.8", marks=full)])
-def test_cutlass_takes_the_branches_that_nvcc_takes(version):
-    ptx = cukiln_ptx(SOURCES / "cutlass_types.cu", FLAGS + includes(CUTLASS[version]))
+def test_cutlass_takes_the_branches_that_nvcc_takes_and_needs_no_device_view(version):
+    flags = ["--", *FLAGS, *includes(CUTLASS[version])]
+    log, ptx = compile_to_ptx(SOURCES / "cutlass_types.cu", flags, {"CUKILN_LOG": 1})
     assert stored(ptx, 9) == CUTLASS_TYPES
+    assert "preprocessor" not in log
 
 
 @full
@@ -122,6 +131,7 @@ def test_a_cccl_on_the_include_path_is_used(tmp_path):
     assert stored(cukiln_ptx(SOURCES / "thrust.cu", flags), 21) == THRUST_ORDER + THRUST_RESULTS
 
 
+@full
 @pytest.mark.parametrize(
     ("header", "statement"),
     [
