@@ -11,7 +11,7 @@ import sys
 import time
 from pathlib import Path
 
-from common import run, table
+from common import COMMAND, run, table
 from cubins import for_each_case
 
 ROUNDS = 5
@@ -30,7 +30,7 @@ def start_cukiln(source, include_dirs, kernel):
 def start_cupy(source, include_dirs, kernel):
     import cupy
 
-    text = f"{Path(source).read_text()}\n__device__ void* instance = (void*){kernel};"
+    text = f"{Path(source).read_text()}\n__device__ auto instance = &{kernel};"
     options = ["-std=c++17", *(f"-I{path}" for path in [Path(source).parent, *include_dirs])]
     module = cupy.RawModule(code=text, options=tuple(options))
     yield
@@ -56,8 +56,12 @@ def measure_starts(case, kernel, folder):
         sources[loader] = folder / f"for_{loader}.cu"
         sources[loader].write_text(source.read_text() + EMPTY_KERNEL)
 
+    # CUTLASS looks for CCCL by the path that it has in CUDA's folder, which CuPy does not search.
+    cuda_dirs = json.loads(run(COMMAND, "doctor", "--json"))["toolchain"]["include_dirs"]
+    include_dirs = {"cukiln": case.include_dirs, "CuPy": [*case.include_dirs, *cuda_dirs]}
+
     def warm_times(loader):
-        arguments = json.dumps([loader, sources[loader], case.include_dirs, kernel], default=str)
+        arguments = json.dumps([loader, sources[loader], include_dirs[loader], kernel], default=str)
         caches = dict.fromkeys(["CUKILN_CACHE_DIR", "CUPY_CACHE_DIR"], folder / f"cache_of_{loader}")
         _, *warm = [json.loads(run(sys.executable, __file__, "--time", arguments, **caches)) for _ in range(1 + ROUNDS)]
         return [statistics.median(column) for column in zip(*warm, strict=True)]
