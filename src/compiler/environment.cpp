@@ -248,11 +248,20 @@ FileReply Environment::serve_source_file(const std::string& path) {
   if (is_header_of(kReplacedLibraries, path) || is_header_of(kCcclLibraries, path)) return {};
   const bool is_main = path == unit_.snapshot.main_path();
   const Pinned pinned = is_main ? unit_.snapshot.read(path) : compilation_.read(unit_, path);
+  if (!pinned.file && is_last_try_of_stand_in(path)) return {.identity = path, .text = "\n"};
   if (!pinned.file || is_copy_of_system_header(path)) return {};
   source_files_[path] = pinned.file;
   if (const std::string_view name = split_root(path).second; may_use_real_header(name)) real_headers_.emplace(name);
   words_.add(pinned.file);
   return {.identity = pinned.identity, .text = adapted(edited(path, *pinned.file))};
+}
+
+// A stand-in that leads to a real header gets an empty one if that is not installed. It cannot ask first, since newer
+// releases of NVRTC have no `__has_include_next`.
+bool Environment::is_last_try_of_stand_in(const std::string& path) const {
+  const auto [root, name] = split_root(path);
+  return root == kSystemRoot && may_use_real_header(name) &&
+         stand_ins_.contains(fmt::format("{}/{}", kStandInRoot, name));
 }
 
 std::string Environment::adapted(const std::string& written) const {

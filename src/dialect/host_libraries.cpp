@@ -102,9 +102,7 @@ std::string CudaHostLibrary::stand_in(std::string_view header) const {
     if (!other.empty()) text += fmt::format("#include <{}>\n", other);
   }
   const std::string gates = replace_all(starts, " ", ") || defined(__cukiln_uses_");
-  text += fmt::format(
-      "#if defined(__cukiln_uses_{0})\n#if __has_include_next(<{1}>)\n#include_next <{1}>\n#endif\n#endif\n", gates,
-      header);
+  text += fmt::format("#if defined(__cukiln_uses_{})\n#include_next <{}>\n#endif\n", gates, header);
   return text.append(last_lines);
 }
 

@@ -5,6 +5,7 @@
 #include <array>
 #include <initializer_list>
 
+#include "source/host_folders.hpp"
 #include "util/text.hpp"
 
 namespace cukiln {
@@ -27,9 +28,13 @@ bool is_cuda_name(std::string_view word) {
 }
 
 // What `__host__ __device__` functions use of the C library's host side.
-constexpr auto kHostFunctions = std::to_array<std::string_view>(
-    {"FILE", "abort", "errno", "exit", "fflush", "fprintf", "getenv", "memcmp", "memmove", "strcmp", "strlen", "puts",
-     "rand", "snprintf", "sprintf", "srand", "stderr", "stdout", "strerror"});
+constexpr std::string_view kHostFunctions =
+    "abort aligned_alloc atof atoi atol bsearch calloc ceill clock_gettime drand48 errno exit expl fabsl fclose "
+    "fegetround fesetround fflush floorl fopen fprintf fputs fread fwrite getenv gettimeofday isalnum isalpha "
+    "isdigit islower isspace isupper logl lrand48 memchr memcmp memmove perror posix_memalign powl putchar puts "
+    "qsort rand rand_r random realloc snprintf sprintf sqrtl srand sscanf stderr stdin stdout strcat strchr strcmp "
+    "strcpy strdup strerror strlen strncmp strncpy strrchr strstr strtod strtof strtol strtoul time tolower toupper "
+    "vfprintf vprintf vsnprintf";
 
 }  // namespace
 
@@ -41,7 +46,7 @@ bool is_library_namespace(std::string_view word) {
 }
 
 bool is_library_name(std::string_view word) {
-  if (is_library_namespace(word) || is_cuda_name(word) || has(kHostFunctions, word)) return true;
+  if (is_library_namespace(word) || is_cuda_name(word) || matches_any(kHostFunctions, word)) return true;
   return word.ends_with("_t") ||
          starts_with_any(word, {"AT_", "C10_", "TORCH_", "THC", "Py", "MPI_", "omp_", "__builtin_", "__m", "_mm"});
 }

@@ -95,8 +95,7 @@ std::optional<std::string> stand_in(std::string_view name) {
   if (const CudaHostLibrary* library = cuda_host_library_of(name)) return library->stand_in(name);
   const Family* family = family_of(name);
   if (family == nullptr) return std::nullopt;
-  if (family->target == kSystemsOwn)
-    return fmt::format("#if __has_include_next(<{0}>)\n#include_next <{0}>\n#endif\n", name);
+  if (family->target == kSystemsOwn) return fmt::format("#include_next <{}>\n", name);
   return family->target.empty() ? "\n" : fmt::format("#include <{}>\n", family->target);
 }
 

@@ -262,6 +262,22 @@ def test_a_name_from_a_library_that_is_not_installed_names_its_package():
     )
 
 
+def test_a_header_that_is_not_installed_is_empty():
+    compile_k(
+        "#include <sys/no_such_header.h>\n#include <cudnn_ops_absent.h>\n"
+        + KERNEL.format("int cudnn_like = 0; *o = cudnn_like;")
+    )
+
+
+def test_an_unused_function_may_call_the_hosts_c_library():
+    source = (
+        '#include <cstring>\ninline __host__ __device__ int same(const char* a) { return memcmp(a, "x", strlen(a)); }\n'
+    )
+    compile_k(source + KERNEL.format(""))
+    with pytest.raises(cukiln.CompileError, match="memcmp"):
+        compile_k(source + KERNEL.format("*o = same((const char*)x);"))
+
+
 def test_device_code_that_calls_a_host_library_fails_at_that_line():
     with pytest.raises(cukiln.CompileError, match=r"\(3\): error.*cublasGetMathMode"):
         compile_k("#include <cublas_v2.h>\n__global__ void k() {\ncublasGetMathMode(nullptr, nullptr); }")

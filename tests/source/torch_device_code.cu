@@ -85,9 +85,12 @@ extern "C" __global__ void k(double* o, const float* x) {
   out(a + b, a - 2, 3 * a, a * b, a / b, b / a, wide / c10::complex<double>(b), a == x[0], a != b);
   out(c10::convert<uint8_t>(x[2]), c10::convert<bool>(c10::complex<float>(0, x[0])), c10::convert<int>(b),
       c10::convert<c10::complex<float>>(x[2]), c10::convert<c10::complex<c10::Half>>(wide));
-  out(c10::load<bool>(x), c10::load(x + 1), c10::bit_cast<int>(x[0]), c10::is_complex<decltype(+a)>::value);
+  out(c10::load<bool>(x), c10::load(x + 1), c10::is_complex<decltype(+a)>::value);
   out(__ldg(reinterpret_cast<const c10::BFloat16*>(x) + 1), __ldg(reinterpret_cast<const c10::Half*>(x) + 1));
+#if RELEASE >= 211
+  out(c10::bit_cast<int>(x[0]));
   for (const auto i : c10::irange(1, static_cast<int>(x[1]) + 1)) out(i);
+#endif
   out(at::detail::Array<float, 3>(x[1])[2],
       at::native::idx_cl(size_t(1), size_t(2), size_t(3), size_t(4), size_t(5), size_t(6), size_t(7)));
   offsets(out, static_cast<unsigned>(x[7]));

@@ -3,7 +3,8 @@
 
 #define __asm asm
 #define __asm__ asm
-#define __alignof alignof
+// libcu++ defines this too, and it must be in the same words.
+#define __alignof(x) alignof(x)
 #define __const const
 #define __decltype decltype
 #define __extension__
@@ -52,5 +53,9 @@ __device__ inline void cudaTriggerProgrammaticLaunchCompletion() {
 #if defined(__cukiln_uses_cudaGraph) || defined(__cukiln_uses_cudaGetCurrentGraphExec) ||    \
     defined(__cukiln_uses_cudaStreamGraph) || defined(__cukiln_uses_cudaStreamTailLaunch) || \
     defined(__cukiln_uses_cudaStreamFireAndForget)
+#if __has_include(<cuda_device_runtime_api.h>) && __has_include(<crt/host_defines.h>)
+#define __CUDA_INCLUDE_COMPILER_INTERNAL_HEADERS__
 #include <cuda_device_runtime_api.h>
+#undef __CUDA_INCLUDE_COMPILER_INTERNAL_HEADERS__
+#endif
 #endif
