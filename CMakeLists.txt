@@ -56,11 +56,6 @@ target_compile_options(cukiln_lookups PRIVATE -O2 -fno-exceptions)
 set_target_properties(cukiln_lookups PROPERTIES PREFIX "" OUTPUT_NAME lookups
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/cukiln)
 
-# This is linked into the extensions that a setup.py builds.
-add_library(cukiln_bootstrap STATIC src/prebuild/bootstrap/bootstrap.cpp)
-set_target_properties(cukiln_bootstrap PROPERTIES OUTPUT_NAME bootstrap
-                      ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/cukiln)
-
 if(CUKILN_SANITIZE)
   add_compile_options(-fsanitize=${CUKILN_SANITIZE} -fno-sanitize-recover=all -g1 -O1)
   add_link_options(-fsanitize=${CUKILN_SANITIZE})
@@ -72,7 +67,7 @@ cukiln_embed(embedded_source kernels/* src/dialect/headers/* src/reflect/probe.c
 
 # A cache entry is a hit only for the code that made it: all that can shape a binary, or what is known of one.
 file(GLOB_RECURSE shaping_files CONFIGURE_DEPENDS src/compiler/* src/dialect/* src/model/* src/reflect/* src/source/*
-     src/util/* src/worker/* src/extension/*)
+     src/util/* src/worker/* src/extension/* src/prebuild/bootstrap/*)
 list(JOIN shaping_files "\n" shaping_list)
 file(GENERATE OUTPUT shaping_files.txt CONTENT "${shaping_list}\n")
 add_custom_command(OUTPUT revision.cpp DEPENDS ${shaping_files} cmake/Revision.cmake ${PROJECT_BINARY_DIR}/shaping_files.txt
@@ -82,7 +77,7 @@ add_custom_command(OUTPUT revision.cpp DEPENDS ${shaping_files} cmake/Revision.c
 add_library(cukiln_core OBJECT ${core_sources} ${embedded_source} revision.cpp)
 target_link_libraries(cukiln_core PUBLIC cukiln_internal ${CUKILN_LIBRARIES})
 set_source_files_properties(src/resolve/settings.cpp PROPERTIES COMPILE_DEFINITIONS CUKILN_VERSION="${PROJECT_VERSION}")
-add_dependencies(cukiln_core cukiln_worker cukiln_list_devices cukiln_lookups cukiln_bootstrap)
+add_dependencies(cukiln_core cukiln_worker cukiln_list_devices cukiln_lookups)
 
 add_library(cukiln SHARED)
 add_library(cukiln::cukiln ALIAS cukiln)

@@ -90,7 +90,7 @@ class Trial:
         _, status, usage = os.wait4(process.pid, 0)
         self.facts["cpu_seconds"] += usage.ru_utime + usage.ru_stime
         with open(RESULTS / f"{self.name}.{self.builder}.log", "a") as log:
-            log.write(output)
+            log.write(f"{output}\nIt ended with status {os.waitstatus_to_exitcode(status)}.\n")
         return status, output
 
     def install(self):

@@ -103,8 +103,8 @@ fs::path bundle_beside(const fs::path& library) { return fs::path(library).repla
 Extension package_extension(ExtensionSpec spec, const fs::path& library) {
   spec.output = ExtensionOutput::portable_library;
   if (spec.with_cuda) {
-    const std::string archive = shell_quoted(helper_path("libbootstrap.a").native());
-    spec.ldflags.insert(spec.ldflags.end(), {"-Wl,--whole-archive", archive, "-Wl,--no-whole-archive", "-ldl"});
+    const std::string bootstrap = shell_quoted(helper_path("bootstrap.cpp").native());
+    spec.ldflags.insert(spec.ldflags.end(), {"-fPIC", "-fvisibility=hidden", bootstrap, "-ldl"});
   }
   Extension extension = Extension::build(spec);
   try {

@@ -1,6 +1,5 @@
-// This is linked into each packaged extension. Such a library may be imported before cukiln is, so it finds cukiln by
-// itself as it first needs a kernel. It links to neither cukiln nor Python, and uses nothing that depends on the ABI of
-// std::string.
+// This is compiled into each packaged extension, by the compiler that links it. Such a library may be imported before
+// cukiln is, so it finds cukiln by itself as it first needs a kernel. It links to neither cukiln nor Python.
 #include <dlfcn.h>
 
 #include <array>
