@@ -57,6 +57,7 @@ constexpr auto kKnownMessages = std::to_array<KnownMessage>({
     {.cause = Cause::ambiguous_overload, .start = "cannot determine which instance of overloaded function"},
     {.cause = Cause::ambiguous_overload, .start = "no instance of overloaded function"},
     {.cause = Cause::ambiguous_overload, .start = "more than one instance of overloaded function"},
+    {.cause = Cause::ambiguous_overload, .start = "more than one operator "},
     {.cause = Cause::unresolved_function, .start = "Unresolved extern function"},
     {.cause = Cause::host_call, .start = "device code calls the host's function"},
     {.cause = Cause::host_variable, .start = "device code uses the host's variable"},

@@ -246,6 +246,10 @@ FileReply Environment::serve_nvidia_header(const std::string& path) {
 
 FileReply Environment::serve_source_file(const std::string& path) {
   if (is_header_of(kReplacedLibraries, path) || is_header_of(kCcclLibraries, path)) return {};
+  // The system may have the header from another release of CUDA, which must not be mixed with this one.
+  const bool is_missing_from_toolchain =
+      path.starts_with(kSystemRoot) && !compilation_.request().toolchain.advice_for(split_root(path).second).empty();
+  if (is_missing_from_toolchain) return {};
   const bool is_main = path == unit_.snapshot.main_path();
   const Pinned pinned = is_main ? unit_.snapshot.read(path) : compilation_.read(unit_, path);
   if (!pinned.file && is_last_try_of_stand_in(path)) return {.identity = path, .text = "\n"};

@@ -47,7 +47,11 @@ std::string header_advice(const Log& log) {
 }
 
 std::string source_advice(const Log& log) {
-  if (log.find_error(Cause::redeclaration) != nullptr && log.mentions_half_type()) {
+  const auto is_about_half_operators = [](const Diagnostic& error) {
+    const bool is_clash = error.cause == Cause::redeclaration || error.cause == Cause::ambiguous_overload;
+    return error.is_error && is_clash && contains(error.message, "operator");
+  };
+  if (std::ranges::any_of(log.diagnostics, is_about_half_operators) && log.mentions_half_type()) {
     return "; a file that has its own operators on halves needs the flags of torch's builder, such as "
            "-D__CUDA_NO_HALF_OPERATORS__";
   }

@@ -12,7 +12,6 @@ RUN = re.compile(r"^cukiln: (.+) ran on program\.cu(?: for \w+)? in [\d.]+ ms, (
 
 AS_WRITTEN = ("NVRTC", "as it is written")
 DEVICE_VIEW = [("NVRTC's preprocessor", "host code is left out"), ("NVRTC", "host code is left out")]
-TORCH_FLAGS = [("NVRTC's preprocessor", "torch's builder"), ("NVRTC", "torch's builder")]
 
 
 def runs_of(source, kernel="k", arch="compute_80", log=1, **options):
@@ -42,12 +41,6 @@ CASES = {
     ),
     "macro": ("#define MAKE(x) __global__ void x##_made() {}\nMAKE(a)\n" + KERNEL, [("NVRTC", "macros made")]),
     "overload": ("__device__ void k(float) {}\n" + KERNEL, [("NVRTC", "list the kernels"), ("NVRTC", "by casts")]),
-    "halves": (
-        '#include "ATen/ATen.h"\n'
-        "#include <cuda_fp16.h>\n"
-        "__device__ __half operator+(const __half& a, const __half& b) { return a; }\n" + KERNEL,
-        DEVICE_VIEW + TORCH_FLAGS,
-    ),
     "const variable": (
         "namespace n { __device__ const int t[2] = {1, 2}; }\n__global__ void k(int* p) { *p = n::t[*p]; }",
         [("NVRTC", "are const: n::t")],
@@ -95,3 +88,12 @@ def test_each_command_of_nvcc_is_a_run():
 
 def test_no_run_is_printed_unless_the_log_is_on():
     assert runs_of(KERNEL, log=0) == ([], False)
+
+
+def test_torchs_flags_for_halves_are_a_last_attempt_with_its_reason():
+    source = "#include <ATen/ATen.h>\n__device__ inline __half operator*(__half a, __half b) { return a; }\n"
+    runs, has_failed = runs_of(source + "__global__ void k(__half* p) { *p = p[1] * p[2]; }")
+    assert not has_failed
+    without_flags, with_flags = (reason for tool, reason in runs[1:] if tool == "NVRTC")
+    assert 'it failed: more than one operator "*"' in without_flags
+    assert "torch's builder" in with_flags

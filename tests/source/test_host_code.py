@@ -283,7 +283,10 @@ def test_names_and_constants_may_use_macros_and_types_that_no_kernel_does():
 
 
 def test_a_file_may_rely_on_the_flags_of_torchs_builder():
-    source = "#include <cuda_fp16.h>\n__device__ __half operator+(const __half& a, const __half& b) { return a; }\n#define VALUE 1001"
+    source = """#include <cuda_fp16.h>
+        __device__ inline __half operator*(__half a, __half b) { return a; }
+        __device__ __half square(__half a) { return a * a; }
+        #define VALUE 1001"""
     assert value_of("#include <ATen/ATen.h>\n" + source) == 1001
     # Nothing says that this one is torch's to build, and nvcc refuses it.
     with pytest.raises(cukiln.CompileError, match="-D__CUDA_NO_HALF_OPERATORS__"):
