@@ -251,3 +251,29 @@ def test_the_stand_in_for_nvcc_is_never_taken_for_a_compiler(tmp_path):
     env = {"CUDA_HOME": tmp_path / "home", "CUKILN_PACKAGE_DIRS": tmp_path / "packages"}
     source = write(tmp_path / "k.cu", "__global__ void k() {}")
     assert "from the wheel" in tool("compile", source, "--compiler=nvcc", "--arch=sm_90", env=env, status=1).stderr
+
+
+LINKED_SETUP = """
+from setuptools import setup
+from cukiln.extension import BuildExtension, CUDAExtension
+
+# `dlink=True` would add `-dlto` to these, which an nvcc from NVIDIA's wheels cannot do.
+flags = {"nvcc": ["-rdc=true"], "nvcc_dlink": ["-dlink"]}
+linked = CUDAExtension("linked", ["caller.cu", "callee.cu", "plain.c"], extra_compile_args=flags)
+command = BuildExtension.with_options(no_python_abi_suffix=True, use_ninja=False)
+setup(name="linked", ext_modules=[linked], cmdclass={"build_ext": command})
+"""
+
+
+@pytest.mark.full
+def test_device_code_is_linked_across_files_and_c_stays_c(tmp_path):
+    write(tmp_path / "caller.cu", "__device__ int callee();\n__global__ void k(int* out) { *out = callee(); }")
+    write(tmp_path / "callee.cu", "__device__ int callee() { return 1; }")
+    write(tmp_path / "plain.c", "int class(void) { return 5; }")
+    write(tmp_path / "setup.py", LINKED_SETUP)
+    finish(start([sys.executable, "setup.py", "build_ext", "--inplace"], env={"TORCH_CUDA_ARCH_LIST": "9.0"}))
+    code = """
+        import ctypes, torch
+        print(ctypes.CDLL("./linked.so")["class"](), [file.route for file in cukiln.extension.explain("linked.so")])
+    """
+    assert python(code).stdout == "5 ['nvcc', 'nvcc', 'host']\n"
