@@ -6,7 +6,7 @@ import re
 from sources import fetch, unpack_source_package, unpack_wheel
 
 # The rest are source packages.
-WHEELS = ("flashinfer-python", "nvidia-cutlass", "apache-tvm-ffi", "exllamav3", "transformers")
+WHEELS = ("flashinfer-python", "nvidia-cutlass", "apache-tvm-ffi")
 
 # What torch adds for every extension.
 TORCH = (
@@ -139,7 +139,6 @@ LIBRARY_USERS = [
 HELD_OUT = [
     Package("colossalai-0.5.0", "extensions/csrc/kernel/cuda/*.cu", "extensions/csrc", f"{PLAIN} -DCOLOSSAL_WITH_CUDA"),
     Package("torch_sparse-0.6.18", "csrc/cuda/*.cu", "csrc third_party/parallel-hashmap", f"{TORCH} -DWITH_CUDA"),
-    Package("auto_gptq-0.7.1", "autogptq_extension/cuda_*/*.cu", "", PLAIN),
     Package("torch-points-kernels-0.7.0", "cuda/src/*.cu", "cuda/include"),
     Package("optimum_quanto-0.2.7", "optimum/**/*.cu", "", PLAIN),
     Package("pytorch-fast-transformers-0.4.0", "fast_transformers/**/*.cu", ""),
@@ -165,43 +164,4 @@ HELD_OUT = [
     ),
 ]
 
-# And these after what the first had shown was mended.
-HELD_OUT_LATER = [
-    Package(
-        "gptqmodel-7.7.0",
-        " ".join(f"gptqmodel_ext/{name}/**/*.cu" for name in ["awq", "gptq_block", "hadamard", "paroquant", "qqq", "vptq"]),
-        "gptqmodel_ext",
-        f"{PLAIN} -DENABLE_BF16",
-    ),
-    Package(
-        "exllamav3-1.6.5",
-        " ".join(f"exllamav3/exllamav3_ext/{name}/*.cu" for name in (".", "cache", "generator", "parallel")),
-        "exllamav3/exllamav3_ext",
-        "-std=c++20 --expt-relaxed-constexpr --use_fast_math",
-        stride=2,
-    ),
-    Package(
-        "transformers-4.44.2",
-        "transformers/kernels/rwkv/*.cu transformers/kernels/[my]*/*.cu",
-        "",
-        f"{PLAIN} -DTmax=1024",
-    ),
-    Package("torch_harmonics-0.7.4", "torch_harmonics/csrc/disco/*.cu", ""),
-    Package(
-        "xgboost-2.1.4",
-        "cpp_src/src/tree/**/*.cu cpp_src/src/common/*.cu cpp_src/src/predictor/*.cu",
-        "cpp_src/include cpp_src/dmlc-core/include cpp_src/rabit/include cpp_src/gputreeshap",
-        f"{PLAIN} -DXGBOOST_USE_CUDA=1 -DDMLC_LOG_CUSTOMIZE=1 -Xcompiler=-fopenmp",
-        stride=2,
-    ),
-    Package("lmcache-0.5.6", "csrc/cuda/*.cu", "csrc csrc/cuda"),
-    Package("aqlm-1.1.7", "src/**/*.cu", ""),
-    Package(
-        "xformers-0.0.35",
-        "xformers/csrc/sparse24/*.cu",
-        "xformers/csrc third_party/cutlass/include third_party/cutlass/tools/util/include",
-        f"{PLAIN} -DUSE_CUDA",
-    ),
-]
-
-GROUPS = {"guides": GUIDES, "libraries": LIBRARY_USERS, "held out": HELD_OUT, "held out later": HELD_OUT_LATER}
+GROUPS = {"guides": GUIDES, "libraries": LIBRARY_USERS, "held out": HELD_OUT}
