@@ -171,6 +171,11 @@ void HostView::read_function(const Head& head) {
     facts_.device_only.emplace(name);
     return;
   }
+  // CUDA defines this for the device under the name of a function that the host's runtime has too.
+  if (name == "cudaGraphLaunch_ptsz") {
+    dropped_[head.head_end] = head.end;
+    return edits_.replace(head.head_begin, head.end);
+  }
   const auto has_word = [&](std::string_view word) { return head.words.contains(word); };
   const bool is_compiled_only_if_used = has_word("template") || has_word("inline") || has_word("__inline__");
   const bool may_give_constant = has_word("constexpr") || has_word("consteval");

@@ -34,7 +34,9 @@ void fields(Is<StoredLibrary> auto& self, auto&& visit) {
 
 bool is_lazy(const FileObject& file) { return file.record.description.route == Route::lazy; }
 
-std::string_view runtime_text() { return embedded_file("src/extension/support/runtime.h").value_or(""); }
+std::string_view support_text(const std::string& name) {
+  return embedded_file("src/extension/support/" + name).value_or("");
+}
 
 // All that comes after the objects.
 Words link_flags(const Tools& tools) {
@@ -56,7 +58,7 @@ Words link_flags(const Tools& tools) {
 Words wrap_flags() {
   constexpr std::string_view kStart = "WRAP(";
   Words flags;
-  for (const std::string_view line : split(runtime_text(), "\n")) {
+  for (const std::string_view line : split(support_text("runtime.h"), "\n")) {
     if (line.starts_with(kStart))
       flags.push_back(fmt::format("-Wl,--wrap={}", line.substr(kStart.size(), line.find(',') - kStart.size())));
   }
@@ -147,9 +149,9 @@ class Link {
     Words addresses = addresses_;
     addresses.emplace_back("nullptr");
     const std::string source = fmt::format(
-        "{}{}{}static void* const addresses[] = {{{}}};\n"
+        "{}{}{}{}static void* const addresses[] = {{{}}};\n"
         "cukiln_extension_table cukiln_extension = {{cukiln_abi_version, {}, {}, addresses, cudaGetDevice}};\n",
-        embedded_file("src/extension/support/abi.h").value_or(""), runtime_text(), declarations_,
+        support_text("abi.h"), support_text("driver.h"), support_text("runtime.h"), declarations_,
         fmt::join(addresses, ", "), string_literal(encoded), encoded.size());
     write_file(dir() / "table.cpp", source, dir());
     Words command = tools_.compiler();

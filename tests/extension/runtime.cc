@@ -1,6 +1,7 @@
 // A stand-in for the CUDA runtime, on top of the stand-in driver. The tests link it into each extension. Like the real
-// one, it takes the driver's handles as well as the addresses that nvcc has registered, and keeps a last error.
+// one, it takes the addresses that nvcc has registered, from 12.8 on the driver's handles, and keeps a last error.
 #include <dlfcn.h>
+#include <stdlib.h>
 #include <string.h>
 
 struct Dim3 {
@@ -38,18 +39,25 @@ int registered_count = 0;
 
 int result(int error) { return error == 0 ? 0 : last_error = error; }
 
-// Null for an address within a library that nvcc has not registered.
+int version() { return getenv("STANDIN_RUNTIME") != nullptr ? atoi(getenv("STANDIN_RUNTIME")) : 13000; }
+
+// Null for an address within a library that nvcc has not registered, and before 12.8 for a handle of the driver's.
 const void* handle_of(const void* function) {
   for (int i = 0; i < registered_count; ++i) {
     if (registered[i] == function) return registered_kernels[i];
   }
   Dl_info library;
-  return dladdr(function, &library) != 0 ? nullptr : function;
+  return dladdr(function, &library) != 0 || version() < 12080 ? nullptr : function;
 }
 
 }  // namespace
 
 extern "C" {
+
+int cudaRuntimeGetVersion(int* number) {
+  *number = version();
+  return 0;
+}
 
 int cudaGetLastError() {
   const int error = last_error;

@@ -1,5 +1,6 @@
 """Each way in which host code reaches a kernel or a variable, in one extension of three files."""
 
+import os
 import struct
 
 import pytest
@@ -7,16 +8,19 @@ from extension.building import CONSTRUCTS, Loaded, build, kernels, routes
 
 SOURCES = [CONSTRUCTS / name for name in ("kernels.cu", "other.cu", "by_address.cc")]
 SEVEN = struct.pack("i", 7)
-INVALID_VALUE, INVALID_SYMBOL, INVALID_FUNCTION = 1, 13, 98
+INVALID_VALUE, INVALID_CONFIGURATION, INVALID_SYMBOL, INVALID_FUNCTION = 1, 9, 13, 98
 
 _loaded = {}
 
 
-@pytest.fixture(params=["-O0", pytest.param("-O3", marks=pytest.mark.full)])
-def sample(request, runtime, driver, tmp_path):
-    """One copy serves all the tests, since its build and its compiles take most of their time."""
+@pytest.fixture(params=["-O0 13000", "-O0 12040", pytest.param("-O3 13000", marks=pytest.mark.full)])
+def sample(request, runtime, driver, tmp_path, tmp_path_factory, monkeypatch):
+    """One copy for each level and release of the runtime serves all the tests, since it takes most of their time."""
+    level, version = request.param.split()
+    monkeypatch.setenv("STANDIN_RUNTIME", version)
+    monkeypatch.setenv("CUKILN_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "constructs"))
     if request.param not in _loaded:
-        _loaded[request.param] = Loaded(build(SOURCES, ldflags=[*runtime, "-s"], cuda_cflags=[request.param]), tmp_path)
+        _loaded[request.param] = Loaded(build(SOURCES, ldflags=[*runtime, "-s"], cuda_cflags=[level]), tmp_path)
     return _loaded[request.param]
 
 
@@ -90,7 +94,8 @@ def test_host_code_keeps_the_functions_of_both_sides(sample):
 
 
 def test_errors_arrive_through_the_last_error(sample):
-    assert sample.launch_too_large() == INVALID_VALUE
+    is_old = os.environ["STANDIN_RUNTIME"] == "12040"
+    assert sample.launch_too_large() == (INVALID_CONFIGURATION if is_old else INVALID_VALUE)
     assert sample.launch_plain() == 0
     assert sample.not_a_kernel() == INVALID_FUNCTION
     assert sample.copy_past_the_end() == INVALID_VALUE
@@ -101,6 +106,8 @@ def test_attributes_and_occupancy_are_of_the_kernel_that_is_launched(sample):
     assert sample.launch_much_shared() == INVALID_VALUE
     assert sample.allow_much_shared() == 0
     assert sample.launch_much_shared() == 0
+    if os.environ["STANDIN_RUNTIME"] == "12040":
+        assert sample.most_shared() == 100000
     assert sample.occupancy() == 2048 // 256
 
 

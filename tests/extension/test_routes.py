@@ -196,8 +196,11 @@ def test_what_is_missing_is_named(tmp_path):
 
 @full
 def test_a_stream_for_each_thread(tmp_path, load, driver):
-    source = write(tmp_path / "k.cu", CALL + "__global__ void k() {}\nCALL(launch) { k<<<1, 1>>>(); return 0; }")
-    load(source, cuda_cflags=["--default-stream per-thread"]).launch()
+    text = "__global__ void k() {}\nCALL(launch) { k<<<1, 1>>>(); return 0; }\nvoid f() { cudaGraphLaunch(0, 0); }"
+    source = write(tmp_path / "k.cu", CALL + text)
+    loaded = load(source, cuda_cflags=["--default-stream per-thread"])
+    loaded.launch()
+    assert b"\0cudaGraphLaunch_ptsz\0" in loaded.extension.library()
     assert [event["stream"] for event in driver.events("launch")] == [2]
 
 

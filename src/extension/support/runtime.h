@@ -1,39 +1,19 @@
-// The code that is linked into each library with lazy kernels. It comes after abi.h, and before the library's table.
+// The code that is linked into each library with lazy kernels. It comes after driver.h, and before the library's table.
 //
 // The CUDA runtime knows a kernel or a variable by the address that nvcc registered for it. So the linker's `--wrap`
-// sends the library's own calls here, where a lazy kernel is exchanged for the driver's handle, which the runtime takes
-// as well. The runtime still makes each call, so its errors reach `cudaGetLastError`. Other addresses pass through.
-//
-// It includes no header, since <stdexcept> alone would triple the time of its compile, which every link waits for.
+// sends the library's own calls here, where a lazy kernel is exchanged for the driver's handle. From 12.8 on the
+// runtime takes that as well, and still makes the call. With an older one, driver.h does. Other addresses pass through.
 namespace std {
 [[noreturn]] __attribute__((visibility("default"))) void __throw_runtime_error(const char*);
 }
-
-namespace {
-
-// The runtime's types, as far as their values pass through here.
-struct Dim3 {
-  unsigned x, y, z;
-};
-using Error = int;
-using Stream = void*;
-using Size = unsigned long;
-constexpr Error kSuccess = 0;
-constexpr int kHostToHost = 0;
-constexpr int kHostToDevice = 1;
-constexpr int kDeviceToHost = 2;
-
-}  // namespace
 
 extern "C" {
 
 extern __attribute__((visibility("default"))) cukiln_extension_table cukiln_extension;
 
-void* dlopen(const char*, int);
-void* dlsym(void*, const char*);
 int asprintf(char**, const char*, ...);
 
-Error cudaGetDevice(int*);
+Error cudaRuntimeGetVersion(int*);
 Error __cudaPopCallConfiguration(Dim3*, Dim3*, Size*, Stream*);
 Error cudaMemcpy(void*, const void*, Size, int);
 Error cudaMemcpy_ptds(void*, const void*, Size, int);
@@ -62,16 +42,85 @@ cukiln_found find(const void* address, cukiln_use use) {
   return found;
 }
 
-const void* exchange(const void* address, cukiln_use use) {
-  const void* const handle = find(address, use).handle;
-  return handle != nullptr ? handle : address;
+constexpr int kHostToHost = 0;
+constexpr int kHostToDevice = 1;
+constexpr int kDeviceToHost = 2;
+
+bool runtime_takes_handles() {
+  static const bool takes_them = [] {
+    int version = 0;
+    return cudaRuntimeGetVersion(&version) == kSuccess && version >= 12080;
+  }();
+  return takes_them;
 }
 
-const void* kernel(const void* address) { return exchange(address, cukiln_use_kernel); }
-const void* function(const void* address) { return exchange(address, cukiln_use_function); }
+// Calls `runtime` with what that knows a kernel by, or else `driver` with the kernel's `CUfunction`.
+template <class Runtime, class Driver>
+Error with_kernel(const void* address, Runtime runtime, Driver driver) {
+  const void* const kernel = find(address, cukiln_use_kernel).handle;
+  if (kernel == nullptr) return runtime(address);
+  return runtime_takes_handles() ? runtime(kernel) : driver(find(address, cukiln_use_function).handle);
+}
 
-// These two fail in the runtime, which is the one way to set its last error.
-Error invalid_value() { return cudaGetDevice(nullptr); }
+// For the driver's function `name` that has the runtime's parameters, of which the first or the second is the kernel.
+template <class Real, class... Rest>
+Error with_kernel_first(Real real, const char* name, const void* address, Rest... rest) {
+  return with_kernel(
+      address, [&](const void* kernel) { return real(kernel, rest...); },
+      [&](const void* function) { return call_driver(name, function, rest...); });
+}
+
+template <class Real, class Result, class... Rest>
+Error with_kernel_second(Real real, const char* name, Result* result, const void* address, Rest... rest) {
+  return with_kernel(
+      address, [&](const void* kernel) { return real(result, kernel, rest...); },
+      [&](const void* function) { return call_driver(name, result, function, rest...); });
+}
+
+// The null stream means the legacy one or the thread's own, by which of the runtime's two functions is called.
+enum class NullStream { legacy, per_thread };
+
+Stream for_driver(Stream stream, NullStream meaning) {
+  return stream == nullptr && meaning == NullStream::per_thread ? reinterpret_cast<Stream>(2) : stream;
+}
+
+// `kernel` is the driver's handle, or null if `address` is not that of a lazy kernel.
+template <class Real>
+Error launch(Real real, NullStream meaning, const void* address, const void* kernel, Dim3 grid, Dim3 block,
+             void** arguments, Size shared, Stream stream) {
+  if (kernel == nullptr || runtime_takes_handles())
+    return real(kernel != nullptr ? kernel : address, grid, block, arguments, shared, stream);
+  return launch_by_driver({grid, block, shared, for_driver(stream, meaning), nullptr, 0}, kernel, arguments);
+}
+
+template <class Real>
+Error launch_with_config(Real real, NullStream meaning, const LaunchConfig* config, const void* address,
+                         void** arguments) {
+  return with_kernel(
+      address, [&](const void* kernel) { return real(config, kernel, arguments); },
+      [&](const void* function) {
+        if (config == nullptr) return invalid_value();
+        LaunchConfig copy = *config;
+        copy.stream = for_driver(copy.stream, meaning);
+        return launch_by_driver(copy, function, arguments);
+      });
+}
+
+template <class Real>
+Error launch_together(Real real, NullStream meaning, const void* address, Dim3 grid, Dim3 block, void** arguments,
+                      Size shared, Stream stream) {
+  return with_kernel(
+      address, [&](const void* kernel) { return real(kernel, grid, block, arguments, shared, stream); },
+      [&](const void* function) {
+        return call_driver("cuLaunchCooperativeKernel", function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
+                           static_cast<unsigned>(shared), for_driver(stream, meaning), arguments);
+      });
+}
+
+Error exact_error(Error error) {
+  return error == kInvalidValue && error_of_driver != kSuccess ? error_of_driver : error;
+}
+
 Error invalid_direction() {
   char byte = 0;
   return cudaMemcpy(&byte, &byte, 1, -1);
@@ -100,38 +149,65 @@ Error give(T* place, T value) {
   extern "C" Error __wrap_##name(__VA_ARGS__)
 
 WRAP(cudaLaunchKernel, const void* f, Dim3 grid, Dim3 block, void** arguments, Size shared, Stream stream) {
-  return __real_cudaLaunchKernel(kernel(f), grid, block, arguments, shared, stream);
+  return launch(__real_cudaLaunchKernel, NullStream::legacy, f, find(f, cukiln_use_kernel).handle, grid, block,
+                arguments, shared, stream);
 }
 WRAP(cudaLaunchKernel_ptsz, const void* f, Dim3 grid, Dim3 block, void** arguments, Size shared, Stream stream) {
-  return __real_cudaLaunchKernel_ptsz(kernel(f), grid, block, arguments, shared, stream);
+  return launch(__real_cudaLaunchKernel_ptsz, NullStream::per_thread, f, find(f, cukiln_use_kernel).handle, grid, block,
+                arguments, shared, stream);
 }
 WRAP(cudaLaunchCooperativeKernel, const void* f, Dim3 grid, Dim3 block, void** arguments, Size shared, Stream stream) {
-  return __real_cudaLaunchCooperativeKernel(function(f), grid, block, arguments, shared, stream);
+  return launch_together(__real_cudaLaunchCooperativeKernel, NullStream::legacy, f, grid, block, arguments, shared,
+                         stream);
 }
 WRAP(cudaLaunchCooperativeKernel_ptsz, const void* f, Dim3 grid, Dim3 block, void** arguments, Size shared,
      Stream stream) {
-  return __real_cudaLaunchCooperativeKernel_ptsz(function(f), grid, block, arguments, shared, stream);
+  return launch_together(__real_cudaLaunchCooperativeKernel_ptsz, NullStream::per_thread, f, grid, block, arguments,
+                         shared, stream);
 }
-WRAP(cudaLaunchKernelExC, const void* config, const void* f, void** arguments) {
-  return __real_cudaLaunchKernelExC(config, kernel(f), arguments);
+WRAP(cudaLaunchKernelExC, const LaunchConfig* config, const void* f, void** arguments) {
+  return launch_with_config(__real_cudaLaunchKernelExC, NullStream::legacy, config, f, arguments);
 }
-WRAP(cudaLaunchKernelExC_ptsz, const void* config, const void* f, void** arguments) {
-  return __real_cudaLaunchKernelExC_ptsz(config, kernel(f), arguments);
+WRAP(cudaLaunchKernelExC_ptsz, const LaunchConfig* config, const void* f, void** arguments) {
+  return launch_with_config(__real_cudaLaunchKernelExC_ptsz, NullStream::per_thread, config, f, arguments);
+}
+
+WRAP(cudaPeekAtLastError, void) { return exact_error(__real_cudaPeekAtLastError()); }
+WRAP(cudaGetLastError, void) {
+  const Error error = __real_cudaGetLastError();
+  if (error == kSuccess) return error;
+  const Error exact = exact_error(error);
+  error_of_driver = kSuccess;
+  return exact;
 }
 
 WRAP(cudaFuncSetAttribute, const void* f, int which, int value) {
-  return __real_cudaFuncSetAttribute(function(f), which, value);
+  return with_kernel_first(__real_cudaFuncSetAttribute, "cuFuncSetAttribute", f, which, value);
 }
-WRAP(cudaFuncGetAttributes, void* attributes, const void* f) {
-  return __real_cudaFuncGetAttributes(attributes, function(f));
+WRAP(cudaFuncGetAttributes, FunctionAttributes* attributes, const void* f) {
+  return with_kernel(
+      f, [&](const void* kernel) { return __real_cudaFuncGetAttributes(attributes, kernel); },
+      [&](const void* function) { return attributes_by_driver(attributes, function); });
 }
-WRAP(cudaFuncSetCacheConfig, const void* f, int config) { return __real_cudaFuncSetCacheConfig(function(f), config); }
+// Even 12.8 takes no handle for the first of these four, so the driver gets them all.
+WRAP(cudaFuncSetCacheConfig, const void* f, int config) {
+  const void* const function = find(f, cukiln_use_function).handle;
+  return function == nullptr ? __real_cudaFuncSetCacheConfig(f, config)
+                             : call_driver("cuFuncSetCacheConfig", function, config);
+}
 WRAP(cudaFuncSetSharedMemConfig, const void* f, int config) {
-  return __real_cudaFuncSetSharedMemConfig(function(f), config);
+  const void* const function = find(f, cukiln_use_function).handle;
+  return function == nullptr ? __real_cudaFuncSetSharedMemConfig(f, config)
+                             : call_driver("cuFuncSetSharedMemConfig", function, config);
 }
-WRAP(cudaFuncGetName, const char** name, const void* f) { return __real_cudaFuncGetName(name, function(f)); }
+WRAP(cudaFuncGetName, const char** name, const void* f) {
+  const void* const function = find(f, cukiln_use_function).handle;
+  return function == nullptr ? __real_cudaFuncGetName(name, f) : call_driver("cuFuncGetName", name, function);
+}
 WRAP(cudaFuncGetParamInfo, const void* f, Size index, Size* offset, Size* size) {
-  return __real_cudaFuncGetParamInfo(function(f), index, offset, size);
+  const void* const function = find(f, cukiln_use_function).handle;
+  return function == nullptr ? __real_cudaFuncGetParamInfo(f, index, offset, size)
+                             : call_driver("cuFuncGetParamInfo", function, index, offset, size);
 }
 WRAP(cudaGetFuncBySymbol, void** result, const void* f) {
   void* const handle = find(f, cukiln_use_function).handle;
@@ -143,20 +219,24 @@ WRAP(cudaGetKernel, void** result, const void* f) {
 }
 
 WRAP(cudaOccupancyMaxActiveBlocksPerMultiprocessor, int* blocks, const void* f, int threads, Size shared) {
-  return __real_cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, function(f), threads, shared);
+  return with_kernel_second(__real_cudaOccupancyMaxActiveBlocksPerMultiprocessor,
+                            "cuOccupancyMaxActiveBlocksPerMultiprocessor", blocks, f, threads, shared);
 }
 WRAP(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, int* blocks, const void* f, int threads, Size shared,
      unsigned flags) {
-  return __real_cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, function(f), threads, shared, flags);
+  return with_kernel_second(__real_cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags,
+                            "cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags", blocks, f, threads, shared, flags);
 }
 WRAP(cudaOccupancyAvailableDynamicSMemPerBlock, Size* shared, const void* f, int blocks, int threads) {
-  return __real_cudaOccupancyAvailableDynamicSMemPerBlock(shared, function(f), blocks, threads);
+  return with_kernel_second(__real_cudaOccupancyAvailableDynamicSMemPerBlock, "cuOccupancyAvailableDynamicSMemPerBlock",
+                            shared, f, blocks, threads);
 }
-WRAP(cudaOccupancyMaxPotentialClusterSize, int* size, const void* f, const void* config) {
-  return __real_cudaOccupancyMaxPotentialClusterSize(size, function(f), config);
+WRAP(cudaOccupancyMaxPotentialClusterSize, int* size, const void* f, const LaunchConfig* config) {
+  return with_kernel_second(__real_cudaOccupancyMaxPotentialClusterSize, "cuOccupancyMaxPotentialClusterSize", size, f,
+                            config);
 }
-WRAP(cudaOccupancyMaxActiveClusters, int* clusters, const void* f, const void* config) {
-  return __real_cudaOccupancyMaxActiveClusters(clusters, function(f), config);
+WRAP(cudaOccupancyMaxActiveClusters, int* clusters, const void* f, const LaunchConfig* config) {
+  return with_kernel_second(__real_cudaOccupancyMaxActiveClusters, "cuOccupancyMaxActiveClusters", clusters, f, config);
 }
 
 WRAP(cudaGetSymbolAddress, void** address, const void* symbol) {
@@ -227,10 +307,14 @@ extern "C" void __cukiln_launch(void* record, void** arguments, int has_stream_p
   Size shared;
   Stream stream;
   if (__cudaPopCallConfiguration(&grid, &block, &shared, &stream) != kSuccess) return;
-  const void* handle = __atomic_load_n(&static_cast<cukiln_stub*>(record)->kernel, __ATOMIC_ACQUIRE);
-  if (handle == nullptr) handle = kernel(record);
-  const auto launch = has_stream_per_thread != 0 ? __real_cudaLaunchKernel_ptsz : __real_cudaLaunchKernel;
-  launch(handle, grid, block, arguments, shared, stream);
+  const void* kernel = __atomic_load_n(&static_cast<cukiln_stub*>(record)->kernel, __ATOMIC_ACQUIRE);
+  if (kernel == nullptr) kernel = find(record, cukiln_use_kernel).handle;
+  if (has_stream_per_thread != 0) {
+    launch(__real_cudaLaunchKernel_ptsz, NullStream::per_thread, record, kernel, grid, block, arguments, shared,
+           stream);
+  } else {
+    launch(__real_cudaLaunchKernel, NullStream::legacy, record, kernel, grid, block, arguments, shared, stream);
+  }
 }
 
 // A text with a line's number in it, which lasts as long as the process.

@@ -85,6 +85,7 @@ CALL(launch_ex) { cudaLaunchConfig_t config{dim3(1), dim3(1)}; return cudaLaunch
 CALL(launch_too_large) { c_name<<<1, 2048>>>(7); return cudaGetLastError(); }
 CALL(launch_much_shared) { c_name<<<1, 1, 100000>>>(7); return cudaGetLastError(); }
 CALL(allow_much_shared) { return cudaFuncSetAttribute(c_name, cudaFuncAttributeMaxDynamicSharedMemorySize, 100000); }
+CALL(most_shared) { cudaFuncAttributes all{}; cudaFuncGetAttributes(&all, c_name); return all.maxDynamicSharedSizeBytes; }
 CALL(occupancy) { int blocks = 0; cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, internal, 256, 0); return blocks; }
 CALL(not_a_kernel) { cudaFuncSetAttribute((void*)lane_id, cudaFuncAttributeMaxDynamicSharedMemorySize, 1); return cudaGetLastError(); }
 
