@@ -111,6 +111,9 @@ Environment::Environment(Compilation& compilation, Unit unit, const std::vector<
   std::string more = macro_directives(unit_.key.options) + pre_include_lines(unit_.key.options);
   for (const std::string& expression : expressions) more += expression + "\n";
   words_.add(make_source(std::move(more), unit_.key.name));
+  reads_libraries_ = std::ranges::any_of(words_.included_headers(), [&](std::string_view name) {
+    return !scanned_file_names_.contains(fs::path(name).filename());
+  });
 }
 
 // The gates must be known before the compiler reads the prelude, and so before it has read any of the user's files.
@@ -124,7 +127,10 @@ void Environment::scan_named_files() {
     const std::string_view root = split_root(path).first;
     const auto is_beside = [&](std::string_view header) { return is_there(fmt::format("{}/{}", root, header)); };
     if (root.starts_with("/<include") && (is_beside(kCudaMainHeader) || is_beside(kLibcMainHeader))) continue;
-    if (const SourcePtr file = snapshot.read(path).file) words_.add(file);
+    if (const SourcePtr file = snapshot.read(path).file) {
+      words_.add(file);
+      scanned_file_names_.insert(fs::path(path).filename());
+    }
   }
 }
 
@@ -138,6 +144,8 @@ void Environment::start(Route route) {
 // For a device view, the words of host code must not open costly gates, and which code is the host's is not known yet.
 // Macros cost little, and must be defined from the first run on, since an `#if` leaves no word behind.
 void Environment::update_gate_words() {
+  // This word opens the gates of what a library's header may use without the source naming it.
+  if (reads_libraries_) gate_words_.emplace("include");
   const std::size_t count = words_.all().size() + words_.in_directives().size();
   if (std::exchange(seen_word_count_, count) == count) return;
   for (const std::string_view word : words_.all()) {
@@ -223,6 +231,7 @@ FileReply Environment::serve_stand_in(const std::string& path) {
   // A stand-in must not make `__has_include` true of a library that is not installed.
   if (!pinned.file || (words_.may_test_for(name) && !would_nvcc_find(name))) return {};
   stand_ins_[path] = pinned.file;
+  reads_libraries_ = reads_libraries_ || !name.starts_with("cukiln/");
   if (route_ == Route::as_written && matches_any(kHeadersOfHostCode, name))
     return {.identity = pinned.identity, .text = "#error this header is for host code\n"};
 
@@ -240,6 +249,7 @@ FileReply Environment::serve_nvidia_header(const std::string& path) {
   if (is_borrowed && !is_host_librarys && !is_header_of(kCcclLibraries, real_path)) return {};
   const Pinned pinned = compilation_.read(unit_, real_path);
   if (!pinned.file) return {};
+  reads_libraries_ = true;
   if (is_host_librarys) real_headers_.emplace(split_root(path).second);
   return {.identity = pinned.identity, .text = without_nvcc_macros(edited(path, *pinned.file))};
 }

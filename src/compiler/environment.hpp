@@ -102,6 +102,10 @@ class Environment {
   Route route_ = Route::as_written;
   std::set<std::string> own_names_;
   SourceWords words_;
+  /// The last parts of the paths of the headers whose words were known from the start.
+  std::set<std::string> scanned_file_names_;
+  /// Whether the source includes a header of NVIDIA's or a stand-in, or looks as if it will.
+  bool reads_libraries_ = false;
   /// The words that open gates, and how many of `words_` had been seen when they were last brought up to date.
   std::set<std::string, std::less<>> gate_words_;
   std::size_t seen_word_count_ = 0;

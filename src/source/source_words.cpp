@@ -62,11 +62,7 @@ void SourceWords::add_directive(const Token& directive) {
   const std::vector<Token> tokens = lex_directive(directive);
   if (tokens.empty() || tokens[0].is("error") || tokens[0].is("warning")) return;
   const bool is_include = tokens[0].is("include");
-  // This word opens the gates of what any header may use without the source naming it.
-  if (is_include) {
-    all_.insert(tokens[0].text);
-    in_directives_.insert(tokens[0].text);
-  }
+  if (is_include && tokens.size() > 1) included_headers_.insert(header_at(directive, tokens[1]));
   if (is_include && (tokens.size() < 2 || !tokens[1].is_word())) return;
 
   bool tests_headers = tokens[0].is("if") || tokens[0].is("elif");

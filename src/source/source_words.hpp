@@ -29,6 +29,9 @@ class SourceWords {
   /// The names that a `typedef` or a `using` declares outside all braces.
   [[nodiscard]] const Words& global_aliases() const { return global_aliases_; }
 
+  /// The names in `#include` lines. One that a macro gives is empty.
+  [[nodiscard]] const Words& included_headers() const { return included_headers_; }
+
   /// Whether a `__has_include` may ask about this header.
   [[nodiscard]] bool may_test_for(std::string_view header) const;
 
@@ -39,6 +42,7 @@ class SourceWords {
   Words all_;
   Words in_directives_;
   Words global_aliases_;
+  Words included_headers_;
   /// The names of headers that stand in an `#if` or after a `__has_include`, and those in the other `#define`s.
   Words tested_headers_;
   Words defined_headers_;

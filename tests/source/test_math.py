@@ -144,9 +144,11 @@ def test_every_overload_has_nvccs_result_type(host_code):
         # `::pow` keeps this source on the route that it is meant for, where a bare `pow` among a macro's arguments would not.
         source += f"TABLE(n{i}, {call if '::' in call else '::' + call}, {row.replace('F', f'code_n{i}')})\n"
     calls = list(rows)
+    # A variable that nothing refers to would be left out.
+    stores = "".join(f"o[{i}] = table_n{i}[int(x[0])];" for i in range(len(calls)))
     ours, theirs = (
         {calls[int(i)]: codes.split(", ") for i, codes in re.findall(r"table_n(\d+)\[\d+\] = \{(.*?)\}", ptx)}
-        for ptx in both(source + KERNEL.format("") + host_code)
+        for ptx in both(source + KERNEL.format(stores) + host_code)
     )
     assert len(theirs) == len(calls)
     # NVRTC takes a `__half` where nvcc finds the call ambiguous, and a source for NVRTC may rely on that.
@@ -229,3 +231,10 @@ def test_a_source_for_nvrtc_alone_may_have_its_own_math():
     template <class T> __device__ T sqrt(T x, T y) { return x + y; }
     __global__ void k(int64_t* o, float pow) { *o = isnormal(pow) + sqrt(1, 2) + isnan(pow); }"""
     assert cukiln.Program(source).kernel("k").compile(ARCH).data
+
+
+@pytest.mark.parametrize("host_code", ["", MAIN], ids=["as written", "device view"])
+def test_a_library_has_the_overloads_although_a_header_of_the_users_shares_its_name(host_code):
+    source = '#include "own/limits"\n#include <cuda/std/limits>\n#include "own/cmath"\n#include <cuda/std/cmath>\n'
+    program = cukiln.Program(source + KERNEL.format("") + host_code, headers={"own/limits": "\n", "own/cmath": "\n"})
+    assert program.kernel("k").compile(ARCH).data
