@@ -174,6 +174,7 @@ def test_they_count_towards_the_cap_and_are_not_entries(project, cache):
     assert all(path.stat().st_size < size // 2 for path in reuse_files(cache))
 
 
+@pytest.mark.full
 def test_a_header_that_is_edited_often_leaves_only_a_few_behind(project, cache):
     code = f"""
         from pathlib import Path

@@ -79,6 +79,7 @@ def test_lines_are_part_of_the_code_where_they_reach_the_binary(path, statement,
     assert compiles_after(path, "\n" + text, options=flags) == 1
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(("macro", "compiles"), [("1", 0), ("HERE", 1)])
 def test_a_slow_source_with_no_host_code_outlasts_its_comments_too(path, macro, compiles):
     write(path.with_name("costly.cuh"), "#define HERE __LINE__\n" + COSTLY + COSTLY.replace("struct S", "struct T"))
@@ -87,6 +88,7 @@ def test_a_slow_source_with_no_host_code_outlasts_its_comments_too(path, macro, 
     assert compiles_after(path, "// New.\n" + text, "k") == compiles
 
 
+@pytest.mark.full
 def test_the_warnings_of_such_a_source_follow_their_lines(path):
     write(path.with_name("costly.cuh"), COSTLY + COSTLY.replace("struct S", "struct T"))
     text = '#include "costly.cuh"\n' + SLOW.format("int idle; // See at line 2.\n")
