@@ -1,17 +1,20 @@
 // A run is first looked for among the stored outputs of earlier ones, and otherwise goes to header_reuse.cpp.
 #include "compiler/nvrtc_run.hpp"
 
-#include <chrono>
-
 #include "compiler/header_reuse.hpp"
 #include "compiler/stored_output.hpp"
-#include "util/sync.hpp"
 
 namespace cukiln {
 namespace {
 
-// A source with no host code takes one run, and storing the output of a quicker one would cost more than it saves.
-constexpr std::chrono::milliseconds kLeastTimeWorthKeeping{200};
+// A small source with no host code takes one quick run, and storing its output would cost more than it saves.
+bool is_worth_keeping(const NvrtcRun& run, const BuildResult& result) {
+  constexpr std::size_t kLargePtxBytes = std::size_t{32} << 10;
+  constexpr std::size_t kLargeHeaderBytes = std::size_t{2} << 20;
+  std::size_t header_bytes = 0;
+  for (const auto& [path, reply] : run.replies) header_bytes += reply.text.size();
+  return run.form == TextForm::preprocessed || result.ptx.size() >= kLargePtxBytes || header_bytes >= kLargeHeaderBytes;
+}
 
 BuildResult load_or_compile(Compilation& compilation, const Unit& unit, const NvrtcRun& run, const RunLabel& label,
                             const FetchFile& fetch) {
@@ -31,10 +34,9 @@ BuildResult load_or_compile(Compilation& compilation, const Unit& unit, const Nv
     compilation.log_reuse(label);
     return std::move(*stored);
   }
-  const auto start = Clock::now();
   std::vector<Lookup> lookups;
   BuildResult result = compile(traced(fetch, lookups));
-  if (is_view || Clock::now() - start >= kLeastTimeWorthKeeping) slot.store(result, std::move(lookups));
+  if (is_worth_keeping(run, result)) slot.store(result, std::move(lookups));
   return result;
 }
 
