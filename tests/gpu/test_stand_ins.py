@@ -14,8 +14,8 @@ template <class T> __device__ void put(double*& o, T x, T y, int n) {
   const double values[] = {pow(x, n), pow(x, y), pow(n, y), std::pow(x, 2), fmax(x, n), std::fmod(x, 0.3), std::sqrt(n),
       std::fma(x, y, n), std::hypot(x, n), std::ceil(x), std::abs(x), std::copysign(x, y), __builtin_powi(x, n)};
   for (const double value : values) *o++ = value;
-  const int tests[] = {isnan(x), isinf(x), isfinite(x), signbit(x), std::isnormal(x), std::fpclassify(x),
-      std::isless(x, y), std::isunordered(x, n), __builtin_clz(n), __builtin_ffsll(n), __builtin_popcount(n)};
+  const int tests[] = {isnan(x), isinf(x), isfinite(x), signbit(x), isnan(n), signbit(n),
+      __builtin_clz(n), __builtin_ffsll(n), __builtin_popcount(n)};
   for (const int test : tests) *o++ = test;
 }
 extern "C" __global__ void k(double* o, const float* x) {
