@@ -120,14 +120,14 @@ def test_a_header_of_cccl_that_is_not_used_compiles(tmp_path, version, header):
 @full
 @pytest.mark.parametrize("version", ["12.4", "13.5"])
 def test_cubs_block_algorithms_compile_with_other_releases(tmp_path, version):
-    assert "shfl.sync.down" in ptx_from(version, write(tmp_path / "k.cu", "#include <cub/cub.cuh>" + BLOCK_SUM))
+    assert "redux.sync.add" in ptx_from(version, write(tmp_path / "k.cu", "#include <cub/cub.cuh>" + BLOCK_SUM))
 
 
 @full
 def test_a_cccl_on_the_include_path_is_used(tmp_path):
     flags = includes(*NEWER_CCCL)
     check = "#include <cub/cub.cuh>\nstatic_assert(CUB_VERSION == 300600 && CCCL_VERSION == 3006000);"
-    assert "shfl.sync.down" in cukiln_ptx(write(tmp_path / "k.cu", check + BLOCK_SUM), flags)
+    assert "redux.sync.add" in cukiln_ptx(write(tmp_path / "k.cu", check + BLOCK_SUM), flags)
     assert stored(cukiln_ptx(SOURCES / "thrust.cu", flags), 21) == THRUST_ORDER + THRUST_RESULTS
 
 
