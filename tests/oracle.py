@@ -6,6 +6,7 @@ nvcc is called directly, so nothing of cukiln's is in its result. With no GPU, p
 import math
 import shlex
 import shutil
+import tempfile
 from pathlib import Path
 
 import cukiln
@@ -34,8 +35,12 @@ def flags_of(path):
 
 
 def run_nvcc(path, flags=(), arch=ARCH):
-    """The finished process, whose standard output is the PTX."""
-    return finish(start(["nvcc", "-ptx", f"-arch={arch}", *flags, path, "-o", "/dev/stdout"]), status=None)
+    """The finished process, with the PTX in place of its standard output."""
+    with tempfile.TemporaryDirectory() as folder:
+        output = Path(folder, "k.ptx")
+        result = finish(start(["nvcc", "-ptx", f"-arch={arch}", *flags, path, "-o", output]), status=None)
+        result.stdout = output.read_text() if output.exists() else ""
+    return result
 
 
 def nvcc_ptx(path, flags=(), arch=ARCH):

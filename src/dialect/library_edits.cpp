@@ -19,15 +19,16 @@ static_assert(kNvrtcMacro.size() == kUndefinedMacro.size());
 /// Which of a header's tests are to fail. A test is named by a piece of the text that follows it, ahead of the next.
 struct Edit {
   std::string_view header;
-  /// If this is empty, all of them are.
+  /// With `|` between them. If this is empty, all of them are.
   std::string_view only = {};
   /// This one hides host code.
   std::string_view except = {};
 };
 
 constexpr auto kEdits = std::to_array<Edit>({
-    // `cute::index_sequence` would not be `std::index_sequence`, and CuTe would declare a `std::tuple_size` of its own.
-    {.header = "/cute/config.hpp", .only = "CUTE_STL_NAMESPACE cuda::std"},
+    // `cute::index_sequence` would not be `std::index_sequence`. CuTe would declare a `std::tuple_size` of its own,
+    // or take one from a header that the user's CCCL lacks and NVRTC's has.
+    {.header = "/cute/config.hpp", .only = "CUTE_STL_NAMESPACE cuda::std|structured_bindings.h"},
     {.header = "/cute/util/type_traits.hpp"},
     // A TMA descriptor would be aligned to 64 bytes, where CUDA 13's `CUtensorMap` has 128. That moves the fields of
     // every kernel's `Params`.
@@ -49,8 +50,9 @@ constexpr auto kEdits = std::to_array<Edit>({
 });
 
 bool is_to_fail(const Edit& edit, std::string_view following_text) {
-  if (!edit.only.empty()) return contains(following_text, edit.only);
-  return edit.except.empty() || !contains(following_text, edit.except);
+  const auto follows = [&](std::string_view piece) { return contains(following_text, piece); };
+  if (!edit.only.empty()) return std::ranges::any_of(split(edit.only, "|"), follows);
+  return edit.except.empty() || !follows(edit.except);
 }
 
 // CUTLASS's branches for nvcc have a few host functions, such as the members of `std::numeric_limits<tfloat32_t>`. A

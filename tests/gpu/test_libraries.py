@@ -63,6 +63,7 @@ def test_flashinfers_decode_kernel():
         **{"q": q, "k": k, "v": v, "o": out, "kv_len": length, "kv_chunk_size": length},
         **{"num_qo_heads": heads, "num_kv_heads": kv_heads, "window_left": -1, "sm_scale": width**-0.5},
         **{"q_stride_n": heads * width, "q_stride_h": width, "kv_stride_n": kv_heads * width, "kv_stride_h": width},
+        **{"lse": None, "maybe_alibi_slopes": None, "logits_soft_cap": 0, "rope_rcp_scale": 1, "rope_rcp_theta": 1},
     }
     library_kernels.flashinfer_decode()(params, grid=(1, kv_heads), block=(16, 4, 2), shared_bytes=8192 + 64)
     keys, values = (x.double().repeat_interleave(heads // kv_heads, 1) for x in (k, v))
@@ -70,6 +71,7 @@ def test_flashinfers_decode_kernel():
     torch.testing.assert_close(out.double(), torch.einsum("hl,lhd->hd", weights, values), atol=2e-4, rtol=2e-3)
 
 
+@pytest.mark.full
 def test_cufftdxs_transform(hopper):
     rows = torch.randn(5, 128, device="cuda", dtype=torch.complex64)
     expected = torch.fft.fft(rows.cpu().to(torch.complex128))

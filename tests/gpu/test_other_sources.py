@@ -15,7 +15,7 @@ needs_nvcc = pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
 @pytest.mark.full
 def test_an_extensions_kernels_give_the_bits_that_torchs_own_build_gives(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", [str(ROOT / "benchmarks"), *sys.path])
-    from extension import SOURCE, built_by_torch, differing_kernels
+    from kernel_file import SOURCE, built_by_torch, differing_kernels
 
     assert differing_kernels(cukiln.Program.from_file(SOURCE, torch_types=True), built_by_torch(tmp_path)) == []
 
