@@ -37,7 +37,17 @@ __global__ void k(int* out) { *out = Trait<1>::unused_member + unused_constant +
 def test_only_constants_that_nothing_refers_to_are_removed(output):
     data = cukiln.Program(VARIABLES).kernel("k").compile(ARCH, output).data
     assert b"unused_" not in data and b"Namesake" not in data and b"__cukiln" not in data
-    for name in ["pointed_to", "read_by_code", "made_by_macro", "plain", "second", "functions", "version", "weights", "templated"]:
+    for name in [
+        "pointed_to",
+        "read_by_code",
+        "made_by_macro",
+        "plain",
+        "second",
+        "functions",
+        "version",
+        "weights",
+        "templated",
+    ]:
         assert name.encode() in data
 
 
