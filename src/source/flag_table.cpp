@@ -2,7 +2,9 @@
 // NVRTC does not know it either.
 #include "source/flag_table.hpp"
 
+#include <algorithm>
 #include <array>
+#include <iterator>
 #include <unordered_map>
 #include <vector>
 
@@ -125,7 +127,11 @@ std::optional<FlagMatch> match_flag(std::string_view body) {
 std::string flag_suggestion(std::string_view name) {
   std::vector<std::string_view> names;
   for (const KnownFlag& flag : kFlags) {
-    if (flag.action != Action::drop && flag.action != Action::refuse) names.push_back(flag.long_name());
+    if (flag.action == Action::drop || flag.action == Action::refuse) continue;
+    // Any short word is near a name such as `D`.
+    std::ranges::copy_if(split(flag.names, " "), std::back_inserter(names), [&](std::string_view spelling) {
+      return spelling == flag.long_name() || spelling.size() > 4;
+    });
   }
   return suggestion(name, names);
 }

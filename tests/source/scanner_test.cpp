@@ -179,13 +179,17 @@ TEST(Options, ForTheHostAreDroppedButForItsPreprocessor) {
 }
 
 TEST(Options, ThatCannotBeAppliedAreRefusedByName) {
-  for (const std::string word :
-       {"--use_fast_mat", "--optix-ir", "kernel.cu", "-D", "--ftz", "--options-file=flags.txt", "-lineinf"}) {
+  for (const std::string word : {"--optix-ir", "kernel.cu", "-D", "--ftz", "--options-file=flags.txt"}) {
     EXPECT_THAT([&] { parse_options({}, {word}); }, ThrowsMessage<ArgumentError>(HasSubstr(word)));
   }
   EXPECT_THAT([] { parse_options({}, {"-Xcompiler=-funsigned-char"}); },
               ThrowsMessage<ArgumentError>(HasSubstr("-funsigned-char")));
   EXPECT_THROW(parse_options({{"A", "1\n#include <x>"}}, {}), ArgumentError);
+}
+
+TEST(Options, ThatOnlyNvrtcCanJudgeAreListedForIt) {
+  const std::vector<std::string> words{"--use_fast_mat", "-lineinf"};
+  EXPECT_EQ(parse_options({}, words).unlisted, words);
 }
 
 }  // namespace

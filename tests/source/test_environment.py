@@ -168,6 +168,13 @@ def test_a_flag_that_only_nvrtc_knows_is_passed_on():
             cukiln.Program("", options=[flag])
 
 
+@pytest.mark.parametrize("compiler", ["nvrtc", "nvcc"])
+@pytest.mark.parametrize(("flag", "meant"), [("--use_fast_mat", "use_fast_math"), ("-lineinf", "lineinfo")])
+def test_a_misspelt_flag_is_refused_by_name_as_the_program_is_made(flag, meant, compiler):
+    with pytest.raises(cukiln.ArgumentError, match=f"`{flag}`.*did you mean `{meant}`"):
+        cukiln.Program("", options=[flag], compiler=compiler)
+
+
 TESTS_AVX2 = "#ifdef __AVX2__\n#define VALUE 1001\n#else\n#define VALUE 1002\n#endif\n"
 
 
