@@ -61,7 +61,8 @@
     defined(__cukiln_uses___GNUC_PREREQ) || defined(__cukiln_uses___GNU_LIBRARY) ||                                  \
     defined(__cukiln_uses___LITTLE_ENDIAN) || defined(__cukiln_uses___PDP_) || defined(__cukiln_uses___STRING) ||    \
     defined(__cukiln_uses___TIMESIZE) || defined(__cukiln_uses___WORDSIZE) ||                                        \
-    defined(__cukiln_uses___always_inline) || defined(__cukiln_uses___attribute_) || defined(__cukiln_uses___glibc_)
+    defined(__cukiln_uses___always_inline) || defined(__cukiln_uses___attribute_noinline) ||                         \
+    defined(__cukiln_uses___attribute_used) || defined(__cukiln_uses___glibc_)
 #include "c/system_macros.h"
 #endif
 
