@@ -99,12 +99,22 @@ def test_show_gives_all_that_an_entry_holds(tmp_path):
     assert [(entry["key"], entry["kernels"]) for entry in tool_json("cache", "list")] == [(built["key"], ["k"])]
     (shown,) = tool_json("cache", "show", built["key"].split("-")[1][:8], "-o", "shown.cubin")
     assert (tmp_path / "shown.cubin").read_bytes() == (tmp_path / "built.cubin").read_bytes()
-    assert (shown["options"], [one["path"] for one in shown["inputs"]]) == (["-DX=1"], ["/<source>/size.cuh"])
+    assert shown["options"] == ["-DX=1"]
+    # The unused variable gives a warning, which `-Werror` would make an error, so those flags are an input.
+    assert [one["path"] for one in shown["inputs"]] == ["/<cukiln>/warnings", "/<source>/size.cuh"]
     assert (shown["kernels"][0]["static_shared_bytes"], shown["kernels"][0]["spill_store_bytes"]) == (256, 0)
     table = tool("cache", "show", built["key"]).stdout
     for part in ("k(int* p)", "256 B", "size.cuh", "-DX=1", "unused"):
         assert part in table
     assert "0 entries" in tool("cache", "show", "zz", status=1).stderr
+
+
+@pytest.mark.parametrize("host", ["", "int main() {}"])
+def test_the_flags_for_warnings_are_no_input_of_a_source_that_has_none(tmp_path, host):
+    source = write(tmp_path / "k.cu", "#include <cuda/std/cstddef>\n__global__ void k(int* p) { *p = 1; }\n" + host)
+    (built,) = tool_json("compile", source, "--arch=sm_80")
+    (shown,) = tool_json("cache", "show", built["key"])
+    assert "/<cukiln>/warnings" not in [one["path"] for one in shown["inputs"]]
 
 
 def test_the_time_of_last_use_is_in_utc(source, cache):
