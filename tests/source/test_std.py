@@ -7,7 +7,7 @@ import subprocess
 
 import cukiln
 import pytest
-from oracle import ARCH, assert_agrees, needs_nvcc, run_nvcc
+from oracle import ARCH, assert_agrees, by_index, needs_nvcc, outcome, run_nvcc
 from support import ROOT, python, write
 
 PROBES = ROOT / "tests" / "source" / "std_probes"
@@ -75,6 +75,13 @@ def test_probes_give_nvccs_values(name, standard):
     """The index of a number that differs is its line in the file."""
     stored = assert_agrees(PROBES / f"{name}.cu", [RELAXED] + ([f"-std=c++{standard}"] if standard else []))
     assert len(stored) >= 70
+
+
+def test_sort_does_not_recurse_so_its_stack_has_a_known_size():
+    body = "{ for (int i = 0; i < 70; ++i) o[i] = i * 37 % 70 + 1; std::sort(o, o + int(x[7]) - 430); }"
+    ptx = compile_ptx(f"#include <algorithm>\n{KERNEL}{body}", "-std=c++20")
+    assert "call" not in ptx
+    assert outcome(ptx) == by_index(map(float, range(1, 71)))
 
 
 @functools.cache

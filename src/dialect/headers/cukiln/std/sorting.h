@@ -82,13 +82,25 @@ __CUKILN_CONSTEXPR20 _It partial_sort_copy(_In __first, _In __last, _It __heap, 
 // Quicksort leaves runs of this length to a last pass of insertion sort.
 enum : int { __unsorted_run = 16 };
 
+// It does not recurse, since ptxas could then not size the stack, and a thread gets only 1 KiB by default. The right
+// part of a split is sorted first, so each part that waits ends where the one after it starts.
 template <class _It, class _Less>
-__CUKILN_CONSTEXPR20 void __sort_roughly(_It __first, _It __last, int __splits_left, _Less& __less) {
-  while (__last - __first > __unsorted_run) {
-    if (__splits_left-- == 0) return std::partial_sort(__first, __last, __last, __less);
-    const _It __cut = std::__split(__first, __last, __less);
-    std::__sort_roughly(__cut, __last, __splits_left, __less);
-    __last = __cut;
+__CUKILN_CONSTEXPR20 void __sort_roughly(const _It __begin, _It __last, int __splits_left, _Less& __less) {
+  // Each holds where a part starts, and in its low byte the splits that it has left. They suffice for 2^40 items.
+  long __waiting[80];
+  int __count = 0;
+  for (_It __first = __begin;;) {
+    const bool __is_long = __last - __first > __unsorted_run;
+    if (__is_long && __splits_left > 0) {
+      __waiting[__count++] = long(__first - __begin) << 8 | --__splits_left;
+      __first = std::__split(__first, __last, __less);
+      continue;
+    }
+    if (__is_long) std::partial_sort(__first, __last, __last, __less);
+    if (__count-- == 0) return;
+    __last = __first;
+    __first = __begin + (__waiting[__count] >> 8);
+    __splits_left = __waiting[__count] & 255;
   }
 }
 template <class _It, class _Less = __less_than>
