@@ -40,8 +40,7 @@ def installed(name):
 def flags_for(library):
     """For the files that define `k(double* o, const float* x)`."""
     if library == "glm":
-        folder = installed("glm").parent
-        return FLAGS if folder == Path("/usr/include") else [*FLAGS, f"-I{folder}"]
+        installed("glm")
     return [*FLAGS, f"-I{installed('eigen3')}"] if library == "eigen" else FLAGS
 
 

@@ -41,11 +41,16 @@ NvccTree::NvccTree(Compilation& compilation, const Unit& unit, const std::string
     : compilation_(compilation), unit_(unit) {
   std::vector<std::string> roots = unit.snapshot.roots();
   roots.emplace(roots.begin(), kSourceRoot);
+  roots.emplace_back(kCpathRoot);
   for (const std::string& root : roots) {
     const std::string folder = fmt::format("{}{}", lookups::kFolderPrefix, roots_.size());
     fs::create_directory(dir() / folder);
     roots_[folder] = root;
-    if (root != kSourceRoot) search_flags_.push_back("-I" + folder);
+    if (root == kCpathRoot) {
+      cpath_folder_ = folder;
+    } else if (root != kSourceRoot) {
+      search_flags_.push_back("-I" + folder);
+    }
   }
   write_file(dir() / kPreludeName, prelude_with(macros), dir());
   // nvcc's own `--pre-include` would come after CUDA's headers.
@@ -56,13 +61,17 @@ CommandResult NvccTree::compile(std::vector<std::string> command, std::string_vi
   write_file(dir() / lookups::kSourcePath, source, dir());
   command.insert(command.end(), search_flags_.begin(), search_flags_.end());
   command.emplace_back(lookups::kSourcePath);
+  // The worker's own variables are those of the time when it started, and not the program's.
+  command.insert(command.begin(),
+                 {"/bin/sh", "-c", R"(unset CPLUS_INCLUDE_PATH; export CPATH="$0"; exec "$@")", cpath_folder_});
   const fs::path library = helper_path("lookups.so");
   if (!fs::exists(library)) throw ToolchainError(fmt::format("{} is missing; install cukiln again", library.native()));
   const CommandJob job{.words = std::move(command), .directory = dir(), .lookup_library = library};
   CommandResult result =
       compilation_.run(job, {.tool = "nvcc", .subject = unit_.description(), .reason = reason},
                        [this](const std::string& path) { return FileReply{.identity = look_up(path)}; });
-  if (result.error.empty()) check_system_files();
+  if (!result.error.empty()) return {.error = "nvcc failed", .log = std::move(result.log)};
+  check_system_files();
   return result;
 }
 

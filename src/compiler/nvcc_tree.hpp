@@ -41,6 +41,8 @@ class NvccTree {
   /// The virtual root of each folder, by the name that nvcc is given.
   std::map<std::string, std::string> roots_;
   std::vector<std::string> search_flags_;
+  /// The folder that stands for all those of `CPATH`.
+  std::string cpath_folder_;
   /// The folders that the compiler searches without being told to, each ending in a slash.
   std::vector<std::string> system_dirs_;
   bool knows_system_dirs_ = false;

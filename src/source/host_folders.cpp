@@ -31,6 +31,11 @@ std::vector<fs::path> cpath_folders() {
       if (has_more) rest.remove_prefix(colon + 1);
     }
   }
+  // g++ searches one of the system's folders in its usual place, whoever else names it.
+  std::erase_if(folders, [](const fs::path& folder) {
+    return std::ranges::any_of(system_folders(),
+                               [&](const fs::path& system) { return (folder / "").lexically_normal() == system / ""; });
+  });
   return folders;
 }
 

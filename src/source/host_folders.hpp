@@ -43,7 +43,7 @@ inline constexpr std::string_view kLibcMainHeader = "stdc-predef.h";
 /// that start like it.
 bool matches_any(std::string_view patterns, std::string_view name);
 
-/// The folders of `CPATH` and then of `CPLUS_INCLUDE_PATH`, made absolute.
+/// The folders of `CPATH` and then of `CPLUS_INCLUDE_PATH`, made absolute, apart from the system's.
 std::vector<fs::path> cpath_folders();
 
 /// The folders that the host compiler searches last, apart from those of its own headers.

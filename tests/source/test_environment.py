@@ -291,6 +291,15 @@ def test_cpath_is_searched_after_the_include_folders_and_is_tracked(tmp_path, mo
         value_of(source, include_dirs=[tmp_path / "given"])
 
 
+@needs_nvcc
+def test_nvcc_gets_the_cpath_that_the_program_was_made_with(tmp_path, monkeypatch):
+    source = "#include <math.h>\n#include <lib/value.h>\nstatic_assert(sizeof(abs(1.f)) == 4);"
+    for folder, value in (("first", 1001), ("second", 1002)):
+        write(tmp_path / folder / "lib" / "value.h", f"#define VALUE {value}\n")
+        monkeypatch.setenv("CPATH", f"/usr/include:{folder}")
+        assert value_of(source, compiler="nvcc") == value
+
+
 @OTHER_ROUTES
 def test_a_header_of_the_system_is_found(host):
     assert value_of("#include <sysexits.h>\n#define VALUE 937 + EX_USAGE\n" + host) == 1001
