@@ -468,13 +468,27 @@ class DeclarationReader {
     }
   }
 
-  // `dim3 block(32, 8);` is a variable. One with other arguments passes for the declaration of a function.
+  // `dim3 block(kWidth, 8);` is a variable. One whose arguments could all be types passes for a function.
   [[nodiscard]] bool holds_arguments(const Declarator& declarator) const {
     if (result_.is_member() || declarator.name.last == "operator" || !has_type_) return false;
-    const std::size_t first = at_ + 1;
-    if (syntax_.is_literal(first) || syntax_.is_any(first, {"-", "&", "{", "(", "true", "false", "nullptr", "sizeof"}))
+    if (result_.kind == Kind::type || starts_expression(at_ + 1)) return true;
+    // A comma after a `<` may part template arguments, and what follows a `=` is a default argument.
+    const std::size_t end = syntax_.find(at_ + 1, syntax_.after(at_), {"<", "="});
+    for (std::size_t i = at_ + 1; i < end; i = syntax_.after(i)) {
+      if (syntax_.is(i, ",") && starts_expression(i + 1)) return true;
+    }
+    return false;
+  }
+
+  // Whether no parameter can start as this does: `8`, `&x`, `n + 1` or `ns::n * 2`.
+  [[nodiscard]] bool starts_expression(std::size_t i) const {
+    if (syntax_.is_literal(i) || syntax_.is_any(i, {"-", "&", "{", "(", "true", "false", "nullptr", "sizeof"}))
       return true;
-    return result_.kind == Kind::type;
+    while (syntax_.is(i, "::") || (syntax_.is_name(i) && syntax_.is(i + 1, "::"))) ++i;
+    if (!syntax_.is_name(i)) return false;
+    return syntax_.is_any(i + 1, {"+", "-", "/", "%", "|", "^", "?"}) ||
+           (syntax_.is(i + 1, ".") && !syntax_.is(i + 2, ".")) ||
+           (syntax_.is_any(i + 1, {"*", "&", "("}) && syntax_.is_literal(i + 2));
   }
 
   void read_function_qualifiers() {
