@@ -85,13 +85,14 @@ Fault::Kind kind_of(const Diagnostic& error) {
     case Cause::undefined_name:
       return unsupported_extension(error.subject()) ? Kind::lacking_in_library : Kind::undefined_name;
     case Cause::missing_member:
+      if (error.subject() == "std" || error.subject().starts_with("std::")) return Kind::lacking_for_host;
       return starts_in_library(error.subject()) ? Kind::lacking_in_library : Kind::other;
     case Cause::incomplete_type:
       // NVRTC 12 does not always say which type.
       return error.subject().empty() || starts_in_library(error.subject()) ? Kind::incomplete_type : Kind::other;
     case Cause::ambiguous_overload:
     case Cause::no_match:
-      return is_about_library_types(error) ? Kind::lacking_in_library : Kind::other;
+      return is_about_library_types(error) ? Kind::lacking_for_host : Kind::other;
     default:
       return Kind::other;
   }

@@ -16,12 +16,22 @@ bool Recovery::starts_lacking_name(std::size_t token) const {
   if (!syntax.is(token + 1, "::") || !is_library_namespace(syntax.text(token))) return false;
   if (syntax.is(token - 1, "::") && syntax.is_name(token - 2)) return false;
   for (std::size_t i = token; i == token || syntax.is(i - 1, "::"); i += 2) {
-    const std::string_view part = syntax.text(i);
-    const bool is_declared =
-        outline_.unit().library_has(part) || !outline_.named(part).empty() || outline_.has_namespace(part);
-    if (syntax.is_name(i) && !is_declared) return true;
+    if (syntax.is_name(i) && !is_declared(syntax.text(i))) return true;
   }
   return false;
+}
+
+bool Recovery::is_declared(std::string_view name) const {
+  return outline_.unit().library_has(name) || !outline_.named(name).empty() || outline_.has_namespace(name);
+}
+
+// `static_assert(std::is_smae_v<A, B>)`. To excuse it would let the user believe that it holds.
+bool Recovery::is_unknown_std_name_in_assertion(std::size_t token) const {
+  const Syntax& syntax = outline_.syntax();
+  const std::size_t first = syntax.is(token, "std") ? token : token - 2;
+  return outline_[owner_of(token)].kind == Kind::static_assertion &&
+         outline_.unit().position(token).path == source_path_ && syntax.is(first, "std") &&
+         !is_declared(syntax.text(first + 2));
 }
 
 // Whether an undefined name with no qualifier may be a library's. The source itself gets less benefit of the doubt than
@@ -68,10 +78,37 @@ std::vector<std::size_t> Recovery::likeliest_of(std::vector<std::size_t> tokens)
   return last_tokens;
 }
 
+// Code for the device alone cannot need what the stand-ins leave to the host. In a header, which may be another
+// project's, only what nvcc always builds is held to that.
+bool Recovery::is_judged_strictly(std::size_t token) const {
+  const Declaration& user = outline_[owner_of(token)];
+  if (!user.is_device_code() || user.is_marked_host) return false;
+  const std::string_view path = outline_.unit().position(token).path;
+  return path == source_path_ || (is_user_path(path) && user.is_exported());
+}
+
+// For a fault that would be put down to a stand-in in other code.
+Recovery::Reason Recovery::reason_in_device_code(const Fault& fault, std::size_t token) const {
+  const Syntax& syntax = outline_.syntax();
+  if (fault.kind == Fault::Kind::lacking_in_library) return Reason::lacking;
+  if (starts_lacking_name(token) && !syntax.is(token, "std")) return Reason::lacking;
+  const std::string_view name = syntax.text(syntax.is(token, "std") ? token + 2 : token);
+  if (is_hosts_c_function(name)) return Reason::host_code;
+  if (fault.kind == Fault::Kind::lacking_for_host || syntax.is(token, "std")) return Reason::mistake;
+  // What is left is a name with no qualifier, which may come from a `using namespace`.
+  return is_library_name(name) && !may_be_for_device(name) ? Reason::mistake : Reason::lacking;
+}
+
 Recovery::Reason Recovery::reason_for(const Fault& fault, std::size_t token) const {
   const std::string_view word = outline_.syntax().text(token);
   if (const auto found = left_out_.find(word); found != left_out_.end()) return found->second.reason;
-  if (fault.kind == Fault::Kind::lacking_in_library || starts_lacking_name(token)) return Reason::lacking;
+  if (is_unknown_std_name_in_assertion(token)) return Reason::mistake;
+  const auto lacking = [&] {
+    return is_judged_strictly(token) ? reason_in_device_code(fault, token) : Reason::lacking;
+  };
+  const bool is_of_library =
+      fault.kind == Fault::Kind::lacking_in_library || fault.kind == Fault::Kind::lacking_for_host;
+  if (is_of_library || starts_lacking_name(token)) return lacking();
   if (fault.kind == Fault::Kind::incomplete_type && (!fault.word.empty() || is_library_namespace(word)))
     return Reason::lacking;
   if (fault.kind == Fault::Kind::left_out_function) return has_left_out_mistake_ ? Reason::mistake : Reason::lacking;
@@ -79,7 +116,7 @@ Recovery::Reason Recovery::reason_for(const Fault& fault, std::size_t token) con
   const Namesakes& namesakes = outline_.namesakes(word);
   const bool is_for_host = namesakes.free_for_host > 0 || (!namesakes.indices.empty() && namesakes.are_all_for_host);
   if (fault.kind == Fault::Kind::host_variable || is_for_host) return Reason::host_code;
-  return fault.kind == Fault::Kind::undefined_name && may_be_lacking(token) ? Reason::lacking : Reason::mistake;
+  return fault.kind == Fault::Kind::undefined_name && may_be_lacking(token) ? lacking() : Reason::mistake;
 }
 
 void Recovery::blame(const Fault& fault, std::span<const std::size_t> tokens, Verdict& verdict) const {
@@ -138,8 +175,9 @@ bool Recovery::is_host_code(std::size_t index) const {
 bool Recovery::is_excused(std::size_t index, Reason reason) const {
   const Declaration& declaration = outline_[index];
   if (reason == Reason::lacking || is_host_code(index)) return true;
-  // nvcc builds an exported function, but not an inline one that nothing calls.
-  if (reason == Reason::host_code) return !declaration.is_exported() && !declaration.is_kernel();
+  // nvcc builds an exported function, but not an inline one or a template that nothing calls.
+  if (reason == Reason::host_code)
+    return !declaration.is_exported() && (!declaration.is_kernel() || declaration.is_template);
   if (!is_user_path(outline_.unit().position(declaration.begin).path)) return true;
   // It compiled until something else was left out.
   return has_compiled_ && !was_suspected_[index] && !has_left_out_mistake_ && !is_used(index);

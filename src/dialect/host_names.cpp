@@ -46,10 +46,16 @@ bool is_library_namespace(std::string_view word) {
 }
 
 bool is_library_name(std::string_view word) {
-  if (is_library_namespace(word) || is_cuda_name(word) || matches_any(kHostFunctions, word)) return true;
-  return word.ends_with("_t") ||
-         starts_with_any(word, {"AT_", "C10_", "TORCH_", "THC", "Py", "MPI_", "omp_", "__builtin_", "__m", "_mm"});
+  return may_be_for_device(word) || is_hosts_c_function(word) || word.ends_with("_t") ||
+         starts_with_any(word, {"Py", "MPI_", "omp_", "__m", "_mm"});
 }
+
+bool may_be_for_device(std::string_view word) {
+  return is_library_namespace(word) || is_cuda_name(word) ||
+         starts_with_any(word, {"AT_", "C10_", "TORCH_", "THC", "__builtin_"});
+}
+
+bool is_hosts_c_function(std::string_view word) { return matches_any(kHostFunctions, word); }
 
 bool is_registration_macro(std::string_view word) {
   // gflags has `DEFINE_bool` and `DECLARE_string`.

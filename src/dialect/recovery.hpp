@@ -23,8 +23,11 @@ struct Fault {
     other,
     /// Nothing is declared by the name `word`.
     undefined_name,
-    /// A namespace or a type of a library has no such member or overload.
+    /// A namespace or a type of a library has no such member.
     lacking_in_library,
+    /// A library's types have no such overload, or `std` has no such member. The stand-ins lack only those of the
+    /// host's.
+    lacking_for_host,
     /// A library's type is incomplete. With no `word`, some type is, which may be a library's.
     incomplete_type,
     /// Device code reads the host's variable `word`.
@@ -100,7 +103,11 @@ class Recovery {
   [[nodiscard]] std::vector<std::size_t> culprits_of(const Fault& fault) const;
   [[nodiscard]] std::vector<std::size_t> likeliest_of(std::vector<std::size_t> tokens) const;
   [[nodiscard]] Reason reason_for(const Fault& fault, std::size_t token) const;
+  [[nodiscard]] Reason reason_in_device_code(const Fault& fault, std::size_t token) const;
   [[nodiscard]] bool may_be_lacking(std::size_t token) const;
+  [[nodiscard]] bool is_declared(std::string_view name) const;
+  [[nodiscard]] bool is_unknown_std_name_in_assertion(std::size_t token) const;
+  [[nodiscard]] bool is_judged_strictly(std::size_t token) const;
   [[nodiscard]] bool is_in_host_assertions(std::size_t token) const;
   [[nodiscard]] bool is_excused(std::size_t index, Reason reason) const;
   [[nodiscard]] bool is_host_code(std::size_t index) const;

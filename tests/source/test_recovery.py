@@ -69,6 +69,51 @@ def test_what_a_stand_in_lacks_is_excused_where_no_kernel_needs_it():
     )
 
 
+MISTAKES = {
+    "more than one operator": "__device__ float f(at::Half a, __half b) { return a * b; }",
+    "std::max": "__device__ float f(int a, float b) { return std::max(a, b); }",
+    "sqrtt": "__device__ float f(float x) { return std::sqrtt(x); }",
+    "frist": "__device__ int f(std::pair<int, int> p) { return p.frist; }",
+    "unit32_t": "__device__ void f() { unit32_t n; }",
+    "strlen": "__device__ int f(const char* text) { return strlen(text); }",
+}
+
+
+@pytest.mark.parametrize("cause", MISTAKES)
+def test_a_mistake_in_an_unused_device_function_is_not_put_down_to_a_stand_in(cause):
+    # With one of torch's flags for halves, cukiln tries none of the others.
+    options = {"defines": {"VALUE": 1, "__CUDA_NO_HALF2_OPERATORS__": 1}}
+    with pytest.raises(cukiln.CompileError, match=f"a.h.*error.*{cause}"):
+        compiled("", MISTAKES[cause], **options)
+    if cause != "strlen":
+        with pytest.raises(cukiln.CompileError, match=f"program.cu.*error.*{cause}"):
+            compiled("inline " + MISTAKES[cause], **options)
+
+
+def test_an_assertion_with_a_misspelt_trait_is_not_left_out():
+    with pytest.raises(cukiln.CompileError, match="is_smae"):
+        compiled("static_assert(std::is_smae<int, long>::value);\n#define VALUE 1")
+
+
+def test_code_that_nvcc_does_not_build_for_the_device_may_use_the_hosts_library():
+    source = """#include <iostream>
+    __host__ __device__ void both(const char* text) { std::cout << strlen(text); }
+    inline __device__ int unused(const char* text) { return strlen(text) + std::rand(); }
+    template <class T> __global__ void other(T* p) { *p = rand(); }
+    #define VALUE 1001"""
+    assert stored_value(compiled(source).data) == 1001
+
+
+def test_a_constant_that_the_host_initialises_from_an_expression_is_no_function():
+    header = """struct Index { Index(int); }; Index operator+(Index, int);
+    namespace n { static const Index last(1); static const Index after(last + 1); static const Index end = after; }
+    namespace other { using n::after; }"""
+    assert (
+        stored_value(compiled("#define VALUE [](int after, int end) { return after + end; }(1000, 1)", header).data)
+        == 1001
+    )
+
+
 @pytest.mark.parametrize(
     ("source", "cause"),
     [
