@@ -3,7 +3,9 @@
 nvcc is called directly, so nothing of cukiln's is in its result. With no GPU, ptx_interpreter.py runs both.
 """
 
+import functools
 import math
+import re
 import shlex
 import shutil
 import tempfile
@@ -15,6 +17,19 @@ from ptx_interpreter import run_kernel
 from support import ROOT, finish, start, write
 
 needs_nvcc = pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
+
+
+@functools.cache
+def host_releases():
+    """Those of libstdc++ and glibc with which nvcc builds here."""
+    with tempfile.TemporaryDirectory() as folder:
+        macros = finish(start(["nvcc", "-E", "-Xcompiler", "-dM", write(Path(folder, "empty.cu"), "")])).stdout
+    found = dict(re.findall(r"#define (_GLIBCXX_RELEASE|__GLIBC_MINOR__) (\d+)", macros))
+    return int(found["_GLIBCXX_RELEASE"]), int(found["__GLIBC_MINOR__"])
+
+
+#: The stand-ins are those of libstdc++ 12 and glibc 2.36.
+OUR_RELEASES = (12, 36)
 
 CASES = sorted((ROOT / "tests" / "cases").glob("*/*.cu"))
 #: The cases whose difference cannot be closed, each with its error and the flag that this advises.
@@ -32,6 +47,11 @@ def flags_of(path):
     import torch
 
     return [flag for flag in flags if flag != "TORCH"] + [f"-I{Path(torch.__file__).parent / 'include'}"]
+
+
+def skip_if_about_another_release(path):
+    if path.stem == "has_include" and host_releases()[0] != OUR_RELEASES[0]:
+        pytest.skip("it asks for headers that libstdc++ 12 lacks")
 
 
 def run_nvcc(path, flags=(), arch=ARCH):

@@ -5,7 +5,17 @@ import ctypes
 import cukiln
 import pytest
 import torch
-from oracle import CASES, INPUTS, OUTPUT_COUNT, REFUSED, by_index, flags_of, needs_nvcc, nvcc_ptx
+from oracle import (
+    CASES,
+    INPUTS,
+    OUTPUT_COUNT,
+    REFUSED,
+    by_index,
+    flags_of,
+    needs_nvcc,
+    nvcc_ptx,
+    skip_if_about_another_release,
+)
 
 # One reads the clock, and the other can run only inside a graph.
 RUNNABLE = [path for path in CASES if path.stem not in ("clocks_per_sec", "graph_set_conditional")]
@@ -32,6 +42,7 @@ def launch_with_the_driver(ptx, *tensors):
 @needs_nvcc
 @pytest.mark.parametrize("path", RUNNABLE, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_a_kernel_stores_what_nvccs_does(path):
+    skip_if_about_another_release(path)
     flags = flags_of(path) + ([REFUSED[path.stem][1]] if path.stem in REFUSED else [])
     kernel = cukiln.Program.from_file(path, options=flags).kernel("k")
     # Some files store `__CUDA_ARCH__`.

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import cukiln
 import pytest
-from oracle import ARCH, assert_agrees, needs_nvcc
+from oracle import ARCH, OUR_RELEASES, assert_agrees, host_releases, needs_nvcc
 from support import ROOT, finish, python, start, write
 
 STAND_INS = ROOT / "src" / "dialect" / "headers"
@@ -67,9 +67,13 @@ def public_macros(text):
 
 
 def nvcc_macros(headers):
+    """Under a later g++ or glibc than the stand-ins follow, this leaves out the macros that they have nowhere."""
+    if any(theirs < ours for theirs, ours in zip(host_releases(), OUR_RELEASES, strict=True)):
+        pytest.skip("needs libstdc++ 12 and glibc 2.36, or later ones")
     path = write(Path("macros.cu").absolute(), includes(headers))
     macros = public_macros(finish(start(["nvcc", "-E", "-Xcompiler", "-dM", path])).stdout)
-    return {name: macros[name] for name in macros if not name.lower().startswith("cu")}
+    names = set(macros) if host_releases() == OUR_RELEASES else our_macros()
+    return {name: macros[name] for name in macros if name in names and not name.lower().startswith("cu")}
 
 
 def our_macros():
@@ -103,6 +107,9 @@ def test_a_header_defines_the_macros_of_the_real_one_and_no_others(header):
 def test_the_macros_have_the_real_values_and_types():
     no_numbers = r"std(in|out|err)|errno|NULL|P_tmpdir|MB_CUR_MAX|PTHREAD_STACK_MIN|LC_GLOBAL_LOCALE|FE_(DFL|NOMASK).*|PRI.*|SCN.*"
     not_on_a_gpu = r"LDBL_(MAX|MIN|EPSILON|TRUE_MIN)|M_.*(l|f64x)|SNAN(L|F\d.*)|HUGE_VAL(L|_F.*)"
+    # From g++ 13 on, these have types such as `_Float32`, for which nvcc cannot make code.
+    if host_releases()[0] >= 13:
+        not_on_a_gpu += r"|M_.*f(32|64)x?"
     macros = nvcc_macros(HEADERS)
     names = [name for name in macros if not macros[name] and not re.fullmatch(f"{no_numbers}|{not_on_a_gpu}", name)]
     assert len(names) > 500

@@ -4,7 +4,18 @@ import re
 
 import cukiln
 import pytest
-from oracle import ARCH, CASES, REFUSED, assert_agrees, cukiln_ptx, flags_of, needs_nvcc, nvcc_ptx, outcome
+from oracle import (
+    ARCH,
+    CASES,
+    REFUSED,
+    assert_agrees,
+    cukiln_ptx,
+    flags_of,
+    needs_nvcc,
+    nvcc_ptx,
+    outcome,
+    skip_if_about_another_release,
+)
 from support import ROOT, write
 
 pytestmark = needs_nvcc
@@ -20,6 +31,7 @@ def marks_of(path):
     "path", [pytest.param(path, id=f"{path.parent.name}/{path.stem}", marks=marks_of(path)) for path in CASES]
 )
 def test_a_kernel_stores_what_nvccs_does(path):
+    skip_if_about_another_release(path)
     if path.stem in REFUSED:
         cause, remedy = REFUSED[path.stem]
         with pytest.raises(cukiln.CompileError, match=cause):
