@@ -55,6 +55,8 @@ class Adapter {
       adapt_word(i);
     } else if (syntax_.is(i, "(") && syntax_.is(i + 1, "{")) {
       rewrite_statement_expression(i + 1);
+    } else if (syntax_.is(i, "(")) {
+      rewrite_compound_literal(i);
     } else if (syntax_.is(i, "[") && syntax_.is(i + 1, "[")) {
       rewrite_standard_attributes(i + 1);
     } else if (syntax_.is(i, "]")) {
@@ -140,6 +142,20 @@ class Adapter {
     const bool has_no_value = syntax_.is_any(
         last, {"{", ";", "if", "else", "for", "while", "do", "switch", "asm", "__asm__", "static_assert"});
     if (!has_no_value) edits_.insert(last, "return void(),");
+  }
+
+  // `(float2){x, y}` becomes `float2{x, y}`, which in C++ is the same temporary.
+  void rewrite_compound_literal(std::size_t open) {
+    const std::size_t close = syntax_.after(open) - 1;
+    if (!syntax_.is(close + 1, "{") || !syntax_.is_any(open - 1, {"=", "(", "{", ",", "?", ":", "return"})) return;
+    // `operator+=(Pair) { ... }` defines a function.
+    constexpr std::size_t kLongestOperator = 4;
+    if (syntax_.has({open - std::min(open, kLongestOperator), open}, "operator")) return;
+    const std::size_t name = syntax_.is_any(open + 1, {"struct", "union"}) ? open + 2 : open + 1;
+    const bool is_named = syntax_.is_name(name) || syntax_.is_any(name, {"::", "typename"});
+    if (!is_named || !(syntax_.is_name(close - 1) || syntax_.is(close - 1, ">"))) return;
+    edits_.replace(open, name, " ");
+    edits_.drop(close, close + 1);
   }
 
   void refuse_range(std::size_t keyword) {
