@@ -18,9 +18,11 @@
 #include "compiler/nvrtc_job.hpp"
 #include "dialect/c_library_edits.hpp"
 #include "dialect/conditionals.hpp"
+#include "dialect/directive_edits.hpp"
 #include "dialect/host_libraries.hpp"
 #include "dialect/layout_edits.hpp"
 #include "dialect/library_edits.hpp"
+#include "dialect/literal_edits.hpp"
 #include "dialect/predefined_macros.hpp"
 #include "dialect/preprocessed.hpp"
 #include "dialect/stand_ins.hpp"
@@ -34,12 +36,12 @@ namespace cukiln {
 namespace {
 
 // NVRTC's preprocessor has these only when it imitates g++, in which mode NVRTC cannot compile.
-constexpr auto kGnuPreprocessorWords = std::to_array<std::string_view>({"__COUNTER__", "__VA_OPT__"});
+constexpr auto kGnuPreprocessorWords = std::to_array<std::string_view>({"__COUNTER__", "__VA_OPT__", "push_macro"});
 
 // NVRTC would take these in a source as it is written, but not with the meaning that they have under nvcc.
 constexpr auto kWordsForDeviceView = std::to_array<std::string_view>(
-    {"__COUNTER__", "__VA_OPT__", "no_unique_address", "__no_unique_address__", "gnu", "__gnu__", "vector_size",
-     "__vector_size__", "cleanup", "__cleanup__", "ms_struct"});
+    {"__COUNTER__", "__VA_OPT__", "push_macro", "no_unique_address", "__no_unique_address__", "gnu", "__gnu__",
+     "vector_size", "__vector_size__", "cleanup", "__cleanup__", "ms_struct"});
 
 // These may have such a meaning, depending on where they stand.
 constexpr auto kLayoutWords =
@@ -76,6 +78,11 @@ bool is_integer_name(std::string_view name) {
 
 // Such a flag is applied after the prelude, since NVRTC's own header must not see `__GNUC__` and its like.
 bool overrides_predefined_macro(const std::string& flag) { return is_predefined_for_nvcc(macro_of(flag)); }
+
+GnuExtensions gnu_extensions_of(const Unit& unit) {
+  const auto is_standard = [](const std::string& flag) { return flag.starts_with("--std="); };
+  return std::ranges::any_of(unit.key.options, is_standard) ? GnuExtensions::off : GnuExtensions::on;
+}
 
 // `M_PI`, but not `pow`.
 bool is_spelled_as_macro(std::string_view word) {
@@ -196,21 +203,18 @@ FileReply Environment::serve_prelude() {
 #ifdef __aarch64__
   text += "#define __cukiln_host_is_arm\n";
 #endif
-  // With no `-std`, g++ has its own extensions on.
-  const auto is_standard = [](const std::string& flag) { return flag.starts_with("--std="); };
-  if (std::ranges::any_of(unit_.key.options, is_standard)) text += "#define __STRICT_ANSI__ 1\n";
+  if (gnu_extensions_of(unit_) == GnuExtensions::off) text += "#define __STRICT_ANSI__ 1\n";
   text += adapted(flag_macro_lines());
   if (route_ == Route::as_written) text += math_renaming_lines();
 
-  // An option may define one of the source's own names, and that macro must outlast the prelude.
-  for (const std::string& name : own_names_) {
-    text += fmt::format("#pragma push_macro(\"{0}\")\n#undef {0}\n", name);
-    text += fmt::format("#define __cukiln_own_{0}\n#define {0} __cukiln_hidden_{0}\n", name);
-  }
+  for (const std::string& name : own_names_)
+    text += fmt::format("#undef {0}\n#define __cukiln_own_{0}\n#define {0} __cukiln_hidden_{0}\n", name);
   text += fmt::format("#include \"{}/cukiln/nvcc.h\"\n", kStandInRoot);
-  for (const std::string& name : own_names_) text += fmt::format("#undef {0}\n#pragma pop_macro(\"{0}\")\n", name);
+  for (const std::string& name : own_names_) text += fmt::format("#undef {}\n", name);
+  // An option may define one of the source's own names, and that macro must outlast the prelude.
   for (const std::string& flag : unit_.key.options) {
-    if (overrides_predefined_macro(flag)) text += fmt::format("#undef {}\n", macro_of(flag)) + macro_directives({flag});
+    if (overrides_predefined_macro(flag) || own_names_.contains(std::string(macro_of(flag))))
+      text += fmt::format("#undef {}\n", macro_of(flag)) + macro_directives({flag});
   }
   return {.identity = std::string(kPreludePath), .text = text + pre_include_lines(unit_.key.options)};
 }
@@ -279,7 +283,9 @@ bool Environment::is_last_try_of_stand_in(const std::string& path) const {
 }
 
 std::string Environment::adapted(const std::string& written) const {
-  const std::string text = route_ == Route::as_written ? with_alignas(written).value_or(written) : written;
+  std::string text = route_ == Route::as_written ? with_alignas(written).value_or(written) : written;
+  if (auto portable = with_portable_lines(text, gnu_extensions_of(unit_))) text = std::move(*portable);
+  if (auto portable = with_portable_literals(text)) text = std::move(*portable);
   if (!may_name_fixed_macro(text)) return text;
   const auto is_renamed = [&](std::string_view word) { return is_fixed_by_nvrtc(word) && !is_set_by_option(word); };
   return with_words_renamed(text, is_renamed);

@@ -83,8 +83,13 @@ Preprocessor::Result Preprocessor::run(const std::string& reason) {
   }
   while (true) {
     if (result.view) environment_.add_words(result.view->words());
-    if (!environment_.has_outdated_answers()) break;
-    result = run_once(nullptr, "because the device code needs more of the stand-in headers");
+    if (environment_.needs_gnu_preprocessor() && !result.has_imitated_gnu) {
+      result = run_once(nullptr, "because a header that no scan foresaw needs a feature of g++'s preprocessor");
+    } else if (environment_.has_outdated_answers()) {
+      result = run_once(nullptr, "because the device code needs more of the stand-in headers");
+    } else {
+      break;
+    }
   }
   if (result.view) check_tests_of_unknown_macros(*result.view);
   return result;
@@ -100,11 +105,13 @@ Preprocessor::Result Preprocessor::run_once(const Trial* trial, const std::strin
   input.source = with_trial_applied(input.path, std::move(input.source), trial);
   const RunLabel label{
       .tool = "NVRTC's preprocessor", .subject = unit_.description(), .reason = reason, .always_reports_failure = true};
-  const Lifetime lifetime = trial == nullptr ? Lifetime::beyond_process : Lifetime::this_process;
+  // What is stored of the includes has their macros, but not those that were pushed, which the source may pop.
+  const bool may_be_stored = trial == nullptr && !contains(input.source, "pop_macro");
+  const Lifetime lifetime = may_be_stored ? Lifetime::beyond_process : Lifetime::this_process;
   PreprocessResult preprocessed = preprocess(compilation_, unit_, std::move(job), expressions_, lifetime, label,
                                              [&](const std::string& path) { return fetch(path, trial); });
 
-  Result result{.log = std::move(preprocessed.log)};
+  Result result{.log = std::move(preprocessed.log), .has_imitated_gnu = imitates_gnu};
   if (imitates_gnu) {
     result.log = without_errors_of_gnu_mode(result.log);
     preprocessed.text = with_line_directives(preprocessed.text);

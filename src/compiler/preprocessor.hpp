@@ -18,6 +18,7 @@ class Preprocessor {
  public:
   struct Result {
     std::string log;
+    bool has_imitated_gnu = false;
     /// Both are null if the preprocessor failed.
     std::unique_ptr<Preprocessed> unit;
     std::unique_ptr<DeviceView> view;

@@ -46,6 +46,13 @@ bool is_std_of_nvidia(std::string_view text, const Token& word) {
   return text.substr(0, at).ends_with("cuda::") || rest.starts_with("std::move(") || rest.starts_with("std::forward<");
 }
 
+// The name of the pragma in `_Pragma("push_macro(...)")` counts as a word, since NVRTC's preprocessor may lack it.
+constexpr std::string_view kPushMacro = "push_macro";
+
+bool is_push_macro_string(const Token& token) {
+  return token.text.starts_with('"') && token.text.substr(1).starts_with(kPushMacro);
+}
+
 }  // namespace
 
 void SourceWords::add(const SourcePtr& file) {
@@ -54,6 +61,7 @@ void SourceWords::add(const SourcePtr& file) {
   for_each_token(file->text, [&](const Token& token) {
     if (token.kind == Token::Kind::directive) return add_directive(token);
     if (token.is_word() && !is_std_of_nvidia(file->text, token)) all_.insert(token.text);
+    if (is_push_macro_string(token)) all_.insert(kPushMacro);
     if (const std::string_view name = aliases.take(token); !name.empty()) global_aliases_.insert(name);
   });
 }
@@ -72,6 +80,7 @@ void SourceWords::add_directive(const Token& directive) {
       all_.insert(token.text);
       in_directives_.insert(token.text);
     }
+    if (is_push_macro_string(token)) all_.insert(kPushMacro);
     if (token.is("__has_include") && i + 2 < tokens.size() && tokens[i + 1].is("(")) {
       tests_headers = true;
       has_computed_test_ = has_computed_test_ || tokens[i + 2].is_word();

@@ -219,6 +219,56 @@ def test_an_option_overrides_a_predefined_macro():
     )
 
 
+PUSHED = '#pragma push_macro("VALUE")\n#undef VALUE\n#define VALUE 1002\n#pragma pop_macro("VALUE")\n'
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        PUSHED,
+        '_Pragma("push_macro(\\"VALUE\\")")\n#undef VALUE\n_Pragma("pop_macro(\\"VALUE\\")")\n',
+        "#define STRING(x) #x\n#define NAME(x) STRING(x.h)\n#include NAME(__CUDA_ARCH__)\n",
+    ],
+    ids=["directive", "operator", "unforeseen header"],
+)
+def test_a_macro_that_is_pushed_comes_back(tmp_path, source):
+    write(tmp_path / "800.h", PUSHED)
+    assert value_of("#define VALUE 1001\n" + source, include_dirs=[tmp_path]) == 1001
+
+
+@needs_nvcc
+@OTHER_ROUTES
+def test_literals_have_the_characters_that_nvcc_gives_them(host):
+    values = ["'\\e'", "RED[0]", 'sizeof("\\\\e")', 'sizeof(R"(\\e)")', 'sizeof("é")', 'sizeof(u8"é€")', "L'é'"]
+    values += ['U"a😀"[1]', 'sizeof(u"😀")', 'sizeof(u8R"x(a€(b)x")', 'LR"(é\\e)"[0]', "1'000"]
+    values += [f'"\\u00b5\\u20ac\\U0001f6007"[{i}]' for i in range(10)]
+    stores = "".join(f"o[{i}] = {value};\n" for i, value in enumerate(values))
+    assert_agrees('#define RED "\\e[31m"\n' + kernel(stores) + host)
+
+
+@needs_nvcc
+@pytest.mark.parametrize(("flags", "host"), [([], ""), (["-std=c++17"], HOST)])
+def test_lines_are_read_as_gxx_reads_them(flags, host):
+    source = "#define N 2\n#pragma pack(push, N)\nstruct S { char c; int i; };\n#pragma pack(pop, N)\n"
+    source += "#if 0\n#elifndef N\n#elifdef N\n#define V 1 \\ \n + 2\n#else\n#define V 4\n#endif\n"
+    stores = 'o[0] = sizeof(S); o[1] = V; o[2] = sizeof(R"(\\ \n)"); // C:\\\t\n o[0] = 1;'
+    assert_agrees(source + kernel(stores) + host, flags)
+
+
+@needs_nvcc
+def test_a_compound_literal_is_a_temporary():
+    source = """namespace n { template <class T> struct P { T a, b; __device__ void operator+=(P){ ++a; } }; }
+    __device__ float2 pair(float a){ return(float2){a, 2}; }"""
+    stores = """n::P<int> p = (n::P<int>){1, 2}; p += (struct n::P<int>){}; o[0] = p.a + p.b;
+    o[1] = (x[0] > 0 ? (float2){3, 4} : pair(5)).y; o[2] = pair(x[1]).x + [](int2){ return 1; }((int2){1, 2});"""
+    assert_agrees(source + kernel(stores))
+
+
+def test_an_option_may_define_a_standard_integer():
+    source = "#ifdef int64_t\n#define VALUE 997 + sizeof(int64_t)\n#endif"
+    assert value_of(source, defines={"int64_t": "int"}) == 1001
+
+
 SOURCES_FOR_NVRTC = {
     "own integers": "typedef long long int64_t;\ntypedef unsigned long long uint64_t, ulong;\n"
     "template <class T> struct V; template <> struct V<long long> { enum { v = 1001 }; };\n#define VALUE V<int64_t>::v",
