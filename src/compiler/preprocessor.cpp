@@ -2,7 +2,8 @@
 //
 //   1. Costly parts of the stand-ins lie behind macros, called gates. If the device code uses a name from such a
 //      part, its gate is opened and the source is preprocessed again. A gate is never closed, so this ends. CCCL takes
-//      many times as long to read as all the rest, so the first run goes without it, only to learn those names.
+//      many times as long to read as all the rest, so the first run goes without it, only to learn those names. A
+//      source with a large library starts with the gates of all its words instead, and so usually takes one run.
 //   2. An `#if` may test a macro that only the real header defines, such as torch's version, and would then take the
 //      wrong branch silently. Trial runs force such tests one way and the other. If the device code changes, it is
 //      refused.
@@ -25,9 +26,9 @@
 namespace cukiln {
 namespace {
 
-// With a library such as CUTLASS, a run without CCCL would not be much quicker than one with it.
+// With a library such as CUTLASS, a second run costs more than the gates that only host code needs.
 bool has_large_library(const Snapshot& snapshot) {
-  constexpr std::size_t kLargeLibraryBytes = std::size_t{1} << 20;
+  constexpr std::size_t kLargeLibraryBytes = std::size_t{512} << 10;
   std::size_t bytes = 0;
   for (const SourcePtr& file : snapshot.named_files()) bytes += file->text.size();
   return bytes >= kLargeLibraryBytes;
@@ -76,6 +77,7 @@ Preprocessor::Preprocessor(Compilation& compilation, Environment& environment, s
 Preprocessor::Result Preprocessor::run(const std::string& reason) {
   environment_.start(Route::device_view);
   skips_cccl_ = !has_large_library(unit_.snapshot);
+  if (!skips_cccl_) environment_.add_words({environment_.words().all().begin(), environment_.words().all().end()});
   Result result = run_once(nullptr, reason);
   if (std::exchange(skips_cccl_, false) && has_asked_for_cccl_) {
     if (result.view) environment_.add_words(result.view->words());
