@@ -76,6 +76,9 @@ def time_bare(library, source, options, kernels):
     start = time.perf_counter()
     ctypes.CDLL(next(Path(library).parent.glob("libnvrtc-builtins.so.*")))
     nvrtc = ctypes.CDLL(library)
+    if "--pch" in options:
+        # CuTe does not fit in the default heap, and would get no precompiled header.
+        nvrtc.nvrtcSetPCHHeapSize(ctypes.c_size_t(1 << 30))
     words = (ctypes.c_char_p * len(options))(*[option.encode() for option in options])
     for kernel in kernels:
         program = ctypes.c_void_p()
