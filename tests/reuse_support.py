@@ -4,9 +4,11 @@ import json
 
 from support import python
 
+SPARE_MEMBERS = "".join(f"__device__ int times{n}(int c) const {{ return a * c + b * {n}; }} " for n in range(2))
 #: Enough declarations to be worth keeping, which still parse in a tenth of a second.
 COSTLY = "".join(
-    f"struct S{i} {{ int a, b; __device__ int sum(int c) const {{ return a + b + c + {i}; }} }};\n" for i in range(700)
+    f"struct S{i} {{ int a, b; __device__ int sum(int c) const {{ return a + b + c + {i}; }} {SPARE_MEMBERS}}};\n"
+    for i in range(700)
 )
 REUSED = "with its headers already parsed"
 

@@ -20,6 +20,7 @@ import time
 from pathlib import Path
 
 import cukiln
+from reuse_support import COSTLY
 
 HEADERS = ["near.cuh", "include/far.cuh"]
 SOURCE = """
@@ -28,9 +29,6 @@ SOURCE = """
 template <int N> __global__ void k(volatile int* out) { *out = NEAR; *out = FAR; *out = VARIANT; *out = N; }
 """
 HOST_CODE = "void launch() { k<200><<<1, 1>>>(nullptr); }\n"
-COSTLY = "".join(
-    f"struct S{i} {{ int a, b; __device__ int sum(int c) {{ return a + b + c; }} }};\n" for i in range(700)
-)
 # Device code that names each struct keeps them in the view.
 USES = (
     "struct All {" + "".join(f"S{i} s{i};" for i in range(700)) + "};\n__device__ int size() { return sizeof(All); }\n"

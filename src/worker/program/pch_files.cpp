@@ -11,9 +11,9 @@
 namespace cukiln {
 namespace {
 
-// Parsing takes about 6 ms for each MiB of heap that it fills. NVRTC's own declarations fill 5 MiB, and those of fp16
-// and bf16 2 more.
-constexpr std::size_t kLeastHeapWorthKeeping = std::size_t{10} << 20;
+// Parsing takes about 4 ms for each MiB of heap that it fills. NVRTC's own declarations, the prelude and those of fp16
+// and bf16 together fill about 14 MiB.
+constexpr std::size_t kLeastHeapWorthKeeping = std::size_t{16} << 20;
 
 // The file holds the heap, and some tables.
 constexpr std::size_t kRoomForTables = std::size_t{4} << 20;
