@@ -75,6 +75,12 @@ bool declares_integer_alias(Tokens statement) {
   return statement[0].is("using") && is_integer_alias(statement[1].text);
 }
 
+// `text`, followed by as many line breaks as `part` has.
+std::string with_lines_of(std::string_view part, std::string text) {
+  text.append(std::ranges::count(part, '\n'), '\n');
+  return text;
+}
+
 }  // namespace
 
 std::string line_marker(std::size_t line, std::string_view path) {
@@ -157,9 +163,11 @@ class Preprocessed::Reader {
     } else if (token.is("_Pragma") || !pragma_operator_.empty()) {
       read_pragma_operator(token);
     } else {
-      unit_.edit_points_.push_back({.kind = Kind::user_token, .text = token.text, .index = unit_.tokens_.size()});
+      std::vector<Position>& lines = unit_.lines_;
+      if (lines.empty() || lines.back().line != here_.line || lines.back().path.data() != here_.path.data())
+        lines.push_back(here_);
       unit_.tokens_.push_back(token);
-      unit_.positions_.push_back(here_);
+      unit_.line_indices_.push_back(static_cast<std::uint32_t>(lines.size() - 1));
     }
   }
 
@@ -244,11 +252,10 @@ class Preprocessed::Reader {
 };
 
 Preprocessed::Preprocessed(std::string text) : text_(std::move(text)) {
-  // Growing these would copy hundreds of megabytes for CUTLASS, while room that is never used is never touched.
+  // Growing these would copy tens of megabytes for CUTLASS, while room that is never used is never touched.
   constexpr std::size_t kBytesPerToken = 5;
   tokens_.reserve(text_.size() / kBytesPerToken);
-  positions_.reserve(tokens_.capacity());
-  edit_points_.reserve(tokens_.capacity());
+  line_indices_.reserve(tokens_.capacity());
   Reader reader(*this);
   for_each_token(text_, [&](const Token& token) { reader.read(token); });
 }
@@ -272,31 +279,44 @@ std::optional<std::string> Preprocessed::edited_text(const EditPoint& point, con
   if (point.kind == Kind::line_marker)
     return std::string(trim(line_marker(point.position.line + 1, path_of(std::string(point.position.path)))));
 
-  const auto keeping_lines = [&](std::string text) { return text.append(std::ranges::count(point.text, '\n'), '\n'); };
   // A pragma at the end of the text has no next token.
   const bool is_dropped = point.index < edits.is_dropped.size() && edits.is_dropped[point.index];
-  std::optional<std::string> text;
-  if (point.kind == Kind::always_dropped || is_dropped) text = keeping_lines(" ");
-  if (point.kind != Kind::user_token) return text;
-
-  const auto replacement = edits.replacements.find(point.index);
-  if (replacement != edits.replacements.end()) text = keeping_lines(replacement->second);
-  const auto insertion = edits.insertions.find(point.index);
-  if (insertion != edits.insertions.end()) text = " " + insertion->second + text.value_or(std::string(point.text));
-  return text;
+  if (point.kind == Kind::always_dropped || is_dropped) return with_lines_of(point.text, " ");
+  return std::nullopt;
 }
 
 std::string Preprocessed::render(const TokenEdits& edits, const ShownPath& path_of) const {
   std::string result;
+  result.reserve(text_.size());
   std::size_t copied = 0;
-  for (const EditPoint& point : edit_points_) {
-    const std::optional<std::string> text = edited_text(point, edits, path_of);
-    if (!text) continue;
-    const std::size_t start = offset_in(text_, point.text);
-    result.append(text_, copied, start - copied).append(*text);
-    copied = start + point.text.size();
+  const auto replace = [&](std::string_view part, std::string_view text) {
+    const std::size_t start = offset_in(text_, part);
+    result.append(text_, copied, start - copied).append(text);
+    copied = start + part.size();
+  };
+  auto point = edit_points_.begin();
+  const auto edit_points_before = [&](const char* end) {
+    for (; point != edit_points_.end() && point->text.data() < end; ++point) {
+      if (const std::optional<std::string> text = edited_text(*point, edits, path_of)) replace(point->text, *text);
+    }
+  };
+
+  auto insertion = edits.insertions.begin();
+  auto replacement = edits.replacements.begin();
+  for (std::size_t i = 0; i < tokens_.size(); ++i) {
+    const std::string_view token = tokens_[i].text;
+    edit_points_before(token.data());
+    if (insertion != edits.insertions.end() && insertion->first == i)
+      replace(token.substr(0, 0), " " + (insertion++)->second);
+    if (replacement != edits.replacements.end() && replacement->first == i) {
+      replace(token, with_lines_of(token, (replacement++)->second));
+    } else if (edits.is_dropped[i]) {
+      replace(token, with_lines_of(token, " "));
+    }
   }
-  return result.append(text_, copied);
+  edit_points_before(text_.data() + text_.size());
+  result.append(text_, copied);
+  return result;
 }
 
 }  // namespace cukiln

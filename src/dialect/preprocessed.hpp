@@ -61,7 +61,7 @@ class Preprocessed {
 
   /// The user's tokens, without directives and `_Pragma`. They include those of libraries that have host code.
   [[nodiscard]] Tokens tokens() const { return tokens_; }
-  [[nodiscard]] const Position& position(std::size_t token) const { return positions_[token]; }
+  [[nodiscard]] const Position& position(std::size_t token) const { return lines_[line_indices_[token]]; }
 
   /// The words of the pragmas that stand before the tokens from `begin` to before `end`.
   [[nodiscard]] std::vector<std::string_view> pragma_words(std::size_t begin, std::size_t end) const;
@@ -82,12 +82,12 @@ class Preprocessed {
  private:
   class Reader;
 
-  /// A token of the text that rendering may change. All the text between two of them is copied as it is.
+  /// A part of the text, other than the user's tokens, that rendering may change.
   struct EditPoint {
-    enum class Kind : std::uint8_t { user_token, line_marker, pragma, always_dropped };
+    enum class Kind : std::uint8_t { line_marker, pragma, always_dropped };
     Kind kind;
     std::string_view text;
-    /// For a user's token, its index; for a pragma, that of the next token.
+    /// For a pragma, the index of the next token.
     std::size_t index = 0;
     /// For a line marker, the position of its own line, which is one before the line that it names.
     Position position = {};
@@ -98,7 +98,9 @@ class Preprocessed {
 
   std::string text_;
   std::vector<Token> tokens_;
-  std::vector<Position> positions_;
+  /// The lines that have some of `tokens_`, and for each token the index of its line.
+  std::vector<Position> lines_;
+  std::vector<std::uint32_t> line_indices_;
   /// In the order of the text.
   std::vector<EditPoint> edit_points_;
   /// These two are by the index of the token after the pragma.
