@@ -38,20 +38,25 @@ void add_words(std::string_view text, std::vector<std::string_view>& words) {
   });
 }
 
-bool has_position_builtin(std::string_view text) {
-  return std::ranges::any_of(kPositionBuiltins, [&](std::string_view word) { return contains(text, word); });
+// The position builtins, and the macros that may expand to one.
+std::vector<std::string_view> position_words(const Definitions& definitions) {
+  std::vector<std::string_view> words(kPositionBuiltins.begin(), kPositionBuiltins.end());
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    for (const auto& [name, definition] : definitions) {
+      if (contains(definition, words[i]) && !has(words, name)) words.push_back(name);
+    }
+  }
+  return words;
 }
 
-}  // namespace
+bool has_outside_directives(std::string_view text, std::span<const std::string_view> words) {
+  if (std::ranges::none_of(words, [&](std::string_view word) { return contains(text, word); })) return false;
+  bool is_found = false;
+  for_each_token(text, [&](const Token& token) { is_found = is_found || has(words, token.text); });
+  return is_found;
+}
 
-bool may_depend_on_lines(std::string_view text, std::span<const std::string> headers) {
-  if (has_position_builtin(text) || std::ranges::any_of(headers, has_position_builtin)) return true;
-  Definitions definitions;
-  add_definitions(text, definitions);
-  for (const std::string& header : headers) add_definitions(header, definitions);
-
-  std::vector<std::string_view> pending;
-  add_words(text, pending);
+bool may_expand_to_line(std::vector<std::string_view> pending, const Definitions& definitions) {
   std::unordered_set<std::string_view> seen;
   while (!pending.empty()) {
     const std::string_view word = pending.back();
@@ -65,6 +70,23 @@ bool may_depend_on_lines(std::string_view text, std::span<const std::string> hea
     }
   }
   return false;
+}
+
+}  // namespace
+
+bool may_depend_on_positions(std::string_view text, std::span<const std::string> headers, Movement movement) {
+  Definitions definitions;
+  add_definitions(text, definitions);
+  for (const std::string& header : headers) add_definitions(header, definitions);
+
+  // libcu++ always defines macros for the builtins, and few of its headers use them.
+  const std::vector<std::string_view> positions = position_words(definitions);
+  const auto asks_for_position = [&](std::string_view header) { return has_outside_directives(header, positions); };
+  std::vector<std::string_view> words;
+  add_words(text, words);
+  if (std::ranges::any_of(headers, asks_for_position)) return true;
+  if (std::ranges::find_first_of(words, positions) != words.end()) return true;
+  return movement == Movement::to_other_lines && may_expand_to_line(std::move(words), definitions);
 }
 
 }  // namespace cukiln

@@ -10,7 +10,6 @@
 
 #include <algorithm>
 
-#include "compiler/line_macros.hpp"
 #include "compiler/movable_log.hpp"
 #include "compiler/stored_work.hpp"
 #include "source/options.hpp"
@@ -68,8 +67,8 @@ std::string OutputSlot::digest_of_quotes(const Item& item) const {
   return digest(encode(quotes));
 }
 
-// For a source whose code has moved. It replays the lookups too.
-bool OutputSlot::expands_as_before(const Item& item, const FetchFile& fetch) const {
+// For a source as it is written. It replays the lookups too.
+bool OutputSlot::expands_as_before(const Item& item, const FetchFile& fetch, Movement movement) const {
   std::vector<std::string> headers{macro_directives(job_.input.options)};
   const FetchFile keeping_texts = [&](const std::string& path) {
     FileReply reply = fetch(path);
@@ -78,7 +77,7 @@ bool OutputSlot::expands_as_before(const Item& item, const FetchFile& fetch) con
   };
   std::string text = job_.input.source;
   for (const std::string& expression : job_.name_expressions) text += "\n" + expression;
-  return replay(item.lookups, keeping_texts) && !may_depend_on_lines(text, headers);
+  return replay(item.lookups, keeping_texts) && !may_depend_on_positions(text, headers, movement);
 }
 
 std::optional<BuildResult> OutputSlot::load(const FetchFile& fetch) const {
@@ -86,8 +85,9 @@ std::optional<BuildResult> OutputSlot::load(const FetchFile& fetch) const {
   if (!item) return std::nullopt;
   const bool has_moved = item->lines != digest_of_lines();
   if ((has_moved && !item->is_log_movable) || item->quotes != digest_of_quotes(*item)) return std::nullopt;
-  const bool may_expand_lines = has_moved && layout_.form() == TextForm::source;
-  if (!(may_expand_lines ? expands_as_before(*item, fetch) : replay(item->lookups, fetch))) return std::nullopt;
+  const Movement movement = has_moved ? Movement::to_other_lines : Movement::within_lines;
+  const bool is_source = layout_.form() == TextForm::source;
+  if (!(is_source ? expands_as_before(*item, fetch, movement) : replay(item->lookups, fetch))) return std::nullopt;
   item->result.log = item->log.at(layout_.lines());
   return std::move(item->result);
 }

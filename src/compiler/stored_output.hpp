@@ -6,6 +6,7 @@
 
 #include "compiler/code_layout.hpp"
 #include "compiler/compilation.hpp"
+#include "compiler/line_macros.hpp"
 #include "compiler/lookup_trace.hpp"
 
 namespace cukiln {
@@ -27,7 +28,7 @@ class OutputSlot {
 
   [[nodiscard]] std::string digest_of_lines() const;
   [[nodiscard]] std::string digest_of_quotes(const Item& item) const;
-  [[nodiscard]] bool expands_as_before(const Item& item, const FetchFile& fetch) const;
+  [[nodiscard]] bool expands_as_before(const Item& item, const FetchFile& fetch, Movement movement) const;
 
   ReuseStore& store_;
   const CompileJob& job_;

@@ -121,3 +121,27 @@ def test_an_edit_of_the_kernel_preprocesses_and_parses_no_header_again(path, tmp
     write(header, header.read_text().replace("a + __VA", "a - __VA"))
     (runs,) = runs_for(path, "k<int, 1>", **options)
     assert not any("already preprocessed" in reason for _, reason in runs)
+
+
+@pytest.mark.parametrize(
+    ("default", "edit", "compiles"),
+    [
+        ("0", ("__global__", "\n__global__"), 0),
+        ("LINE()", ("__global__", "\n__global__"), 1),
+        ("__builtin_COLUMN()", ("= where", "=   where"), 1),
+    ],
+)
+def test_a_header_ties_a_source_to_its_positions_only_if_its_code_asks_for_them(path, default, edit, compiles):
+    padding = f"// {'-' * (2 << 20)}\n"
+    header = f"#define LINE() __builtin_LINE()\n__device__ int where(int at = {default}) {{ return at; }}\n"
+    write(path.with_name("where.cuh"), padding + header)
+    text = '#include "where.cuh"\n__global__ void k(int* out) { *out = where(); }\n'
+    compiles_after(path, text, "k")
+    assert compiles_after(path, text.replace(*edit), "k") == compiles
+
+
+def test_a_source_with_a_large_library_is_preprocessed_once(path):
+    traits = "#include <type_traits>\n__device__ int bias() { return std::is_signed<int>::value; }\n"
+    write(path.with_name("large.cuh"), f"// {'-' * (1 << 20)}\n{traits}")
+    write(path, '#include "large.cuh"\n' + HOST + KERNEL.replace("= N", "= N + bias()"))
+    assert tools(runs_for(path, "k<int, 1>")[0]) == ["NVRTC's preprocessor", "NVRTC"]
