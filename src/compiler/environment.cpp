@@ -271,7 +271,10 @@ FileReply Environment::serve_source_file(const std::string& path) {
   source_files_[path] = pinned.file;
   if (const std::string_view name = split_root(path).second; may_use_real_header(name)) real_headers_.emplace(name);
   words_.add(pinned.file);
-  return {.identity = pinned.identity, .text = adapted(edited(path, *pinned.file))};
+  std::string text = adapted(edited(path, *pinned.file));
+  // In relocatable code, a call of a host function would show only at the link.
+  if (route_ == Route::as_written && !unit_.is_relocatable) text = with_host_functions_allowed(path, std::move(text));
+  return {.identity = pinned.identity, .text = std::move(text)};
 }
 
 // A stand-in that leads to a real header gets an empty one if that is not installed. It cannot ask first, since newer

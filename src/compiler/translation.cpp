@@ -28,6 +28,7 @@
 #include "compiler/failure.hpp"
 #include "compiler/kept_translation.hpp"
 #include "compiler/own_names.hpp"
+#include "compiler/view_errors.hpp"
 #include "source/expression.hpp"
 #include "util/text.hpp"
 
@@ -187,7 +188,7 @@ class RunLoop {
       start_device_view("because the source tests or uses something that NVRTC alone would read in another way");
       return true;
     }
-    return describe_unasked_kernels(run);
+    return check_undefined_functions(run) || describe_unasked_kernels(run);
   }
 
   bool run_again(std::string reason) {
@@ -244,6 +245,16 @@ class RunLoop {
   bool try_device_view() {
     if (plan_.attempt != Attempt::as_written || unit_.key.compiler == Compiler::nvcc) return false;
     start_device_view("because NVRTC refuses the source as it is written, so any host code is left out");
+    return true;
+  }
+
+  // NVRTC leaves out the host functions of libraries, and with PTX as the output no assembler misses them. The
+  // functions that the driver supplies all have C's linkage.
+  bool check_undefined_functions(const CompilerRun& run) {
+    if (plan_.attempt != Attempt::as_written || environment_ == nullptr || unit_.is_relocatable) return false;
+    const auto is_mangled = [](const std::string& symbol) { return symbol.starts_with("_Z"); };
+    if (std::ranges::none_of(unchecked_external_functions(run.result), is_mangled)) return false;
+    start_device_view("because device code calls an undefined function, which may be the host's");
     return true;
   }
 

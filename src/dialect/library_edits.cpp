@@ -55,12 +55,12 @@ bool is_to_fail(const Edit& edit, std::string_view following_text) {
   return edit.except.empty() || !follows(edit.except);
 }
 
-// CUTLASS's branches for nvcc have a few host functions, such as the members of `std::numeric_limits<tfloat32_t>`. A
-// kernel that calls one is still refused. The pragmas share the first line with the licence, so that no line moves.
-std::string with_host_functions_allowed(const std::string& text) {
-  if (!text.starts_with("/*")) return text;
-  return R"x(_Pragma("nv_diagnostic push") _Pragma("nv_diag_suppress 20216, 20217") )x" + text +
-         "\n#pragma nv_diagnostic pop\n";
+// CuTe 3.5 has its `move` and `forward` for the host alone, and nearly every kernel calls them. Later releases mark
+// them.
+std::string with_moves_on_device(std::string text) {
+  for (const std::string start : {"constexpr T&& forward(", "constexpr remove_reference_t<T>&& move("})
+    text = replace_all(text, "\n" + start, "\n__host__ __device__ " + start);
+  return text;
 }
 
 // Before CCCL 3.3, libcu++ declares `std::tuple_size` and `std::tuple_element` for NVRTC with packs of parameters,
@@ -108,7 +108,15 @@ std::optional<std::string> edited_library_header(std::string_view path, std::str
     if (is_to_fail(*edit, text.substr(test, next - test))) edited.replace(test, kNvrtcMacro.size(), kUndefinedMacro);
     test = next;
   }
-  return with_host_functions_allowed(edited);
+  return path.ends_with("/cute/util/type_traits.hpp") ? with_moves_on_device(edited) : edited;
+}
+
+// The pragmas share the first line with the licence, so that no line moves.
+std::string with_host_functions_allowed(std::string_view path, std::string text) {
+  const bool is_in_cutlass = contains(path, "/cutlass/") || contains(path, "/cute/");
+  if (!is_in_cutlass || !text.starts_with("/*")) return text;
+  return R"x(_Pragma("nv_diagnostic push") _Pragma("nv_diag_suppress 20216, 20217, 20220") )x" + text +
+         "\n#pragma nv_diagnostic pop\n";
 }
 
 }  // namespace cukiln

@@ -11,4 +11,8 @@ namespace cukiln {
 /// is no value for a header that needs no change.
 std::optional<std::string> edited_library_header(std::string_view path, std::string_view text);
 
+/// CUTLASS and CuTe have a few host functions that they do not hide from NVRTC. For one of their headers, this has
+/// NVRTC accept those. A call of one from device code is then that of an undefined function.
+std::string with_host_functions_allowed(std::string_view path, std::string text);
+
 }  // namespace cukiln

@@ -80,6 +80,28 @@ def test_cutlass_takes_the_branches_that_nvcc_takes_and_needs_no_device_view(ver
     assert "preprocessor" not in log
 
 
+@pytest.mark.parametrize(("arch", "flags"), [("sm_80", []), ("compute_80", []), ("sm_80", ["-rdc=true"])])
+def test_a_host_function_of_cutlasss_can_be_called_only_if_it_is_constexpr(tmp_path, arch, flags):
+    functions = "constexpr int folded(int x) { return 3 * x; }\ninline int hosts(int x) { return x; }\n"
+    write(tmp_path / "cutlass" / "any.h", "/* A licence. */\n" + functions)
+
+    def compile_call(name):
+        source = f"#include <cutlass/any.h>\n__global__ void k(int* out) {{ *out = {name}(*out); }}"
+        return cukiln.Program(source, include_dirs=[tmp_path], options=FLAGS + flags).kernel("k").compile(arch)
+
+    assert b".extern" not in compile_call("folded").data
+    with pytest.raises(cukiln.CompileError, match='calls the host\'s function "hosts"'):
+        compile_call("hosts")
+
+
+@full
+@pytest.mark.parametrize("version", CUTLASS)
+def test_cute_needs_no_device_view_whichever_header_comes_first(tmp_path, version):
+    source = write(tmp_path / "k.cu", f"#include <cute/tensor.hpp>\n#define VALUE cute::_4()\n{STORE_VALUE}")
+    log, _ = compile_to_ptx(source, ["--", *FLAGS, *includes(CUTLASS[version])], {"CUKILN_LOG": 1})
+    assert "preprocessor" not in log
+
+
 @full
 @needs_nvcc
 def test_cutlasss_params_have_the_size_that_nvcc_gives_them(tmp_path):
