@@ -94,7 +94,7 @@ std::string edited(const std::string& path, const SourceFile& header) {
     return without_functions(header.text);
   std::optional<std::string> text = with_c_library(path, header.text);
   if (!text) text = edited_library_header(path, header.text);
-  return text ? std::move(*text) : header.text;
+  return std::move(text).value_or(header.text);
 }
 
 }  // namespace

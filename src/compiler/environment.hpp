@@ -40,8 +40,8 @@ class Environment {
   /// Answers a lookup of NVRTC's. Whatever the answer depends on becomes an input of the compile.
   FileReply fetch(const std::string& path);
 
-  /// `text`, which is the user's, as NVRTC is to see it.
-  [[nodiscard]] std::string adapted(const std::string& text) const;
+  /// The user's text as NVRTC is to see it.
+  [[nodiscard]] std::string adapted(const std::string& written) const;
 
   /// Opens the gates of the stand-ins that these words need.
   void add_words(const std::set<std::string_view>& words);

@@ -111,11 +111,12 @@ std::optional<std::string> edited_library_header(std::string_view path, std::str
   return path.ends_with("/cute/util/type_traits.hpp") ? with_moves_on_device(edited) : edited;
 }
 
-// The pragmas share the first line with the licence, so that no line moves.
+// The first three numbers are errors about host functions and lambdas. The last is the warning about `#pragma GCC`, of
+// which nvcc says nothing. The pragmas share the first line with the licence, so that no line moves.
 std::string with_host_functions_allowed(std::string_view path, std::string text) {
   const bool is_in_cutlass = contains(path, "/cutlass/") || contains(path, "/cute/");
   if (!is_in_cutlass || !text.starts_with("/*")) return text;
-  return R"x(_Pragma("nv_diagnostic push") _Pragma("nv_diag_suppress 20216, 20217, 20220") )x" + text +
+  return R"x(_Pragma("nv_diagnostic push") _Pragma("nv_diag_suppress 20216, 20217, 20220, 161") )x" + text +
          "\n#pragma nv_diagnostic pop\n";
 }
 

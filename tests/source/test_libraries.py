@@ -100,6 +100,7 @@ def test_cute_needs_no_device_view_whichever_header_comes_first(tmp_path, versio
     source = write(tmp_path / "k.cu", f"#include <cute/tensor.hpp>\n#define VALUE cute::_4()\n{STORE_VALUE}")
     log, _ = compile_to_ptx(source, ["--", *FLAGS, *includes(CUTLASS[version])], {"CUKILN_LOG": 1})
     assert "preprocessor" not in log
+    assert "warning" not in log
 
 
 @full
