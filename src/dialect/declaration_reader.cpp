@@ -375,7 +375,8 @@ class DeclarationReader {
     if (is(";")) return read_end_without_declarators();
     const bool is_type = result_.kind == Kind::type;
     if (!is_type) result_.kind = is_typedef_ ? Kind::alias : Kind::variable;
-    if (is_type && !is_typedef_) result_.declares_objects = true;
+    // `typedef` may follow the braces.
+    if (is_type) result_.declares_objects = !is_typedef_;
     bool has_constant = false;
     for (bool is_first = true; is_first || skip(","); is_first = false) {
       Declarator declarator{.name = {}, .parameters = {}, .is_const = result_.is_const};

@@ -104,6 +104,11 @@ def test_code_that_nvcc_does_not_build_for_the_device_may_use_the_hosts_library(
     assert stored_value(compiled(source).data) == 1001
 
 
+def test_a_typedef_after_the_braces_declares_no_variable():
+    source = "struct { int n; } typedef Pair;\n#define VALUE Pair{1001}.n"
+    assert stored_value(compiled(source).data) == 1001
+
+
 def test_a_constant_that_the_host_initialises_from_an_expression_is_no_function():
     header = """struct Index { Index(int); }; Index operator+(Index, int);
     namespace n { static const Index last(1); static const Index after(last + 1); static const Index end = after; }
