@@ -28,6 +28,7 @@ CUDA_MACROS = [
     "__CUDANVVM__",
     "__RTTI",
     "__has_feature",
+    "__is_identifier",
     "__cpp_explicit_bool",
     "__OPTIMIZE__",
     "__NO_INLINE__",
