@@ -23,14 +23,17 @@ function(add_fuzzer name)
 endfunction()
 
 add_fuzzer(entry cache/entry_format.cpp model/entry.cpp model/fingerprint.cpp model/names.cpp model/request.cpp model/target.cpp util/digest.cpp)
-add_fuzzer(scanners source/declarations.cpp source/header_macros.cpp source/includes.cpp source/lexer.cpp)
+add_fuzzer(scanners dialect/directive_edits.cpp dialect/literal_edits.cpp source/declarations.cpp source/header_macros.cpp
+           source/includes.cpp source/lexer.cpp util/guarded.cpp)
 
-set(outline_sources dialect/declaration_parser.cpp dialect/outline.cpp dialect/preprocessed.cpp source/lexer.cpp)
+set(outline_sources dialect/declaration_parser.cpp dialect/declaration_reader.cpp dialect/host_names.cpp dialect/outline.cpp
+    dialect/preprocessed.cpp dialect/syntax.cpp dialect/template_arguments.cpp source/host_folders.cpp source/lexer.cpp)
 add_fuzzer(outline ${outline_sources})
-add_fuzzer(device_view ${outline_sources} dialect/device_view.cpp dialect/keep_rules.cpp dialect/reachability.cpp dialect/rendering.cpp)
+add_fuzzer(device_view ${outline_sources} dialect/blame.cpp dialect/device_view.cpp dialect/host_assertions.cpp dialect/keep_rules.cpp
+           dialect/layout_edits.cpp dialect/nvrtc_edits.cpp dialect/reachability.cpp dialect/recovery.cpp dialect/rendering.cpp)
 
 add_fuzzer(host_view dialect/host_lines.cpp dialect/host_skeleton.cpp dialect/host_syntax.cpp dialect/host_text.cpp dialect/host_view.cpp
            source/declarations.cpp source/expression.cpp source/includes.cpp source/lexer.cpp util/digest.cpp util/guarded.cpp)
 
 add_fuzzer(ptx reflect/certain_pointers.cpp reflect/effects.cpp reflect/instructions.cpp reflect/ptx.cpp reflect/storage.cpp)
-add_fuzzer(logs compiler/diagnostics.cpp reflect/demangle.cpp source/lexer.cpp)
+add_fuzzer(logs compiler/diagnostics.cpp reflect/demangle.cpp source/lexer.cpp source/renamed_math.cpp)

@@ -2,6 +2,8 @@
 #include <cstdint>
 #include <cstdlib>
 
+#include "dialect/directive_edits.hpp"
+#include "dialect/literal_edits.hpp"
 #include "source/declarations.hpp"
 #include "source/header_macros.hpp"
 #include "source/includes.hpp"
@@ -20,5 +22,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   cukiln::scan_kernels(tokens);
   cukiln::scan_variables(tokens);
   cukiln::scan_members(tokens);
+  cukiln::with_portable_lines(text, cukiln::GnuExtensions::on);
+  cukiln::with_portable_literals(text);
   return 0;
 }
