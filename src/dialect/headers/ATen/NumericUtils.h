@@ -6,15 +6,16 @@
 namespace at {
 
 template <class _Tp>
-__device__ inline bool _isnan(_Tp __value) {
+__CUKILN_SHARED inline bool _isnan(_Tp __value) {
   return opmath_type<_Tp>(__value) != opmath_type<_Tp>(__value);
 }
 
 template <class _Tp>
-__device__ inline bool _isinf(_Tp __value) {
-  return ::isinf(opmath_type<_Tp>(__value));
+__CUKILN_SHARED inline bool _isinf(_Tp __value) {
+  return __CUKILN_MATH isinf(opmath_type<_Tp>(__value));
 }
 
+#ifdef __CUDACC__
 // torch takes the fast intrinsic for all but double.
 #define __CUKILN_FAST_MATH(__name)              \
   template <class _Tp>                          \
@@ -28,5 +29,6 @@ __device__ inline bool _isinf(_Tp __value) {
 __CUKILN_FAST_MATH(exp)
 __CUKILN_FAST_MATH(log)
 __CUKILN_FAST_MATH(tan)
+#endif
 
 }  // namespace at

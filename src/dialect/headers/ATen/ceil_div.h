@@ -6,12 +6,12 @@
 namespace at {
 
 template <class _Tp>
-__device__ inline _Tp ceil_div(_Tp __a, _Tp __b) {
+__CUKILN_SHARED inline _Tp ceil_div(_Tp __a, _Tp __b) {
   return (__a + __b - 1) / __b;
 }
 
 template <class _Tp>
-__device__ inline _Tp round_up(_Tp __a, _Tp __b) {
+__CUKILN_SHARED inline _Tp round_up(_Tp __a, _Tp __b) {
   return ceil_div(__a, __b) * __b;
 }
 

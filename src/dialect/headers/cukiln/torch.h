@@ -1,8 +1,5 @@
 // What device code gets from any of torch's headers. The parts that only one header brings, and that a file may
 // therefore define for itself, are in that header's own stand-in.
-//
-// Where torch's releases differ, a file under /<flags>/torch says how this one behaves; see
-// src/source/torch_release.hpp.
 #pragma once
 
 #include <assert.h>
@@ -32,158 +29,13 @@
 // It is never defined. Where the release is not known, it takes the place of the answer, and code that needs it fails.
 extern "C" __device__ __attribute__((const)) bool __cukiln_unknown_torch_release();
 
-#define C10_HOST_DEVICE __host__ __device__
-#define C10_DEVICE __device__
-#define C10_HOST __host__
-#define C10_ALWAYS_INLINE __forceinline__
-#define C10_NOINLINE __noinline__
-#define C10_RESTRICT __restrict__
-#define C10_UNUSED __attribute__((unused))
-#define C10_LIKELY(__condition) __builtin_expect(static_cast<bool>(__condition), 1)
-#define C10_UNLIKELY(__condition) __builtin_expect(static_cast<bool>(__condition), 0)
-#define C10_STRINGIZE_IMPL(__x) #__x
-#define C10_STRINGIZE(__x) C10_STRINGIZE_IMPL(__x)
-#define C10_CONCATENATE_IMPL(__a, __b) __a##__b
-#define C10_CONCATENATE(__a, __b) C10_CONCATENATE_IMPL(__a, __b)
 // Device code meets these in constexpr functions, which a failed check makes no constant.
 #define TORCH_CHECK(__condition, ...) ((__condition) ? void() : __trap())
 #define STD_TORCH_CHECK TORCH_CHECK
 #define TORCH_INTERNAL_ASSERT TORCH_CHECK
 #define AT_ASSERT TORCH_CHECK
-#define C10_NODISCARD [[nodiscard]]
-#define C10_ALWAYS_INLINE_ATTRIBUTE __attribute__((always_inline))
-#define C10_WARP_SIZE 32
-#define C10_API
-#define C10_EXPORT
-#define TORCH_API
-#define TORCH_CUDA_CPP_API
-#define TORCH_CUDA_CU_API
-#define C10_DIAGNOSTIC_PUSH_AND_IGNORED_IF_DEFINED(__warning)
-#define C10_DIAGNOSTIC_POP()
-#define C10_CLANG_DIAGNOSTIC_PUSH()
-#define C10_CLANG_DIAGNOSTIC_POP()
-#define C10_CLANG_DIAGNOSTIC_IGNORE(__warning)
-#define C10_CLANG_HAS_WARNING(__warning) 0
-#define __ubsan_ignore_undefined__
-#define __ubsan_ignore_float_divide_by_zero__
-#define __ubsan_ignore_signed_int_overflow__
 
-// These check under NDEBUG too.
-#define CUDA_KERNEL_ASSERT_MSG(__condition, __message)        \
-  if (C10_UNLIKELY(!(__condition))) {                         \
-    __assertfail(__message, __FILE__, __LINE__, __func__, 1); \
-  }
-#define CUDA_KERNEL_ASSERT(__condition)                          \
-  if (C10_UNLIKELY(!(__condition))) {                            \
-    __assertfail(#__condition, __FILE__, __LINE__, __func__, 1); \
-  }
-#define CUDA_KERNEL_ASSERT_PRINTF(__condition, __message, ...)                                \
-  if (C10_UNLIKELY(!(__condition))) {                                                         \
-    printf("[CUDA_KERNEL_ASSERT] " __FILE__ ":%d: " __message "\n", __LINE__, ##__VA_ARGS__); \
-    __assertfail(#__condition, __FILE__, __LINE__, __func__, 1);                              \
-  }
-
-constexpr uint32_t CUDA_MAX_THREADS_PER_SM = __CUDA_ARCH__ == 750 ? 1024
-                                             : (__CUDA_ARCH__ > 800 && __CUDA_ARCH__ < 900) || __CUDA_ARCH__ >= 1200
-                                                 ? 1536
-                                                 : 2048;
-#define C10_MAX_THREADS_PER_BLOCK(__threads) ((__threads) > 1024 ? 256 : (__threads))
-#define C10_MIN_BLOCKS_PER_SM(__threads, __blocks)                                                                \
-  ((__threads) * (__blocks) > CUDA_MAX_THREADS_PER_SM ? (CUDA_MAX_THREADS_PER_SM + (__threads) - 1) / (__threads) \
-                                                      : (__blocks))
-#define C10_LAUNCH_BOUNDS_0 __launch_bounds__(256, 4)
-#define C10_LAUNCH_BOUNDS_1(__threads) __launch_bounds__(C10_MAX_THREADS_PER_BLOCK(__threads))
-#define C10_LAUNCH_BOUNDS_2(__threads, __blocks) \
-  __launch_bounds__(C10_MAX_THREADS_PER_BLOCK(__threads), C10_MIN_BLOCKS_PER_SM(__threads, __blocks))
-
-namespace c10 {
-
-enum class ScalarType : int8_t {
-  // clang-format off
-  Byte, Char, Short, Int, Long, Half, Float, Double, ComplexHalf, ComplexFloat, ComplexDouble, Bool, QInt8, QUInt8, QInt32,
-  BFloat16, QUInt4x2, QUInt2x4, Bits1x8, Bits2x4, Bits4x2, Bits8, Bits16, Float8_e5m2, Float8_e4m3fn, Float8_e5m2fnuz,
-  Float8_e4m3fnuz, UInt16, UInt32, UInt64, Float8_e8m0fnu = 44, Float4_e2m1fn_x2,
-// clang-format on
-#if defined(__cukiln_uses_Undefined) || defined(__cukiln_uses_NumOptions)
-#include "/<flags>/torch/dtype_count"
-  Undefined = __cukiln_torch_dtype_count,
-  NumOptions,
-#endif
-};
-constexpr ScalarType kByte = ScalarType::Byte, kChar = ScalarType::Char, kShort = ScalarType::Short,
-                     kInt = ScalarType::Int, kLong = ScalarType::Long, kHalf = ScalarType::Half,
-                     kFloat = ScalarType::Float, kDouble = ScalarType::Double, kBool = ScalarType::Bool,
-                     kBFloat16 = ScalarType::BFloat16, kFloat8_e5m2 = ScalarType::Float8_e5m2,
-                     kFloat8_e4m3fn = ScalarType::Float8_e4m3fn, kFloat8_e5m2fnuz = ScalarType::Float8_e5m2fnuz,
-                     kFloat8_e4m3fnuz = ScalarType::Float8_e4m3fnuz, kComplexHalf = ScalarType::ComplexHalf,
-                     kComplexFloat = ScalarType::ComplexFloat, kComplexDouble = ScalarType::ComplexDouble,
-                     kUInt16 = ScalarType::UInt16, kUInt32 = ScalarType::UInt32, kUInt64 = ScalarType::UInt64;
-enum class DeviceType : int8_t { CPU, CUDA };
-typedef int8_t DeviceIndex;
-
-struct Half;
-struct BFloat16;
-struct Float8_e4m3fn;
-struct Float8_e5m2;
-struct Float8_e4m3fnuz;
-struct Float8_e5m2fnuz;
-struct Float8_e8m0fnu;
-template <class _Tp>
-struct complex;
-template <class _Tp>
-class ArrayRef;
-
-namespace cuda {}
-namespace detail {}
-
-}  // namespace c10
-
-namespace at {
-
-using namespace c10;
-class Tensor;
-namespace native {}
-namespace detail {}
-namespace cuda {
-using namespace c10::cuda;
-namespace detail {}
-}  // namespace cuda
-
-}  // namespace at
-
-namespace torch {
-
-using namespace at;
-namespace headeronly {
-using namespace at;
-}
-namespace stable {
-class Tensor;
-}
-
-}  // namespace torch
-
-#include "torch/floats.h"
-#ifdef __cukiln_uses_Float8_
-#include "torch/float8.h"
-#endif
-#if defined(__cukiln_uses_numeric_limits) || defined(__cukiln_uses_BlockReduceMax)
-#include "torch/limits.h"
-#endif
-#if defined(__cukiln_uses_complex) || defined(__cukiln_uses_kComplex) || defined(__cukiln_uses_Complex) || \
-    defined(__cukiln_uses_polar)
-#include "torch/complex.h"
-#endif
-#if defined(__cukiln_uses_TensorAccessor) || defined(__cukiln_uses_PackedTensorAccessor) ||    \
-    defined(__cukiln_uses_GenericPackedTensorAccessor) || defined(__cukiln_uses_HeaderOnly) || \
-    defined(__cukiln_uses_RestrictPtrTraits) || defined(__cukiln_uses_DefaultPtrTraits)
-#include "torch/accessors.h"
-#endif
-#include "torch/traits.h"
-#if defined(__cukiln_uses_convert) || defined(__cukiln_uses_static_cast_with)
-#include "torch/convert.h"
-#endif
-#include "torch/utilities.h"
-#if defined(__cukiln_uses_Philox) || defined(__cukiln_uses_philox)
-#include "torch/philox.h"
-#endif
+#define __CUKILN_SHARED __device__
+#define __CUKILN_MATH ::
+#define __CUKILN_HAS_CUDAS_FLOATS
+#include "torch/shared.h"

@@ -10,12 +10,12 @@ struct Array {
   _Tp data[_Size];
 
   Array() = default;
-  __device__ Array(_Tp __value) {
+  __CUKILN_SHARED Array(_Tp __value) {
     for (_Tp& __item : data) __item = __value;
   }
-  __device__ _Tp operator[](int __i) const { return data[__i]; }
-  __device__ _Tp& operator[](int __i) { return data[__i]; }
-  __device__ static constexpr int size() { return _Size; }
+  __CUKILN_SHARED _Tp operator[](int __i) const { return data[__i]; }
+  __CUKILN_SHARED _Tp& operator[](int __i) { return data[__i]; }
+  __CUKILN_SHARED static constexpr int size() { return _Size; }
 };
 
 }  // namespace at::detail

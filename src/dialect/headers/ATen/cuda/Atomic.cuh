@@ -2,7 +2,9 @@
 #pragma once
 
 #include <ATen/NumericUtils.h>
+#ifdef __CUDACC_RTC__
 #include <cukiln/std/type_traits.h>
+#endif
 
 namespace __cukiln_atomic {
 

@@ -9,7 +9,7 @@
 namespace at::cuda {
 
 template <class _Tp>
-__device__ inline _Tp ATenCeilDiv(_Tp __a, _Tp __b) {
+__CUKILN_SHARED inline _Tp ATenCeilDiv(_Tp __a, _Tp __b) {
   return ceil_div(__a, __b);
 }
 

@@ -12,10 +12,10 @@ struct numeric_limits;
 template <class _Tp>
 struct numeric_limits {
   using _Limits = ::std::numeric_limits<_Tp>;
-  __device__ static _Tp lowest() { return _Limits::lowest(); }
-  __device__ static _Tp max() { return _Limits::max(); }
-  __device__ static _Tp upper_bound() { return _Limits::has_infinity ? _Limits::infinity() : max(); }
-  __device__ static _Tp lower_bound() { return _Limits::has_infinity ? _Tp(-upper_bound()) : lowest(); }
+  __CUKILN_SHARED static _Tp lowest() { return _Limits::lowest(); }
+  __CUKILN_SHARED static _Tp max() { return _Limits::max(); }
+  __CUKILN_SHARED static _Tp upper_bound() { return _Limits::has_infinity ? _Limits::infinity() : max(); }
+  __CUKILN_SHARED static _Tp lower_bound() { return _Limits::has_infinity ? _Tp(-upper_bound()) : lowest(); }
 };
 #endif
 

@@ -5,9 +5,9 @@
 
 namespace std {
 
-#define __CUKILN_NARROW_MATH(__name)                                                 \
-  __device__ inline c10::Half __name(c10::Half __x) { return ::__name(float(__x)); } \
-  __device__ inline c10::BFloat16 __name(c10::BFloat16 __x) { return ::__name(float(__x)); }
+#define __CUKILN_NARROW_MATH(__name)                                                                  \
+  __CUKILN_SHARED inline c10::Half __name(c10::Half __x) { return __CUKILN_MATH __name(float(__x)); } \
+  __CUKILN_SHARED inline c10::BFloat16 __name(c10::BFloat16 __x) { return __CUKILN_MATH __name(float(__x)); }
 
 // clang-format off
 __CUKILN_NARROW_MATH(acos) __CUKILN_NARROW_MATH(asin) __CUKILN_NARROW_MATH(atan) __CUKILN_NARROW_MATH(atanh)
@@ -20,15 +20,15 @@ __CUKILN_NARROW_MATH(abs);
 // clang-format on
 
 template <class _Tp, class = typename _Tp::from_bits_t>
-__device__ inline _Tp pow(_Tp __x, double __y) {
+__CUKILN_SHARED inline _Tp pow(_Tp __x, double __y) {
   return ::pow(static_cast<double>(float(__x)), __y);
 }
 template <class _Tp, class = typename _Tp::from_bits_t>
-__device__ inline _Tp pow(_Tp __x, _Tp __y) {
+__CUKILN_SHARED inline _Tp pow(_Tp __x, _Tp __y) {
   return ::powf(__x, __y);
 }
 template <class _Tp, class = typename _Tp::from_bits_t>
-__device__ inline _Tp fmod(_Tp __x, _Tp __y) {
+__CUKILN_SHARED inline _Tp fmod(_Tp __x, _Tp __y) {
   return ::fmodf(__x, __y);
 }
 

@@ -26,8 +26,8 @@ template <class _Tp, size_t _Size, template <class> class _Traits, class _Index>
 struct _Indexed {
   typedef TensorAccessor<_Tp, _Size, _Traits, _Index> _Mutable;
   typedef const _Mutable _Constant;
-  __device__ static _Mutable __at(typename _Traits<_Tp>::PtrType __data, const _Index* __sizes, const _Index* __strides,
-                                  _Index __i) {
+  __CUKILN_SHARED static _Mutable __at(typename _Traits<_Tp>::PtrType __data, const _Index* __sizes,
+                                       const _Index* __strides, _Index __i) {
     return _Mutable(__data + __strides[0] * __i, __sizes + 1, __strides + 1);
   }
 };
@@ -35,31 +35,37 @@ template <class _Tp, template <class> class _Traits, class _Index>
 struct _Indexed<_Tp, 0, _Traits, _Index> {
   typedef _Tp& _Mutable;
   typedef const _Tp& _Constant;
-  __device__ static _Tp& __at(typename _Traits<_Tp>::PtrType __data, const _Index*, const _Index* __strides,
-                              _Index __i) {
+  __CUKILN_SHARED static _Tp& __at(typename _Traits<_Tp>::PtrType __data, const _Index*, const _Index* __strides,
+                                   _Index __i) {
     return __data[__strides[0] * __i];
   }
 };
 
 }  // namespace detail
 
-#define __CUKILN_ACCESSOR_MEMBERS                                                                                  \
-  typedef typename _Traits<_Tp>::PtrType PtrType;                                                                  \
-  typedef detail::_Indexed<_Tp, _Size - 1, _Traits, _Index> _Next;                                                 \
-  __device__ _Index size(_Index __i) const { return sizes_[__i]; }                                                 \
-  __device__ _Index stride(_Index __i) const { return strides_[__i]; }                                             \
-  __device__ _Tp* data() const { return data_; }                                                                   \
-  __device__ typename _Next::_Mutable operator[](_Index __i) { return _Next::__at(data_, sizes_, strides_, __i); } \
-  __device__ typename _Next::_Constant operator[](_Index __i) const {                                              \
-    return _Next::__at(data_, sizes_, strides_, __i);                                                              \
+#define __CUKILN_ACCESSOR_MEMBERS                                           \
+  typedef typename _Traits<_Tp>::PtrType PtrType;                           \
+  typedef detail::_Indexed<_Tp, _Size - 1, _Traits, _Index> _Next;          \
+  __CUKILN_SHARED _Index size(_Index __i) const { return sizes_[__i]; }     \
+  __CUKILN_SHARED _Index stride(_Index __i) const { return strides_[__i]; } \
+  __CUKILN_SHARED _Tp* data() const { return data_; }                       \
+  __CUKILN_SHARED typename _Next::_Mutable operator[](_Index __i) {         \
+    return _Next::__at(data_, sizes_, strides_, __i);                       \
+  }                                                                         \
+  __CUKILN_SHARED typename _Next::_Constant operator[](_Index __i) const {  \
+    return _Next::__at(data_, sizes_, strides_, __i);                       \
   }
 
 template <class _Tp, size_t _Size, template <class> class _Traits, class _Index>
 class TensorAccessor {
  public:
   __CUKILN_ACCESSOR_MEMBERS
-  __device__ TensorAccessor(PtrType __data, const _Index* __sizes, const _Index* __strides)
+  __CUKILN_SHARED TensorAccessor(PtrType __data, const _Index* __sizes, const _Index* __strides)
       : data_(__data), sizes_(__sizes), strides_(__strides) {}
+#ifndef __CUDACC_RTC__
+  c10::ArrayRef<_Index> sizes() const { return {sizes_, _Size}; }
+  c10::ArrayRef<_Index> strides() const { return {strides_, _Size}; }
+#endif
 
  private:
   PtrType data_;
@@ -70,8 +76,14 @@ class TensorAccessor {
 template <class _Tp, size_t _Size, template <class> class _Traits = DefaultPtrTraits, class _Index = int64_t>
 struct GenericPackedTensorAccessor {
   __CUKILN_ACCESSOR_MEMBERS
-  // Only the host makes one. Having a constructor is what lets a derived struct use its padding, as with torch's.
-  __device__ GenericPackedTensorAccessor(PtrType __data, const _Index* __sizes, const _Index* __strides);
+  template <class _Given>
+  __CUKILN_SHARED GenericPackedTensorAccessor(PtrType __data, const _Given* __sizes, const _Given* __strides)
+      : data_(__data) {
+    for (size_t __i = 0; __i < _Size; ++__i) {
+      sizes_[__i] = __sizes[__i];
+      strides_[__i] = __strides[__i];
+    }
+  }
 
   PtrType data_;
   _Index sizes_[_Size];

@@ -1,6 +1,10 @@
 // torch's complex numbers, with its arithmetic.
 #pragma once
 
+#ifdef __CUDACC_RTC__
+#include <cukiln/std/type_traits.h>
+#endif
+
 #include "/<flags>/torch/divides_complex_in_float"
 
 namespace __cukiln_complex {
@@ -26,53 +30,60 @@ struct alignas(2 * sizeof(_Tp)) complex {
   _Tp imag_ = _Tp(0);
 
   constexpr complex() = default;
-  __device__ constexpr complex(const _Tp& __re, const _Tp& __im = _Tp()) : real_(__re), imag_(__im) {}
+  __CUKILN_SHARED constexpr complex(const _Tp& __re, const _Tp& __im = _Tp()) : real_(__re), imag_(__im) {}
   template <class _Up, char (*)[sizeof(_Up) == 4 && sizeof(_Tp) == 8 ? 1 : -1] = nullptr>
-  __device__ constexpr complex(const complex<_Up>& __narrower) : real_(__narrower.real_), imag_(__narrower.imag_) {}
+  __CUKILN_SHARED constexpr complex(const complex<_Up>& __narrower)
+      : real_(__narrower.real_), imag_(__narrower.imag_) {}
   template <class _Up, int (*)[sizeof(_Up) == 8 && sizeof(_Tp) == 4 ? 1 : -1] = nullptr>
-  __device__ explicit constexpr complex(const complex<_Up>& __wider) : real_(__wider.real_), imag_(__wider.imag_) {}
+  __CUKILN_SHARED explicit constexpr complex(const complex<_Up>& __wider)
+      : real_(__wider.real_), imag_(__wider.imag_) {}
   template <template <class> class _Other, class _Up, __cukiln_complex::_ForForeign<_Other<_Up>> = 0>
-  __device__ explicit constexpr complex(const _Other<_Up>& __other) : real_(__other.real()), imag_(__other.imag()) {}
+  __CUKILN_SHARED explicit constexpr complex(const _Other<_Up>& __other)
+      : real_(__other.real()), imag_(__other.imag()) {}
   template <template <class> class _Other, class _Up, __cukiln_complex::_ForForeign<_Other<_Up>> = 0>
-  __device__ explicit constexpr operator _Other<_Up>() const {
+  __CUKILN_SHARED explicit constexpr operator _Other<_Up>() const {
     return _Other<_Up>(real_, imag_);
   }
 
-  __device__ constexpr complex& operator=(_Tp __other) { return *this = complex(__other); }
+  __CUKILN_SHARED constexpr complex& operator=(_Tp __other) { return *this = complex(__other); }
   template <template <class> class _Other, class _Up, class = decltype(static_cast<_Other<_Up>*>(nullptr)->imag())>
-  __device__ constexpr complex& operator=(const _Other<_Up>& __other) {
+  __CUKILN_SHARED constexpr complex& operator=(const _Other<_Up>& __other) {
     return *this = complex(__other.real(), __other.imag());
   }
 
-  __device__ constexpr _Tp real() const { return real_; }
-  __device__ constexpr _Tp imag() const { return imag_; }
-  __device__ constexpr void real(_Tp __value) { real_ = __value; }
-  __device__ constexpr void imag(_Tp __value) { imag_ = __value; }
-  __device__ explicit constexpr operator bool() const { return real_ || imag_; }
+  __CUKILN_SHARED constexpr _Tp real() const { return real_; }
+  __CUKILN_SHARED constexpr _Tp imag() const { return imag_; }
+  __CUKILN_SHARED constexpr void real(_Tp __value) { real_ = __value; }
+  __CUKILN_SHARED constexpr void imag(_Tp __value) { imag_ = __value; }
+  __CUKILN_SHARED explicit constexpr operator bool() const { return real_ || imag_; }
 
-  __device__ constexpr complex& operator+=(_Tp __other) { return *this = complex{real_ + __other, imag_}; }
-  __device__ constexpr complex& operator-=(_Tp __other) { return *this = complex{real_ - __other, imag_}; }
-  __device__ constexpr complex& operator*=(_Tp __other) { return *this = complex{real_ * __other, imag_ * __other}; }
-  __device__ constexpr complex& operator/=(_Tp __other) { return *this = complex{real_ / __other, imag_ / __other}; }
+  __CUKILN_SHARED constexpr complex& operator+=(_Tp __other) { return *this = complex{real_ + __other, imag_}; }
+  __CUKILN_SHARED constexpr complex& operator-=(_Tp __other) { return *this = complex{real_ - __other, imag_}; }
+  __CUKILN_SHARED constexpr complex& operator*=(_Tp __other) {
+    return *this = complex{real_ * __other, imag_ * __other};
+  }
+  __CUKILN_SHARED constexpr complex& operator/=(_Tp __other) {
+    return *this = complex{real_ / __other, imag_ / __other};
+  }
   template <class _Up>
-  __device__ constexpr complex& operator+=(const complex<_Up>& __other) {
+  __CUKILN_SHARED constexpr complex& operator+=(const complex<_Up>& __other) {
     return *this = complex(real_ + __other.real_, imag_ + __other.imag_);
   }
   template <class _Up>
-  __device__ constexpr complex& operator-=(const complex<_Up>& __other) {
+  __CUKILN_SHARED constexpr complex& operator-=(const complex<_Up>& __other) {
     return *this = complex(real_ - __other.real_, imag_ - __other.imag_);
   }
   template <class _Up>
-  __device__ constexpr complex& operator*=(const complex<_Up>& __other) {
+  __CUKILN_SHARED constexpr complex& operator*=(const complex<_Up>& __other) {
     return *this =
                complex(real_ * __other.real_ - imag_ * __other.imag_, real_ * __other.imag_ + imag_ * __other.real_);
   }
   // Smith's method, which divides through by the larger part of the divisor.
   template <class _Up>
-  __device__ complex& operator/=(const complex<_Up>& __other) {
+  __CUKILN_SHARED complex& operator/=(const complex<_Up>& __other) {
     const _Up __x = __other.real_, __y = __other.imag_;
-    if (__x == 0 && __y == 0) return *this = complex(real_ / fabs(__x), imag_ / fabs(__y));
-    if (fabs(__x) >= fabs(__y)) {
+    if (__x == 0 && __y == 0) return *this = complex(real_ / __CUKILN_MATH fabs(__x), imag_ / __CUKILN_MATH fabs(__y));
+    if (__CUKILN_MATH fabs(__x) >= __CUKILN_MATH fabs(__y)) {
       const _Up __ratio = __y / __x;
       return __assign_quotients(real_ + imag_ * __ratio, imag_ - real_ * __ratio, __x + __y * __ratio);
     }
@@ -82,7 +93,7 @@ struct alignas(2 * sizeof(_Tp)) complex {
 
   // Earlier releases take the inverse in double.
   template <class _Part, class _Up>
-  __device__ complex& __assign_quotients(_Part __a, _Part __b, _Up __divisor) {
+  __CUKILN_SHARED complex& __assign_quotients(_Part __a, _Part __b, _Up __divisor) {
     if (sizeof(_Up) == sizeof(double) || __cukiln_torch_divides_complex_in_float)
       return *this = complex(__a * (_Up(1) / __divisor), __b * (_Up(1) / __divisor));
     return *this = complex(__a * (1. / __divisor), __b * (1. / __divisor));
@@ -96,47 +107,47 @@ struct alignas(4) complex<Half> {
   Half imag_;
 
   complex() = default;
-  __device__ explicit complex(const Half& __re, const Half& __im) : real_(__re), imag_(__im) {}
-  __device__ complex(const complex<float>& __wider) : real_(__wider.real_), imag_(__wider.imag_) {}
-  __device__ operator complex<float>() const { return {real_, imag_}; }
+  __CUKILN_SHARED explicit complex(const Half& __re, const Half& __im) : real_(__re), imag_(__im) {}
+  __CUKILN_SHARED complex(const complex<float>& __wider) : real_(__wider.real_), imag_(__wider.imag_) {}
+  __CUKILN_SHARED operator complex<float>() const { return {real_, imag_}; }
 
-  __device__ constexpr Half real() const { return real_; }
-  __device__ constexpr Half imag() const { return imag_; }
+  __CUKILN_SHARED constexpr Half real() const { return real_; }
+  __CUKILN_SHARED constexpr Half imag() const { return imag_; }
 
-  __device__ complex& operator+=(const complex& __other) { return *this = __widened() += __other.__widened(); }
-  __device__ complex& operator-=(const complex& __other) { return *this = __widened() -= __other.__widened(); }
-  __device__ complex& operator*=(const complex& __other) { return *this = __widened() *= __other.__widened(); }
-  __device__ complex<float> __widened() const { return {real_, imag_}; }
+  __CUKILN_SHARED complex& operator+=(const complex& __other) { return *this = __widened() += __other.__widened(); }
+  __CUKILN_SHARED complex& operator-=(const complex& __other) { return *this = __widened() -= __other.__widened(); }
+  __CUKILN_SHARED complex& operator*=(const complex& __other) { return *this = __widened() *= __other.__widened(); }
+  __CUKILN_SHARED complex<float> __widened() const { return {real_, imag_}; }
 };
 
-#define __CUKILN_COMPLEX_OPERATOR(__op, __scalar_first)                                        \
-  template <class _Tp>                                                                         \
-  __device__ constexpr complex<_Tp> operator __op(complex<_Tp> __a, const complex<_Tp>& __b) { \
-    return __a __op## = __b;                                                                   \
-  }                                                                                            \
-  template <class _Tp>                                                                         \
-  __device__ constexpr complex<_Tp> operator __op(complex<_Tp> __a, const _Tp& __b) {          \
-    return __a __op## = __b;                                                                   \
-  }                                                                                            \
-  template <class _Tp>                                                                         \
-  __device__ constexpr complex<_Tp> operator __op(const _Tp& __a, const complex<_Tp>& __b) {   \
-    return __scalar_first;                                                                     \
-  }                                                                                            \
-  template <class _Tp, class _Up, __cukiln_math::_ForInteger<_Up, int> = 0>                    \
-  __device__ constexpr complex<_Tp> operator __op(const complex<_Tp>& __a, const _Up& __b) {   \
-    return __a __op _Tp(__b);                                                                  \
-  }                                                                                            \
-  template <class _Tp, class _Up, __cukiln_math::_ForInteger<_Up, int> = 0>                    \
-  __device__ constexpr complex<_Tp> operator __op(const _Up& __a, const complex<_Tp>& __b) {   \
-    return _Tp(__a) __op __b;                                                                  \
+#define __CUKILN_COMPLEX_OPERATOR(__op, __scalar_first)                                             \
+  template <class _Tp>                                                                              \
+  __CUKILN_SHARED constexpr complex<_Tp> operator __op(complex<_Tp> __a, const complex<_Tp>& __b) { \
+    return __a __op## = __b;                                                                        \
+  }                                                                                                 \
+  template <class _Tp>                                                                              \
+  __CUKILN_SHARED constexpr complex<_Tp> operator __op(complex<_Tp> __a, const _Tp& __b) {          \
+    return __a __op## = __b;                                                                        \
+  }                                                                                                 \
+  template <class _Tp>                                                                              \
+  __CUKILN_SHARED constexpr complex<_Tp> operator __op(const _Tp& __a, const complex<_Tp>& __b) {   \
+    return __scalar_first;                                                                          \
+  }                                                                                                 \
+  template <class _Tp, class _Up, ::std::enable_if_t<::std::is_integral_v<_Up>, int> = 0>           \
+  __CUKILN_SHARED constexpr complex<_Tp> operator __op(const complex<_Tp>& __a, const _Up& __b) {   \
+    return __a __op _Tp(__b);                                                                       \
+  }                                                                                                 \
+  template <class _Tp, class _Up, ::std::enable_if_t<::std::is_integral_v<_Up>, int> = 0>           \
+  __CUKILN_SHARED constexpr complex<_Tp> operator __op(const _Up& __a, const complex<_Tp>& __b) {   \
+    return _Tp(__a) __op __b;                                                                       \
   }
 
 template <class _Tp>
-__device__ constexpr complex<_Tp> operator+(const complex<_Tp>& __a) {
+__CUKILN_SHARED constexpr complex<_Tp> operator+(const complex<_Tp>& __a) {
   return __a;
 }
 template <class _Tp>
-__device__ constexpr complex<_Tp> operator-(const complex<_Tp>& __a) {
+__CUKILN_SHARED constexpr complex<_Tp> operator-(const complex<_Tp>& __a) {
   return {-__a.real_, -__a.imag_};
 }
 __CUKILN_COMPLEX_OPERATOR(+, __b + __a)
@@ -145,34 +156,34 @@ __CUKILN_COMPLEX_OPERATOR(*, __b* __a)
 __CUKILN_COMPLEX_OPERATOR(/, complex<_Tp>(__a) / __b)
 
 template <class _Tp>
-__device__ constexpr bool operator==(const complex<_Tp>& __a, const complex<_Tp>& __b) {
+__CUKILN_SHARED constexpr bool operator==(const complex<_Tp>& __a, const complex<_Tp>& __b) {
   return __a.real_ == __b.real_ && __a.imag_ == __b.imag_;
 }
 template <class _Tp>
-__device__ constexpr bool operator!=(const complex<_Tp>& __a, const complex<_Tp>& __b) {
+__CUKILN_SHARED constexpr bool operator!=(const complex<_Tp>& __a, const complex<_Tp>& __b) {
   return !(__a == __b);
 }
 
 template <class _Tp>
-__device__ constexpr bool operator==(const complex<_Tp>& __a, const _Tp& __b) {
+__CUKILN_SHARED constexpr bool operator==(const complex<_Tp>& __a, const _Tp& __b) {
   return __a == complex<_Tp>(__b);
 }
 template <class _Tp>
-__device__ constexpr bool operator==(const _Tp& __a, const complex<_Tp>& __b) {
+__CUKILN_SHARED constexpr bool operator==(const _Tp& __a, const complex<_Tp>& __b) {
   return complex<_Tp>(__a) == __b;
 }
 template <class _Tp>
-__device__ constexpr bool operator!=(const complex<_Tp>& __a, const _Tp& __b) {
+__CUKILN_SHARED constexpr bool operator!=(const complex<_Tp>& __a, const _Tp& __b) {
   return !(__a == __b);
 }
 template <class _Tp>
-__device__ constexpr bool operator!=(const _Tp& __a, const complex<_Tp>& __b) {
+__CUKILN_SHARED constexpr bool operator!=(const _Tp& __a, const complex<_Tp>& __b) {
   return !(__a == __b);
 }
 
 template <class _Tp>
-__device__ complex<_Tp> polar(const _Tp& __magnitude, const _Tp& __angle = _Tp()) {
-  return {__magnitude * ::cos(__angle), __magnitude * ::sin(__angle)};
+__CUKILN_SHARED complex<_Tp> polar(const _Tp& __magnitude, const _Tp& __angle = _Tp()) {
+  return {__magnitude * __CUKILN_MATH cos(__angle), __magnitude * __CUKILN_MATH sin(__angle)};
 }
 
 }  // namespace c10
@@ -180,32 +191,32 @@ __device__ complex<_Tp> polar(const _Tp& __magnitude, const _Tp& __angle = _Tp()
 namespace std {
 
 template <class _Tp>
-__device__ constexpr _Tp real(const c10::complex<_Tp>& __z) {
+__CUKILN_SHARED constexpr _Tp real(const c10::complex<_Tp>& __z) {
   return __z.real_;
 }
 template <class _Tp>
-__device__ constexpr _Tp imag(const c10::complex<_Tp>& __z) {
+__CUKILN_SHARED constexpr _Tp imag(const c10::complex<_Tp>& __z) {
   return __z.imag_;
 }
 template <class _Tp>
-__device__ constexpr _Tp norm(const c10::complex<_Tp>& __z) {
+__CUKILN_SHARED constexpr _Tp norm(const c10::complex<_Tp>& __z) {
   return __z.real_ * __z.real_ + __z.imag_ * __z.imag_;
 }
 template <class _Tp>
-__device__ constexpr c10::complex<_Tp> conj(const c10::complex<_Tp>& __z) {
+__CUKILN_SHARED constexpr c10::complex<_Tp> conj(const c10::complex<_Tp>& __z) {
   return {__z.real_, -__z.imag_};
 }
 template <class _Tp>
-__device__ _Tp abs(const c10::complex<_Tp>& __z) {
-  return ::hypot(__z.real_, __z.imag_);
+__CUKILN_SHARED _Tp abs(const c10::complex<_Tp>& __z) {
+  return __CUKILN_MATH hypot(__z.real_, __z.imag_);
 }
 template <class _Tp>
-__device__ _Tp arg(const c10::complex<_Tp>& __z) {
-  return ::atan2(__z.imag_, __z.real_);
+__CUKILN_SHARED _Tp arg(const c10::complex<_Tp>& __z) {
+  return __CUKILN_MATH atan2(__z.imag_, __z.real_);
 }
 template <class _Tp>
-__device__ bool isnan(const c10::complex<_Tp>& __z) {
-  return ::isnan(__z.real_) || ::isnan(__z.imag_);
+__CUKILN_SHARED bool isnan(const c10::complex<_Tp>& __z) {
+  return __CUKILN_MATH isnan(__z.real_) || __CUKILN_MATH isnan(__z.imag_);
 }
 
 }  // namespace std
@@ -215,5 +226,8 @@ __device__ bool isnan(const c10::complex<_Tp>& __z) {
     defined(__cukiln_uses_pow) || defined(__cukiln_uses_sin) || defined(__cukiln_uses_cos) ||   \
     defined(__cukiln_uses_tan) || defined(__cukiln_uses_asin) || defined(__cukiln_uses_acos) || \
     defined(__cukiln_uses_atan) || defined(__cukiln_uses_thrust)
+// A host compiler would need other functions than Thrust's, so host code that calls one gets torch's own headers.
+#ifndef __CUKILN_HOST_COMPILER
 #include "complex_math.h"
+#endif
 #endif

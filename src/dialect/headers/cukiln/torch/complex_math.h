@@ -10,14 +10,14 @@
 namespace c10_complex_math {
 
 template <class _Tp>
-__device__ inline thrust::complex<_Tp> __to_thrust(const c10::complex<_Tp>& __z) {
+__CUKILN_SHARED inline thrust::complex<_Tp> __to_thrust(const c10::complex<_Tp>& __z) {
   return {__z.real_, __z.imag_};
 }
 
-#define __CUKILN_FROM_THRUST(__name)                                         \
-  template <class _Tp>                                                       \
-  __device__ inline c10::complex<_Tp> __name(const c10::complex<_Tp>& __z) { \
-    return c10::complex<_Tp>(thrust::__name(__to_thrust(__z)));              \
+#define __CUKILN_FROM_THRUST(__name)                                              \
+  template <class _Tp>                                                            \
+  __CUKILN_SHARED inline c10::complex<_Tp> __name(const c10::complex<_Tp>& __z) { \
+    return c10::complex<_Tp>(thrust::__name(__to_thrust(__z)));                   \
   }
 // clang-format off
 __CUKILN_FROM_THRUST(exp) __CUKILN_FROM_THRUST(log) __CUKILN_FROM_THRUST(log10) __CUKILN_FROM_THRUST(sqrt)
@@ -29,27 +29,27 @@ __CUKILN_FROM_THRUST(asinh) __CUKILN_FROM_THRUST(acosh) __CUKILN_FROM_THRUST(ata
 
 // With mixed types, torch rounds the result to the first of them.
 template <class _Tp, class _Up>
-__device__ inline c10::complex<decltype(_Tp() * _Up())> pow(const c10::complex<_Tp>& __a,
-                                                            const c10::complex<_Up>& __b) {
+__CUKILN_SHARED inline c10::complex<decltype(_Tp() * _Up())> pow(const c10::complex<_Tp>& __a,
+                                                                 const c10::complex<_Up>& __b) {
   return c10::complex<_Tp>(thrust::pow(__to_thrust(__a), thrust::complex<_Tp>(__b.real_, __b.imag_)));
 }
 template <class _Tp, class _Up>
-__device__ inline c10::complex<decltype(_Tp() * _Up())> pow(const c10::complex<_Tp>& __a, const _Up& __b) {
+__CUKILN_SHARED inline c10::complex<decltype(_Tp() * _Up())> pow(const c10::complex<_Tp>& __a, const _Up& __b) {
   return c10::complex<_Tp>(thrust::pow(__to_thrust(__a), __b));
 }
 template <class _Tp, class _Up>
-__device__ inline c10::complex<decltype(_Tp() * _Up())> pow(const _Tp& __a, const c10::complex<_Up>& __b) {
+__CUKILN_SHARED inline c10::complex<decltype(_Tp() * _Up())> pow(const _Tp& __a, const c10::complex<_Up>& __b) {
   return c10::complex<_Tp>(thrust::pow(__a, thrust::complex<_Tp>(__b.real_, __b.imag_)));
 }
 
 template <class _Tp>
-__device__ inline c10::complex<_Tp> log2(const c10::complex<_Tp>& __z) {
+__CUKILN_SHARED inline c10::complex<_Tp> log2(const c10::complex<_Tp>& __z) {
   return c10_complex_math::log(__z) / c10::complex<_Tp>(::log(2.));
 }
 
 // Near zero, |1 + z|^2 - 1 is computed without the ones, which would cancel.
 template <class _Tp>
-__device__ inline c10::complex<_Tp> log1p(const c10::complex<_Tp>& __z) {
+__CUKILN_SHARED inline c10::complex<_Tp> log1p(const c10::complex<_Tp>& __z) {
   const _Tp __a = __z.real_, __b = __z.imag_, __angle = ::atan2(__b, __a + 1);
   if (!(::std::abs(__z) < _Tp(0.5))) return {::log(::hypot(__a + 1, __b)), __angle};
   const _Tp __excess = __a * (2 + __a) + __b * __b;
@@ -58,7 +58,7 @@ __device__ inline c10::complex<_Tp> log1p(const c10::complex<_Tp>& __z) {
 
 // cos(b) - 1 is -2 sin(b / 2)^2.
 template <class _Tp>
-__device__ inline c10::complex<_Tp> expm1(const c10::complex<_Tp>& __z) {
+__CUKILN_SHARED inline c10::complex<_Tp> expm1(const c10::complex<_Tp>& __z) {
   const _Tp __a = __z.real_, __b = __z.imag_, __sine = ::sin(__b / 2);
   return {::expm1(__a) * ::cos(__b) - 2 * __sine * __sine, ::exp(__a) * ::sin(__b)};
 }

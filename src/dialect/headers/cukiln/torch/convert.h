@@ -1,7 +1,9 @@
 // `c10::convert`, by which torch's kernels change the type of an element.
 #pragma once
 
+#ifdef __CUDACC_RTC__
 #include <cukiln/std/type_traits.h>
+#endif
 
 #include "/<flags>/torch/rounds_doubles_once"
 
@@ -14,10 +16,15 @@ constexpr bool __is_narrow<_Tp, ::std::void_t<typename _Tp::from_bits_t>> = true
 
 // A narrow float is made from a float. Later releases keep in its last bit whether the double had more, so that the
 // second rounding gives what a single one would.
-__device__ inline float __to_float(double __value) {
+__CUKILN_SHARED inline float __to_float(double __value) {
   if (!__cukiln_torch_rounds_doubles_once) return __value;
+#ifdef __CUDA_ARCH__
   const float __truncated = __double2float_rz(__value);
-  return __uint_as_float(__float_as_uint(__truncated) | (__value == __value && __truncated != __value));
+#else
+  const float __nearest = __value;
+  const float __truncated = fabs(__nearest) > fabs(__value) ? nextafterf(__nearest, 0) : __nearest;
+#endif
+  return __cukiln_bits::__as_float(__cukiln_bits::__of(__truncated) | (__value == __value && __truncated != __value));
 }
 
 }  // namespace __cukiln_convert
@@ -26,7 +33,7 @@ namespace c10 {
 
 template <class _To, class _From>
 struct static_cast_with_inter_type {
-  __device__ static _To apply(_From __value) {
+  __CUKILN_SHARED static _To apply(_From __value) {
     using _Part = typename scalar_value_type<_To>::type;
     if constexpr (is_complex<_From>::value && ::std::is_same_v<_To, bool>) {
       return __value.real() || __value.imag();
@@ -49,7 +56,7 @@ struct static_cast_with_inter_type {
 };
 
 template <class _To, class _From>
-__device__ _To convert(_From __value) {
+__CUKILN_SHARED _To convert(_From __value) {
   return static_cast_with_inter_type<_To, _From>::apply(__value);
 }
 

@@ -2,7 +2,9 @@
 // format.
 #pragma once
 
+#ifdef __CUDACC_RTC__
 #include <cukiln/std/limits.h>
+#endif
 
 namespace __cukiln_limits {
 
@@ -24,7 +26,7 @@ struct _Format {
 
 // The values are bits.
 #define __CUKILN_VALUE(_Tp, __name, __bits) \
-  __device__ static constexpr c10::_Tp __name() { return c10::_Tp(__bits, c10::_Tp::from_bits()); }
+  __CUKILN_SHARED static constexpr c10::_Tp __name() { return c10::_Tp(__bits, c10::_Tp::from_bits()); }
 #define __CUKILN_VALUES(_Tp, __least, __most, __lowest_bits, __not_a_number) \
   __CUKILN_VALUE(_Tp, min, __least)                                          \
   __CUKILN_VALUE(_Tp, max, __most)                                           \

@@ -3,7 +3,9 @@
 
 #include "/<flags>/torch/has_wide_philox_offset"
 #ifdef __cukiln_uses_unpack
+#ifdef __CUDACC_RTC__
 #include <cukiln/std/tuple.h>
+#endif
 #endif
 
 namespace at {
@@ -25,7 +27,7 @@ struct PhiloxCudaState {
   bool captured_ = false;
 };
 
-#ifdef __cukiln_uses_unpack
+#if defined(__cukiln_uses_unpack) && defined(__CUDACC__)
 namespace cuda::philox {
 
 __device__ inline std::tuple<uint64_t, uint64_t> unpack(PhiloxCudaState __state) {

@@ -39,7 +39,10 @@ using acc_type_device = typename AccumulateTypeDevice<_Tp, _Device>::type;
 __CUKILN_WIDENS(Half, float) __CUKILN_WIDENS(BFloat16, float) __CUKILN_WIDENS(Float8_e4m3fn, float)
 __CUKILN_WIDENS(Float8_e5m2, float) __CUKILN_WIDENS(Float8_e4m3fnuz, float) __CUKILN_WIDENS(Float8_e5m2fnuz, float)
 __CUKILN_WIDENS(complex<Half>, complex<float>)
-__CUKILN_ACCUMULATES(__half, float, float) __CUKILN_ACCUMULATES(float, float, double)
+#ifdef __CUKILN_HAS_CUDAS_FLOATS
+__CUKILN_ACCUMULATES(__half, float, float)
+#endif
+__CUKILN_ACCUMULATES(float, float, double)
 __CUKILN_ACCUMULATES(double, double, double) __CUKILN_ACCUMULATES(bool, bool, bool)
 __CUKILN_ACCUMULATES(char, int64_t, int64_t) __CUKILN_ACCUMULATES(int8_t, int64_t, int64_t)
 __CUKILN_ACCUMULATES(uint8_t, int64_t, int64_t) __CUKILN_ACCUMULATES(int16_t, int64_t, int64_t)
@@ -57,7 +60,9 @@ __CUKILN_ACCUMULATES(complex<double>, complex<double>, complex<double>)
 #if defined(__cukiln_uses_is_complex) || defined(__cukiln_uses_is_reduced_floating_point) || \
     defined(__cukiln_uses_scalar_value_type) || defined(__cukiln_uses_convert) ||            \
     defined(__cukiln_uses_static_cast_with)
+#ifdef __CUDACC_RTC__
 #include <cukiln/std/type_traits.h>
+#endif
 
 namespace std {
 template <class _Tp>

@@ -10,15 +10,15 @@ namespace c10 {
 #ifdef __cukiln_uses_load
 // A `bool` is read as a byte, since a tensor's may be other than 0 and 1.
 template <class _Tp>
-__device__ constexpr _Tp load(const void* __address) {
+__CUKILN_SHARED constexpr _Tp load(const void* __address) {
   return *static_cast<const _Tp*>(__address);
 }
 template <>
-__device__ constexpr bool load<bool>(const void* __address) {
+__CUKILN_SHARED constexpr bool load<bool>(const void* __address) {
   return *static_cast<const unsigned char*>(__address);
 }
 template <class _Tp>
-__device__ constexpr _Tp load(const _Tp* __address) {
+__CUKILN_SHARED constexpr _Tp load(const _Tp* __address) {
   return c10::load<_Tp>(static_cast<const void*>(__address));
 }
 #endif
@@ -28,7 +28,7 @@ __device__ constexpr _Tp load(const _Tp* __address) {
 using ::std::bit_cast;
 #else
 template <class _To, class _From, char (*)[sizeof(_To) == sizeof(_From) ? 1 : -1] = nullptr>
-__device__ _To bit_cast(const _From& __value) noexcept {
+__CUKILN_SHARED _To bit_cast(const _From& __value) noexcept {
   return __builtin_bit_cast(_To, __value);
 }
 #endif
@@ -43,8 +43,8 @@ using ::std::optional;
 
 #ifdef __cukiln_uses_fp32_
 namespace detail {
-__device__ inline float fp32_from_bits(uint32_t __bits) { return __uint_as_float(__bits); }
-__device__ inline uint32_t fp32_to_bits(float __value) { return __float_as_uint(__value); }
+__CUKILN_SHARED inline float fp32_from_bits(uint32_t __bits) { return __cukiln_bits::__as_float(__bits); }
+__CUKILN_SHARED inline uint32_t fp32_to_bits(float __value) { return __cukiln_bits::__of(__value); }
 }  // namespace detail
 #endif
 
@@ -52,23 +52,23 @@ __device__ inline uint32_t fp32_to_bits(float __value) { return __float_as_uint(
 template <class _Tp>
 struct integer_iterator {
   _Tp __value;
-  __device__ constexpr _Tp operator*() const { return __value; }
-  __device__ constexpr integer_iterator& operator++() { return ++__value, *this; }
+  __CUKILN_SHARED constexpr _Tp operator*() const { return __value; }
+  __CUKILN_SHARED constexpr integer_iterator& operator++() { return ++__value, *this; }
   // A range whose end lies before its start is empty.
-  __device__ constexpr bool operator!=(const integer_iterator& __other) const { return __value < __other.__value; }
+  __CUKILN_SHARED constexpr bool operator!=(const integer_iterator& __other) const { return __value < __other.__value; }
 };
 template <class _Tp>
 struct integer_range {
   _Tp __first, __last;
-  __device__ constexpr integer_iterator<_Tp> begin() const { return {__first}; }
-  __device__ constexpr integer_iterator<_Tp> end() const { return {__last}; }
+  __CUKILN_SHARED constexpr integer_iterator<_Tp> begin() const { return {__first}; }
+  __CUKILN_SHARED constexpr integer_iterator<_Tp> end() const { return {__last}; }
 };
 template <class _Tp>
-__device__ constexpr integer_range<_Tp> irange(_Tp __last) {
+__CUKILN_SHARED constexpr integer_range<_Tp> irange(_Tp __last) {
   return {_Tp(), __last};
 }
 template <class _Up, class _Tp>
-__device__ constexpr integer_range<_Tp> irange(_Up __first, _Tp __last) {
+__CUKILN_SHARED constexpr integer_range<_Tp> irange(_Up __first, _Tp __last) {
   return {static_cast<_Tp>(__first), __last};
 }
 #endif

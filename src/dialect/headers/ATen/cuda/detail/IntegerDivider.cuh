@@ -14,16 +14,16 @@ namespace at::cuda::detail {
 template <class _Tp>
 struct DivMod {
   _Tp div, mod;
-  __device__ DivMod(_Tp __quotient, _Tp __rest) : div(__quotient), mod(__rest) {}
+  __CUKILN_SHARED DivMod(_Tp __quotient, _Tp __rest) : div(__quotient), mod(__rest) {}
 };
 
 template <class _Tp>
 struct IntDivider {
   IntDivider() = default;
-  __device__ IntDivider(_Tp __by) : divisor(__by) {}
-  __device__ _Tp div(_Tp __value) const { return __value / divisor; }
-  __device__ _Tp mod(_Tp __value) const { return __value % divisor; }
-  __device__ DivMod<_Tp> divmod(_Tp __value) const { return {div(__value), mod(__value)}; }
+  __CUKILN_SHARED IntDivider(_Tp __by) : divisor(__by) {}
+  __CUKILN_SHARED _Tp div(_Tp __value) const { return __value / divisor; }
+  __CUKILN_SHARED _Tp mod(_Tp __value) const { return __value % divisor; }
+  __CUKILN_SHARED DivMod<_Tp> divmod(_Tp __value) const { return {div(__value), mod(__value)}; }
 
   _Tp divisor;
 };
@@ -32,12 +32,16 @@ struct IntDivider {
 template <>
 struct IntDivider<unsigned> {
   IntDivider() = default;
-  __device__ IntDivider(unsigned __by) : divisor(__by), shift(32 - __clz(__by - 1)) {
+  __CUKILN_SHARED IntDivider(unsigned __by) : divisor(__by), shift(0) {
+    while (shift < 32 && (1U << shift) < __by) ++shift;
     m1 = (((1UL << shift) - __by) << 32) / __by + 1;
   }
-  __device__ unsigned div(unsigned __value) const { return (__umulhi(__value, m1) + __value) >> shift; }
-  __device__ unsigned mod(unsigned __value) const { return __value - div(__value) * divisor; }
-  __device__ DivMod<unsigned> divmod(unsigned __value) const { return {div(__value), mod(__value)}; }
+  __CUKILN_SHARED unsigned div(unsigned __value) const {
+    const unsigned __high = static_cast<uint64_t>(__value) * m1 >> 32;
+    return (__high + __value) >> shift;
+  }
+  __CUKILN_SHARED unsigned mod(unsigned __value) const { return __value - div(__value) * divisor; }
+  __CUKILN_SHARED DivMod<unsigned> divmod(unsigned __value) const { return {div(__value), mod(__value)}; }
 
   unsigned divisor;
   unsigned m1;

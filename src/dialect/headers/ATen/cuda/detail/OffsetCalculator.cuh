@@ -6,11 +6,15 @@
 constexpr int MAX_DIMS = 25;
 
 #if defined(__cukiln_uses_OffsetCalculator) || defined(__cukiln_uses_TrivialOffsetCalculator)
+#ifdef __CUDACC_RTC__
 #include <cukiln/std/type_traits.h>
+#endif
 
 #include "/<flags>/torch/has_offsets_in_std_array"
 #if __cukiln_torch_has_offsets_in_std_array
+#ifdef __CUDACC_RTC__
 #include <cukiln/std/array.h>
+#endif
 template <class _Tp, int _Size>
 using __cukiln_offsets = std::array<_Tp, _Size == 0 ? 1 : _Size>;
 #else
@@ -24,10 +28,22 @@ struct OffsetCalculator {
   using stride_t = std::conditional_t<_HasSignedStrides, std::make_signed_t<_Index>, _Index>;
   using offset_type = __cukiln_offsets<stride_t, _Size>;
 
-  // Only the host makes one. Having a constructor is what lets a derived struct use its padding, as with torch's.
-  __device__ OffsetCalculator(int, const int64_t*, const int64_t* const*, const int64_t* = nullptr);
+  // With the sizes of the elements, the strides are given in bytes.
+  __CUKILN_SHARED OffsetCalculator(int __rank, const int64_t* __sizes, const int64_t* const* __strides,
+                                   const int64_t* __element_sizes = nullptr)
+      : dims(__rank) {
+#ifndef __CUDA_ARCH__
+    TORCH_CHECK(__rank <= MAX_DIMS, "tensor has too many (>", MAX_DIMS, ") dims");
+#endif
+    for (int __i = 0; __i < __rank; ++__i) {
+      sizes_[__i] = at::cuda::detail::IntDivider<_Index>(__sizes[__i]);
+      for (int __tensor = 0; __tensor < _Size; ++__tensor)
+        strides_[__i][__tensor] =
+            __strides[__tensor][__i] / (__element_sizes == nullptr ? 1 : __element_sizes[__tensor]);
+    }
+  }
 
-  __device__ offset_type get(_Index __flat) const {
+  __CUKILN_SHARED offset_type get(_Index __flat) const {
     offset_type __offsets;
 #pragma unroll
     for (int __tensor = 0; __tensor < _Size; ++__tensor) __offsets[__tensor] = 0;
@@ -51,7 +67,7 @@ template <int _Size, class _Index = uint32_t>
 struct TrivialOffsetCalculator {
   using offset_type = __cukiln_offsets<_Index, _Size>;
 
-  __device__ offset_type get(_Index __flat) const {
+  __CUKILN_SHARED offset_type get(_Index __flat) const {
     offset_type __offsets;
 #pragma unroll
     for (int __tensor = 0; __tensor < _Size; ++__tensor) __offsets[__tensor] = __flat;

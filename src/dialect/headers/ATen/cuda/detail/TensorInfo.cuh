@@ -9,7 +9,7 @@ namespace at::cuda::detail {
 
 template <class _Tp, class _Index>
 struct TensorInfo {
-  __device__ bool isContiguous() const { return dims == 1 && strides[0] == 1; }
+  __CUKILN_SHARED bool isContiguous() const { return dims == 1 && strides[0] == 1; }
 
   _Tp* data = nullptr;
   _Index sizes[MAX_TENSORINFO_DIMS];
@@ -20,7 +20,7 @@ struct TensorInfo {
 /// `_Rank` is -1 where only `info` knows it.
 template <class _Tp, class _Index, int _Rank>
 struct IndexToOffset {
-  __device__ static _Index get(_Index __flat, const TensorInfo<_Tp, _Index>& __info) {
+  __CUKILN_SHARED static _Index get(_Index __flat, const TensorInfo<_Tp, _Index>& __info) {
     _Index __offset = 0;
     for (int __i = (_Rank < 0 ? __info.dims : _Rank) - 1; __i > 0; __flat /= __info.sizes[__i--])
       __offset += __flat % __info.sizes[__i] * __info.strides[__i];
