@@ -62,8 +62,9 @@ if(CUKILN_SANITIZE)
 endif()
 
 # All the logic. The command and the tests link it whole, since they use more than the public API.
-file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.cpp src/cache/*/*.cpp)
-cukiln_embed(embedded_source kernels/* src/dialect/headers/* src/reflect/probe.cuh src/extension/support/*)
+file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.cpp src/cache/*/*.cpp src/extension/light/*.cpp)
+cukiln_embed(embedded_source kernels/* src/dialect/headers/* src/reflect/probe.cuh src/extension/support/*
+             src/extension/light/headers/*)
 
 # A cache entry is a hit only for the code that made it: all that can shape a binary, or what is known of one.
 file(GLOB_RECURSE shaping_files CONFIGURE_DEPENDS src/compiler/* src/dialect/* src/model/* src/reflect/* src/source/*

@@ -27,8 +27,13 @@ struct ExtensionPlatform {
   std::vector<std::string> libraries = {};
   /// The version of CUDA that those libraries use, as CUDA numbers it: 13000. With 0, any will do.
   std::uint32_t cuda_version = 0;
-  /// The versions of torch and of Python, by those names. A library from a bundle must have been built for the same.
+  /// The versions of torch and of Python, by those names. A library from a bundle must have been built for the same,
+  /// unless light headers have made it independent of them.
   std::map<std::string, std::string> versions = {};
+  /// For all host code, such as a macro that chooses the ABI of torch's own.
+  std::vector<std::string> cflags = {};
+  /// torch's native_functions.yaml. With it, host code gets light headers wherever those will do.
+  std::filesystem::path operator_schemas = {};
 };
 
 /// What the link makes.
@@ -94,6 +99,14 @@ enum class Route : std::uint8_t {
 /// "host", "lazy" or "nvcc".
 CUKILN_API std::string_view route_name(Route route);
 
+/// Which headers the host code of a whole extension is built with.
+struct HostHeaders {
+  /// Whether they are cukiln's light ones, which stand in for torch's and pybind11's.
+  bool are_light = false;
+  /// Why they are not, if the platform has schemas.
+  std::string reason = {};
+};
+
 /// What has become of one source file.
 struct ExtensionFile {
   std::filesystem::path path;
@@ -137,6 +150,8 @@ class CUKILN_API Extension {
 
   /// The files, in the order of the sources. A lazy file shows as `nvcc` once one of its kernels has needed that.
   [[nodiscard]] std::vector<ExtensionFile> files() const;
+
+  [[nodiscard]] HostHeaders host_headers() const;
 
   /// Every lazy kernel, for `precompile`.
   [[nodiscard]] std::vector<Kernel> kernels() const;

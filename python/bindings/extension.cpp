@@ -30,7 +30,9 @@ ExtensionPlatform to_platform(const py::dict& fields) {
           .library_dirs = to_paths(fields["library_dirs"]),
           .libraries = to_flags(fields["libraries"]),
           .cuda_version = fields["cuda_version"].cast<std::uint32_t>(),
-          .versions = fields.attr("get")("versions", py::dict()).cast<std::map<std::string, std::string>>()};
+          .versions = fields.attr("get")("versions", py::dict()).cast<std::map<std::string, std::string>>(),
+          .cflags = to_flags(fields.attr("get")("cflags", py::list())),
+          .operator_schemas = to_path(fields.attr("get")("operator_schemas", ""))};
 }
 
 void set_field(ExtensionSpec& spec, const std::string& name, py::handle value) {
@@ -120,6 +122,11 @@ void bind_extension(py::module_& module) {
       .def("registers_operators", &Extension::registers_operators)
       .def("withdraw_operators", &Extension::withdraw_operators)
       .def("files", files_of)
+      .def("host_headers",
+           [](const Extension& extension) {
+             const HostHeaders headers = extension.host_headers();
+             return py::make_tuple(headers.are_light ? "light" : "real", to_str(headers.reason));
+           })
       .def("kernels",
            [](const Extension& extension) {
              py::list kernels;

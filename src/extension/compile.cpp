@@ -10,6 +10,8 @@
 #include <cukiln/error.hpp>
 
 #include "driver/device_list.hpp"
+#include "extension/host_log.hpp"
+#include "extension/light/light_source.hpp"
 #include "extension/view_source.hpp"
 #include "model/limits.hpp"
 #include "toolchain/nvcc.hpp"
@@ -67,25 +69,18 @@ Words with_arch_flags(const Tools& tools, const Words& flags) {
   return all;
 }
 
-// nvcc's front end takes `using Scan = Scan<T>;` in a class, as CUB and CUTLASS have it, and g++ does so only under
-// `-fpermissive`. Whatever else that flag lets through is still an error.
-bool is_permitted_error(std::string_view line) {
-  return line.ends_with("[-fpermissive]") && !contains(line, "changes meaning");
-}
-
-bool has_permitted_error(std::string_view log) { return std::ranges::any_of(split(log, "\n"), is_permitted_error); }
-
-std::string first_error_in(std::string_view log) {
-  const std::vector<std::string_view> lines = split(log, "\n");
-  const auto error = std::ranges::find_if(
-      lines, [](std::string_view line) { return contains(line, "error: ") || is_permitted_error(line); });
-  return std::string(error == lines.end() ? trim(log) : *error);
+// `command`, with `flags` right after the words that name its compiler.
+Words with_first_flags(Words command, const Words& flags) {
+  const auto first = std::ranges::find_if(command, [](const std::string& word) { return word.starts_with('-'); });
+  command.insert(first, flags.begin(), flags.end());
+  return command;
 }
 
 class FileCompiler {
  public:
   FileCompiler(const Tools& tools, std::size_t index)
       : tools_(tools), index_(index), path_(tools.spec().sources.at(index)), subject_(fs::path(path_).filename()) {
+    fs::create_directory(light_dirs().front());
     compiled_.read.start = std::chrono::system_clock::now();
     compiled_.read.user.emplace_back(path_, DroppedBodies());
   }
@@ -93,22 +88,57 @@ class FileCompiler {
   CompiledFile compile_host_source() {
     Words command = host_command(tools_, index_);
     compiled_.read.search = tools_.search_list(command);
+    const UserFileTest is_user(tools_, tools_.compiler(), light_dirs());
+    start_light_source(command, is_user);
+    command = with_first_flags(command, light_flags(LightCompiler::host));
     command.emplace_back(kPipe);
-    compile_source(command, UserFileTest(tools_, tools_.compiler()), {});
+    try {
+      compile_source(command, is_user, light_ ? Words{"LC_ALL=C"} : Words());
+    } catch (const CompileError& error) {
+      if (light_) light_->require_own_error(error);
+      throw;
+    }
     compiled_.object.description = {.path = path_};
-    return std::move(compiled_);
+    return finish();
   }
 
   CompiledFile compile_cuda_source(std::string reason) {
     flags_ = cuda_flags_of(tools_.spec(), index_);
     compiled_.read.search = tools_.search_list(preprocess_command(tools_, flags_));
+    start_light_source(preprocess_command(tools_, flags_), user_file_test());
     if (reason.empty()) reason = flags_.nvcc_reason;
     if (reason.empty()) reason = try_host_view();
-    if (!reason.empty()) compile_with_nvcc(reason);
-    return std::move(compiled_);
+    try {
+      if (!reason.empty()) compile_with_nvcc(reason);
+    } catch (const CompileError& error) {
+      // An error of the view has been shown to be the user's own.
+      if (light_ && !view_error_) light_->require_own_error(error);
+      throw;
+    }
+    return finish();
   }
 
  private:
+  void start_light_source(const Words& command, const UserFileTest& is_user) {
+    if (tools_.headers().are_light) light_.emplace(tools_, path_, command, is_user, light_dirs().front());
+  }
+
+  [[nodiscard]] std::vector<fs::path> light_dirs() const { return {scratch_.path() / "light"}; }
+  Words light_flags(LightCompiler compiler) { return light_ ? light_->flags_for(compiler) : Words(); }
+
+  [[nodiscard]] UserFileTest user_file_test(std::vector<fs::path> more_dirs = {}) const {
+    more_dirs.push_back(light_dirs().front());
+    return {tools_, tools_.compiler(flags_.host_compiler), more_dirs};
+  }
+
+  CompiledFile finish() {
+    if (light_) {
+      compiled_.read.system.merge(light_->inputs());
+      light_->describe(compiled_.object.description);
+    }
+    return std::move(compiled_);
+  }
+
   void compile_source(Words command, UserFileTest is_user, const Words& variables) {
     const fs::path output = scratch_.path() / "out.o";
     const fs::path dependencies = scratch_.path() / "out.d";
@@ -125,7 +155,7 @@ class FileCompiler {
   std::uint32_t add_input(const std::string& path, bool is_user) {
     auto& user = compiled_.read.user;
     if (!is_user && path != path_) {
-      compiled_.read.system.insert(path);
+      if (!light_ || !light_->note_input(path)) compiled_.read.system.insert(path);
       return 0;
     }
     const auto [known, is_new] = user_indices_.try_emplace(path, user.size());
@@ -136,8 +166,7 @@ class FileCompiler {
   void compile_with_nvcc(const std::string& reason) {
     if (view_error_ && !find_nvcc()) throw CompileError(*view_error_);
     Words command = nvcc_command(tools_, flags_of_source(tools_.spec(), index_), subject_, reason);
-    const Words includes = tools_.include_flags();
-    command.insert(command.begin() + 1, includes.begin(), includes.end());
+    command = with_first_flags(with_first_flags(command, tools_.include_flags()), light_flags(LightCompiler::nvcc));
     if (!view_error_) subject_ += fmt::format(", which needs nvcc since {}", reason);
     const fs::path toolkit = fs::canonical(command.front()).parent_path().parent_path();
     for (const char* tool : {"bin/ptxas", "bin/cudafe++", "nvvm/bin/cicc"})
@@ -151,26 +180,26 @@ class FileCompiler {
     const char* inherited = std::getenv("CPLUS_INCLUDE_PATH");
     Words dirs(tools_.cuda().include_dirs.begin(), tools_.cuda().include_dirs.end());
     if (inherited != nullptr) dirs.insert(dirs.begin(), inherited);
-    compile_source(
-        command,
-        UserFileTest(tools_, tools_.compiler(flags_.host_compiler), {toolkit / "include", toolkit / "targets"}),
-        {fmt::format("CPLUS_INCLUDE_PATH={}", fmt::join(dirs, ":"))});
+    compile_source(command, user_file_test({toolkit / "include", toolkit / "targets"}),
+                   {fmt::format("CPLUS_INCLUDE_PATH={}", fmt::join(dirs, ":"))});
     // The view's failure was not an error of the user's, so it need not be compiled again after the next edit.
     if (view_error_ && !view_key_.empty())
       tools_.cache().put(view_key_, HostObject{.bytes = "", .description = compiled_.object.description});
   }
 
   // Both texts, of which the second has a placeholder for `__LINE__`, and is empty if that is an error.
-  std::array<std::string, 2> preprocess() const {
+  std::array<std::string, 2> preprocess() {
+    Words first_flags = light_flags(LightCompiler::host_view);
+    append(first_flags, {"-include", "cuda_runtime.h"});
     std::array<std::string, 2> texts;
     BuildJob(Priority::first_call, 2).run(2, [&](std::size_t number) {
       const fs::path output = scratch_.path() / fmt::format("{}.ii", number);
-      Words command = preprocess_command(tools_, flags_, {"-include", "cuda_runtime.h"});
+      Words command = preprocess_command(tools_, flags_, first_flags);
       if (number == 1) append(command, {"-w", "-U__LINE__", fmt::format("-D__LINE__={}", kLinePlaceholder)});
       append(command, {"-E", "-x", "c++", path_, "-o", output});
       if (number == 0) tools_.run_checked(command, subject_, scratch_.path());
       if (number == 0 || tools_.run(command, subject_, scratch_.path()).error.empty())
-        texts.at(number) = read_output(output);
+        texts.at(number) = light_ ? light_->with_fixed_paths(read_output(output)) : read_output(output);
     });
     return texts;
   }
@@ -179,8 +208,9 @@ class FileCompiler {
   std::string try_host_view() {
     try {
       std::array<std::string, 2> texts = preprocess();
-      UserFileTest test(tools_, tools_.compiler(flags_.host_compiler));
-      const IsUserFile is_user = std::ref(test);
+      const IsUserFile is_user = [test = user_file_test()](const std::string& path) mutable {
+        return !path.starts_with(kLightRoot) && test(path);
+      };
       const HostText text(std::move(texts[0]), is_user, HostText::Scope::user_and_cuda_files);
       const HostText with_placeholder(std::move(texts[1]), is_user, HostText::Scope::user_files);
       Heartbeat::tick();
@@ -192,6 +222,7 @@ class FileCompiler {
         return build_view(text, nullptr);
       }
     } catch (const CompileError& error) {
+      if (light_) light_->require_own_error(error);
       view_error_ = error;
       return fmt::format("the host compiler refuses its host code: {}", first_error_in(error.log()));
     }
@@ -244,7 +275,8 @@ class FileCompiler {
       const HostText::File& file = text.files()[i];
       // Markers also name `<built-in>`, the working directory, and whatever a `#line` says.
       std::error_code error;
-      if (!fs::is_regular_file(tools_.spec().working_dir / file.path, error)) continue;
+      const bool is_light = file.path.starts_with(kLightRoot);
+      if (!is_light && !fs::is_regular_file(tools_.spec().working_dir / file.path, error)) continue;
       indices[i] = add_input(file.path, file.is_user);
       if (file.is_user) compiled_.read.user[indices[i]].second = std::move(dropped[i]);
     }
@@ -268,6 +300,7 @@ class FileCompiler {
   std::string path_;
   std::string subject_;
   ScratchDir scratch_;
+  std::optional<LightSource> light_;
   CudaFlags flags_;
   CompiledFile compiled_;
   std::map<std::string, std::uint32_t> user_indices_{{path_, 0}};

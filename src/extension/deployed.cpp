@@ -1,5 +1,5 @@
-// A deployed library is a hit if it was built from the same flags and the same files of the user's, for this torch,
-// this Python and this CPU. As with a bundle's kernels, the compiler and its headers are not compared.
+// A deployed library is a hit if it was built from the same flags and the same files of the user's, and runs with this
+// torch, this Python and this CPU. As with a bundle's kernels, the compiler and its headers are not compared.
 //
 // The kernels are not in the library. They are found as any program's are, so the sources must be deployed too.
 #include "extension/deployed.hpp"
@@ -35,9 +35,20 @@ std::vector<Requirement> requirements_of(const ExtensionSpec& spec) {
   ::uname(&system);
   std::vector<Requirement> requirements;
   for (const auto& [name, version] : spec.platform.versions) requirements.push_back({name, version});
+  if (spec.with_cuda && spec.platform.cuda_version != 0)
+    requirements.push_back({"CUDA", std::to_string(spec.platform.cuda_version / 1000)});
   requirements.push_back({"CPU", system.machine});
   requirements.push_back({"cukiln interface", std::to_string(cukiln_abi_version)});
   return requirements;
+}
+
+// With light headers, only a file that has asked about torch's release or Python's version is tied to it.
+bool is_independent_of(const Requirement& requirement, const ExtensionState& state) {
+  return std::ranges::all_of(state.files, [&](const BuiltFile& built) {
+    const FileDescription& file = built.description;
+    return file.headers.are_light && ((requirement.name == "torch" && !file.needs_torch_release) ||
+                                      (requirement.name == "Python" && !file.needs_python_release));
+  });
 }
 
 // The instruction sets that a compiler may use. On x86, the kernel lists much else among them.
@@ -204,6 +215,7 @@ std::optional<ExtensionLibrary> library_of(const ExtensionSpec& spec, const Exte
                            .arguments = request.arguments(),
                            .requirements = requirements_of(spec),
                            .data = state.library};
+  std::erase_if(library.requirements, [&](const Requirement& one) { return is_independent_of(one, state); });
   if (std::ranges::any_of(library.arguments, is_for_native_cpu)) library.cpu_features = cpu_features();
   std::vector<Input> read;
   std::vector<FileDescription> descriptions;

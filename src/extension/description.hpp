@@ -59,6 +59,12 @@ struct FileDescription {
   std::vector<ShadowDescription> shadows = {};
   /// The names of struct members, which layouts refer to by their places in this list.
   std::vector<std::string> member_names = {};
+  /// These are the same for all the files of an extension.
+  HostHeaders headers = {};
+  /// With light headers, whether its host code is right only for the release of torch, or the version of Python, that
+  /// it was built with.
+  bool needs_torch_release = false;
+  bool needs_python_release = false;
 };
 
 void fields(Is<FileDescription> auto& self, auto&& visit) {
@@ -68,6 +74,10 @@ void fields(Is<FileDescription> auto& self, auto&& visit) {
   visit("stubs", self.stubs);
   visit("shadows", self.shadows);
   visit("member_names", self.member_names);
+  visit("light_headers", self.headers.are_light);
+  visit("headers_reason", self.headers.reason);
+  visit("needs_torch_release", self.needs_torch_release);
+  visit("needs_python_release", self.needs_python_release);
 }
 
 }  // namespace cukiln

@@ -79,11 +79,12 @@ void replace_section(std::string& object, std::uint64_t header_offset, std::stri
 
 }  // namespace
 
-std::vector<ElfSymbol> read_symbols(std::string_view file) {
+std::vector<ElfSymbol> read_symbols(std::string_view file, SymbolTable which) {
   const ElfFile elf(file);
-  if (!elf.symbol_table) return {};
-  const std::string_view table = elf.contents(*elf.symbol_table);
-  const std::string_view names = elf.contents(elf.section(*elf.symbol_table).sh_link);
+  const std::optional<std::uint64_t> index = which == SymbolTable::all ? elf.symbol_table : elf.dynamic_symbol_table;
+  if (!index) return {};
+  const std::string_view table = elf.contents(*index);
+  const std::string_view names = elf.contents(elf.section(*index).sh_link);
   std::vector<ElfSymbol> symbols;
   for (std::uint64_t i = 0; i < table.size() / sizeof(Elf64_Sym); ++i) {
     const auto entry = item_of<Elf64_Sym>(table, i);

@@ -24,8 +24,11 @@ struct ElfSymbol {
   std::string_view bytes;
 };
 
+/// A stripped library has only the dynamic symbols, which are those that it shares with others.
+enum class SymbolTable : std::uint8_t { all, dynamic };
+
 /// The symbols of a file, which must outlive them; none if it is not ELF. Damage is a `FormatError`.
-std::vector<ElfSymbol> read_symbols(std::string_view file);
+std::vector<ElfSymbol> read_symbols(std::string_view file, SymbolTable which = SymbolTable::all);
 
 /// What to do with a symbol that an object defines. It is also hidden from other libraries.
 struct SymbolEdit {

@@ -1,16 +1,15 @@
-// Builds an extension: the object of each file side by side, and then the library.
-//
-// The device side of a lazy file is read before its host side, and an edit while the host compiles starts the build
-// again. So the two sides are always of one text.
+// `Extension`, which is a deployed library if one will do, and is otherwise built.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cukiln/error.hpp>
 #include <system_error>
 
+#include "extension/build.hpp"
 #include "extension/deployed.hpp"
+#include "extension/flags.hpp"
 #include "extension/lazy_file.hpp"
-#include "extension/link.hpp"
+#include "resolve/configuration.hpp"
 #include "runtime/state.hpp"
 #include "util/digest.hpp"
 #include "util/log.hpp"
@@ -31,106 +30,6 @@ void check_spec(const ExtensionSpec& spec) {
     if (!fs::is_regular_file(source, error))
       throw CompileError(
           fmt::format("Error building extension '{}': there is no source file {}", spec.name, source.native()));
-  }
-}
-
-class Builder {
- public:
-  explicit Builder(const ExtensionSpec& spec)
-      : tools_(spec), cache_(tools_), devices_(count()), nvcc_reasons_(count()), files_(count()) {}
-
-  std::shared_ptr<ExtensionState> build() {
-    tools_.job().run(count(), [&](std::size_t i) {
-      read_device_source(i);
-      files_[i] = cache_.find_or_compile(i, nvcc_reasons_[i], ObjectCache::Need::record);
-      if (tools_.spec().output == ExtensionOutput::portable_library) send_to_nvcc_if_trial_fails(i);
-    });
-    send_to_nvcc_if_called_past_wrappers();
-    auto state = std::make_shared<ExtensionState>();
-    state->name = tools_.spec().name;
-    state->library = find_or_link(tools_, files_, [&] { read_objects(); });
-    for (std::size_t i = 0; i < count(); ++i) {
-      FileObject& file = files_[i];
-      const bool is_lazy = file.record.description.route == Route::lazy;
-      for (const Input& input : file.user_inputs) require_unchanged(input.path, start_);
-      log_route(file);
-      state->files.push_back({.description = std::move(file.record.description),
-                              .device = is_lazy ? std::move(devices_[i]) : std::nullopt,
-                              .user_inputs = std::move(file.user_inputs),
-                              .was_cached = file.was_cached});
-    }
-    return state;
-  }
-
- private:
-  [[nodiscard]] std::size_t count() const { return tools_.spec().sources.size(); }
-
-  void read_device_source(std::size_t i) {
-    if (!is_cuda_source(tools_.spec(), i) || !cuda_flags_of(tools_.spec(), i).nvcc_reason.empty()) return;
-    try {
-      devices_[i] = device_source_of(tools_.spec(), i);
-    } catch (const CompileError& error) {
-      nvcc_reasons_[i] = error.what();
-    }
-  }
-
-  void send_to_nvcc_if_trial_fails(std::size_t i) {
-    const FileDescription& description = files_[i].record.description;
-    const std::optional<DeviceSource>& device = devices_[i];
-    if (description.stubs.empty() || !device) return;
-    nvcc_reasons_[i] = fault_in_trial(description, device->program, tools_.job());
-    if (!nvcc_reasons_[i].empty()) files_[i] = cache_.find_or_compile(i, nvcc_reasons_[i], ObjectCache::Need::record);
-  }
-
-  // Any file's kernel may be the one that is passed to such a call.
-  void send_to_nvcc_if_called_past_wrappers() {
-    const auto caller =
-        std::ranges::find_if(files_, [](const FileObject& file) { return !file.record.unwrapped_call.empty(); });
-    if (caller == files_.end()) return;
-    const std::string reason =
-        fmt::format("{} calls {}, which takes no lazy kernel or variable",
-                    fs::path(caller->record.description.path).filename().native(), caller->record.unwrapped_call);
-    tools_.job().run(count(), [&](std::size_t i) {
-      const FileDescription& file = files_[i].record.description;
-      if (file.stubs.empty() && file.shadows.empty()) return;
-      nvcc_reasons_[i] = reason;
-      files_[i] = cache_.find_or_compile(i, reason, ObjectCache::Need::record);
-    });
-  }
-
-  void read_objects() {
-    tools_.job().run(count(), [&](std::size_t i) {
-      FileObject& file = files_[i];
-      if (!file.object) file.object = tools_.cache().get<HostObject>(file.record.object_key);
-      if (!file.object) file = cache_.find_or_compile(i, nvcc_reasons_[i], ObjectCache::Need::object);
-    });
-  }
-
-  void log_route(const FileObject& file) const {
-    if (!tools_.spec().verbose && !tools_.cache().settings().log) return;
-    const FileDescription& description = file.record.description;
-    log_line(fmt::format("{} of {}: {}, {}{}{}", fs::path(description.path).filename().native(), tools_.spec().name,
-                         route_name(description.route), file.was_cached ? "cached" : "compiled",
-                         description.reason.empty() ? "" : ", since ", description.reason));
-  }
-
-  std::chrono::system_clock::time_point start_ = std::chrono::system_clock::now();
-  Tools tools_;
-  ObjectCache cache_;
-  /// These are by the index of each source.
-  std::vector<std::optional<DeviceSource>> devices_;
-  std::vector<std::string> nvcc_reasons_;
-  std::vector<FileObject> files_;
-};
-
-std::shared_ptr<ExtensionState> build_from_sources(const ExtensionSpec& spec) {
-  constexpr int kMostTries = 3;
-  for (int tries = 1;; ++tries) {
-    try {
-      return Builder(spec).build();
-    } catch (const ChangedInputError&) {
-      if (tries == kMostTries) throw;
-    }
   }
 }
 
@@ -159,6 +58,7 @@ DeviceSource device_source_of(const ExtensionSpec& spec, std::size_t index) {
   if (!names_architecture(options.options)) append(options.options, arch_flags_of_list(kPlainArchs));
   ProgramOptions for_nvcc = options;
   for_nvcc.compiler = Compiler::nvcc;
+  append(for_nvcc.options, split_flags(spec.platform.cflags));
   for (const fs::path& dir : spec.platform.include_dirs) append(for_nvcc.options, {"-isystem", dir});
   const Program program = Program::from_file(path, options);
   for_nvcc.name = program.name();
@@ -210,6 +110,10 @@ std::vector<ExtensionFile> Extension::files() const {
     if (!file.reason.empty()) file.route = Route::nvcc;
   }
   return files;
+}
+
+HostHeaders Extension::host_headers() const {
+  return state_->files.empty() ? HostHeaders() : state_->files.front().description.headers;
 }
 
 std::vector<Kernel> Extension::kernels() const {

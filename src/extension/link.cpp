@@ -12,6 +12,7 @@
 #include <cstring>
 
 #include "extension/elf.hpp"
+#include "extension/light/light_link.hpp"
 #include "extension/view_source.hpp"
 #include "util/digest.hpp"
 #include "util/embedded.hpp"
@@ -51,6 +52,7 @@ Words link_flags(const Tools& tools) {
     }
   }
   for (const std::string& library : spec.platform.libraries) flags.push_back("-l" + library);
+  if (tools.headers().are_light) flags.emplace_back("-ltorch_python");
   if (spec.with_cuda) flags.emplace_back("-lcudart");
   return flags;
 }
@@ -98,6 +100,7 @@ class Link {
       append(command, {compile_table(), "-ldl"});
       append(command, wrap_flags());
     }
+    if (tools_.headers().are_light) append(command, light_link_flags(dir()));
     fs::create_directory(dir() / "lib");
     link_unversioned_names(tools_.cuda(), dir() / "lib");
     append(command, link_flags(tools_));
@@ -173,7 +176,7 @@ class Link {
   // With `--trace`, the linker prints each file that it reads among its messages.
   [[nodiscard]] StoredLibrary link(const Words& command) const {
     const fs::path& working_dir = tools_.spec().working_dir;
-    const CommandResult result = tools_.run(command, "its library", dir());
+    const CommandResult result = tools_.run(command, "its library", dir(), {"LC_ALL=C"});
     std::set<std::string> inputs;
     std::string messages;
     for (const std::string_view line : split(result.log, "\n")) {
@@ -188,10 +191,13 @@ class Link {
         inputs.insert(real);
       }
     }
+    if (!result.error.empty() && tools_.headers().are_light) require_own_link_error(messages);
     if (!result.error.empty())
       throw CompileError(fmt::format("Error building extension '{}': cannot link it", tools_.spec().name),
                          std::string(trim(messages)));
-    return {.bytes = read_output(dir() / "out"), .inputs = stamps_of(inputs, working_dir)};
+    StoredLibrary library{.bytes = read_output(dir() / "out"), .inputs = stamps_of(inputs, working_dir)};
+    if (tools_.headers().are_light) require_light_throughout(library.bytes, inputs, working_dir);
+    return library;
   }
 
   const Tools& tools_;
@@ -208,6 +214,7 @@ std::string link_key(const Tools& tools, const std::vector<FileObject>& files) {
   append(command, link_flags(tools));
   Words objects;
   for (const FileObject& file : files) objects.push_back(file.record.object_key);
+  objects.push_back(tools.headers().reason);
   const auto& dlink_flags = tools.spec().dlink_flags;
   return digest(encode(tools.key_of(command), objects, dlink_flags.has_value(), dlink_flags.value_or(Words())));
 }

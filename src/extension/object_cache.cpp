@@ -35,13 +35,22 @@ std::optional<FileObject> match(FileRecord record, const fs::path& working_dir) 
 
 }  // namespace
 
+std::string ObjectCache::key_of(std::size_t index, const std::string& nvcc_reason) const {
+  return digest(encode(compile_key(tools_, index), nvcc_reason));
+}
+
+bool ObjectCache::has_record(std::size_t index) const {
+  return find(index, key_of(index, ""), Need::record).has_value();
+}
+
 FileObject ObjectCache::find_or_compile(std::size_t index, const std::string& nvcc_reason, Need need) const {
-  const std::string key = digest(encode(compile_key(tools_, index), nvcc_reason));
+  const std::string key = key_of(index, nvcc_reason);
   const std::string subject = fmt::format("the host code of {}", tools_.spec().sources.at(index).native());
   std::optional<FileObject> file;
   tools_.cache().find_or_build(
       key, subject, [&] { return (file = find(index, key, need)).has_value(); },
       [&] { file = compile(index, key, nvcc_reason); });
+  file->record.description.headers = tools_.headers();  // NOLINT(bugprone-unchecked-optional-access)
   return std::move(*file);  // NOLINT(bugprone-unchecked-optional-access): one of the two has set it.
 }
 

@@ -60,7 +60,11 @@ class ObjectCache {
   /// With an `nvcc_reason`, a CUDA source takes that route whatever it holds.
   FileObject find_or_compile(std::size_t index, const std::string& nvcc_reason, Need need) const;
 
+  /// Whether `find_or_compile` would compile nothing for this source, given no reason for nvcc.
+  [[nodiscard]] bool has_record(std::size_t index) const;
+
  private:
+  [[nodiscard]] std::string key_of(std::size_t index, const std::string& nvcc_reason) const;
   [[nodiscard]] std::optional<FileObject> find(std::size_t index, const std::string& key, Need need) const;
   [[nodiscard]] FileObject compile(std::size_t index, const std::string& key, const std::string& nvcc_reason) const;
   [[nodiscard]] bool folders_hold(const std::string& key) const;

@@ -24,6 +24,9 @@ constexpr const char* kLibraryReset = "_ZN5torch7Library5resetEv";
 constexpr std::string_view kClassConstructor = "_ZN5torch6detail10class_baseC";
 constexpr std::string_view kStableConstructor = "aoti_torch_library_init_";
 
+// A library with light headers takes back its own operators.
+constexpr const char* kOwnWithdrawal = "cukiln_withdraw_operators";
+
 bool is_registering_block(const ElfSymbol& symbol) {
   if (!symbol.is_variable || !contains(symbol.name, "TORCH_LIBRARY_")) return false;
   const std::string name = demangle(std::string(symbol.name));
@@ -77,13 +80,16 @@ std::string Extension::library_for_reload(std::size_t count) const {
 
 // A stripped library still has the names of the functions that it calls.
 bool Extension::registers_operators() const {
-  return contains(state_->library, kLibraryConstructor) || contains(state_->library, kStableConstructor);
+  const std::string& library = state_->library;
+  return contains(library, kLibraryConstructor) || contains(library, kStableConstructor) ||
+         contains(library, kOwnWithdrawal);
 }
 
 bool Extension::withdraw_operators() const {
   const std::string& library = state_->library;
   if (state_->handle == nullptr || contains(library, kClassConstructor) || contains(library, kStableConstructor))
     return false;
+  if (void* const withdraw = ::dlsym(state_->handle, kOwnWithdrawal)) return reinterpret_cast<bool (*)()>(withdraw)();
   std::vector<ElfSymbol> blocks = read_symbols(library);
   std::erase_if(blocks, std::not_fn(is_registering_block));
   const auto reset = reinterpret_cast<void (*)(void*)>(::dlsym(state_->handle, kLibraryReset));

@@ -92,7 +92,10 @@ ExtensionSpec with_absolute_paths(ExtensionSpec spec) {
 
 }  // namespace
 
-Tools::Tools(ExtensionSpec spec) : spec_(with_absolute_paths(std::move(spec))), job_(Priority::autotuning, spec_.jobs) {
+Tools::Tools(ExtensionSpec spec, HostHeaders headers)
+    : spec_(with_absolute_paths(std::move(spec))),
+      headers_(std::move(headers)),
+      job_(Priority::autotuning, spec_.jobs) {
   if (spec_.with_cuda) cuda_ = find_cuda_install(cache_.settings(), spec_.platform.cuda_version);
 }
 
@@ -114,7 +117,7 @@ Words Tools::compiler(const std::string& chosen) const {
 }
 
 Words Tools::include_flags() const {
-  Words flags;
+  Words flags = split_flags(spec_.platform.cflags);
   for (const fs::path& dir : spec_.include_dirs) append(flags, {"-I", dir});
   for (const fs::path& dir : spec_.platform.include_dirs) append(flags, {"-isystem", dir});
   return flags;
@@ -137,7 +140,7 @@ std::string Tools::key_of(const Words& command) const {
     if (word.starts_with('@'))
       parts.push_back(read_file(spec_.working_dir / word.substr(1), limits::kSourceBytes).value_or(""));
   }
-  return digest(encode(build_revision(), cuda_.version, parts));
+  return digest(encode(build_revision(), cuda_.version, headers_.are_light, parts));
 }
 
 CommandResult Tools::run(const Words& command, const std::string& subject, const fs::path& scratch,

@@ -26,10 +26,11 @@ struct SearchList {
 /// Any thread may use it.
 class Tools {
  public:
-  explicit Tools(ExtensionSpec spec);
+  Tools(ExtensionSpec spec, HostHeaders headers);
 
   /// With absolute paths.
   [[nodiscard]] const ExtensionSpec& spec() const { return spec_; }
+  [[nodiscard]] const HostHeaders& headers() const { return headers_; }
   [[nodiscard]] const HostCache& cache() const { return cache_; }
   [[nodiscard]] const BuildJob& job() const { return job_; }
   /// Empty for a spec without CUDA.
@@ -39,7 +40,7 @@ class Tools {
   /// is a `ToolchainError`.
   [[nodiscard]] Words compiler(const std::string& chosen = {}) const;
 
-  /// The flags for the user's and the platform's headers, and those for CUDA's.
+  /// The flags for the user's headers and for the platform, and those for CUDA's headers.
   [[nodiscard]] Words include_flags() const;
   [[nodiscard]] Words cuda_include_flags() const;
 
@@ -60,6 +61,7 @@ class Tools {
 
  private:
   ExtensionSpec spec_;
+  HostHeaders headers_;
   HostCache cache_;
   BuildJob job_;
   CudaInstall cuda_;

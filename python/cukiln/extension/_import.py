@@ -140,16 +140,25 @@ class FileRoute(NamedTuple):
 class Explanation(list[FileRoute]):
     """The routes of an extension's sources, which print as a line each."""
 
+    #: The headers of its host code, which are "light" or "real", and why it needs the real ones. A wheel's library
+    #: with no CUDA keeps no record of its sources, and then both are empty.
+    headers: str
+    reason: str
+
     def __str__(self) -> str:
         def line(file: FileRoute) -> str:
             kernels = f", {len(file.kernels)} kernel{'s' * (len(file.kernels) != 1)}" if file.route == "lazy" else ""
             return f"{os.path.basename(file.path)}: {file.route}{kernels}{file.reason and ', since ' + file.reason}"
 
-        return "\n".join(line(file) for file in self)
+        headers = [f"torch's real headers, since {self.reason}"] if self.reason else []
+        return "\n".join([*map(line, self), *headers])
 
     __repr__ = __str__
 
 
 def explain(extension: ModuleType | str | os.PathLike[str]) -> Explanation:
     """Each source's route, and the reason for a slow one. It takes a module, a library's path or a name."""
-    return Explanation(FileRoute(*file) for file in extension_of(extension).files())
+    built = extension_of(extension)
+    explanation = Explanation(FileRoute(*file) for file in built.files())
+    explanation.headers, explanation.reason = built.host_headers() if explanation else ("", "")
+    return explanation

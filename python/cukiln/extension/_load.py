@@ -23,6 +23,7 @@ def torch_platform() -> dict[str, Any]:
     import torch
 
     root = os.path.dirname(torch.__file__)
+    schemas = os.path.join(os.path.dirname(root), "torchgen", "packaged", "ATen", "native", "native_functions.yaml")
     major, minor = (torch.version.cuda or "0.0").split(".")[:2]
     return {
         "include_dirs": [
@@ -34,6 +35,9 @@ def torch_platform() -> dict[str, Any]:
         "libraries": [],
         "cuda_version": int(major) * 1000 + int(minor) * 10,
         "versions": {"torch": str(torch.__version__), "Python": f"{sys.implementation.cache_tag}{sys.abiflags}"},
+        "cflags": abi_flags(),
+        # The light headers need Python's limited API, which a build with no GIL lacks.
+        "operator_schemas": "" if "t" in sys.abiflags else schemas,
     }
 
 
@@ -95,8 +99,8 @@ def load_fields(
         "name": name,
         "sources": [os.path.abspath(path) for path in sources],
         "include_dirs": [os.path.abspath(os.fspath(path).strip()) for path in extra_include_paths or ()],
-        "cflags": [*abi_flags(), *(extra_cflags or ())],
-        "cuda_cflags": [*host_compiler, *abi_flags(), *(extra_cuda_cflags or ())],
+        "cflags": extra_cflags,
+        "cuda_cflags": [*host_compiler, *(extra_cuda_cflags or ())],
         "ldflags": extra_ldflags,
         "platform": torch_platform(),
         "with_cuda": any(path.endswith((".cu", ".cuh")) for path in sources) if with_cuda is None else bool(with_cuda),
