@@ -1,90 +1,127 @@
 """One extension through `cukiln.extension.load` and through torch's: a cold build, an edit, a warm load and a call.
 
 Each time is taken in a new process, from after torch has been imported and CUDA started, to the extension's first result.
+The builders' cold builds run side by side, which needs 8 cores. All else runs alone.
 """
 
+import concurrent.futures
+import dataclasses
 import json
 import statistics
 import tempfile
 from pathlib import Path
 
-from common import run_python
+from common import HERE, run_python
 
 BINDING = """
-#include <torch/extension.h>
-
-torch::Tensor scale(const torch::Tensor& x);
+at::Tensor scale(const at::Tensor& x);
 
 PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("scale", &scale); }
+TORCH_LIBRARY(scale, m) { m.def("scale(Tensor x) -> Tensor"); }
+TORCH_LIBRARY_IMPL(scale, CUDA, m) { m.impl("scale", &scale); }
 """
 KERNEL = """
-#include <ATen/cuda/CUDAContext.h>
-#include <torch/types.h>
-
 template <class T>
 __global__ void scale_kernel(const T* x, T* y, int n) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < n) y[i] = x[i] * T(FACTOR);
 }
 
-torch::Tensor scale(const torch::Tensor& x) {
-  torch::Tensor y = torch::empty_like(x);
+at::Tensor scale(const at::Tensor& x) {
+  at::Tensor y = at::empty_like(x);
   const int n = x.numel();
   AT_DISPATCH_FLOATING_TYPES_AND_HALF(x.scalar_type(), "scale", [&] {
-    scale_kernel<<<(n + 255) / 256, 256, 0, at::cuda::getCurrentCUDAStream()>>>(x.data_ptr<scalar_t>(),
-                                                                                y.data_ptr<scalar_t>(), n);
+    scale_kernel<<<(n + 255) / 256, 256, 0, c10::cuda::getCurrentCUDAStream()>>>(x.data_ptr<scalar_t>(),
+                                                                                 y.data_ptr<scalar_t>(), n);
   });
   return y;
 }
 """
+#: For the binding and for the kernel. The fewest are what a user of `no_implicit_headers` would write.
+USUAL_HEADERS = ("torch/extension.h", "torch/types.h ATen/cuda/CUDAContext.h")
+FEWEST_HEADERS = (
+    "torch/csrc/utils/pybind.h torch/library.h",
+    "ATen/Dispatch.h ATen/core/Tensor.h ATen/ops/empty_like.h c10/cuda/CUDAStream.h",
+)
 PROCESS = """
-import json, time, timeit, torch
+import json, sys, time, timeit, torch
+sys.path.insert(0, "{here}")
+from cpu_time import cpu_seconds
 
 x = torch.ones(1024, device="cuda")
-torch.cuda.synchronize()
-start = time.perf_counter()
-from {builder} import load
+x.cpu()
+cpu_start, start = cpu_seconds(), time.perf_counter()
+from {module} import load
 
 module = load("scale", ["{folder}/binding.cpp", "{folder}/kernel.cu"], extra_cflags=["-O2"], extra_cuda_cflags=["-O2"])
 assert module.scale(x).cpu()[0] == {factor}
-first = time.perf_counter() - start
-call = min(timeit.repeat(lambda: module.scale(x), torch.cuda.synchronize, number=200, repeat=50)) / 200
-print(json.dumps([first, call]))
+times = dict(first=time.perf_counter() - start, cpu=cpu_seconds() - cpu_start)
+for name, function in [("call", module.scale), ("operator", torch.ops.scale.scale.default)]:
+    times[name] = min(timeit.repeat(lambda: function(x), torch.cuda.synchronize, number=200, repeat=50)) / 200
+print(json.dumps(times))
 """
 WARM_RUNS = 3
 
 
-def times_of(builder):
-    with tempfile.TemporaryDirectory() as folder:
+@dataclasses.dataclass
+class Builder:
+    module: str
+    headers: tuple[str, str] = USUAL_HEADERS
+    setting: str = ""
+    folder: Path = Path()
+    factor: int = 1
 
-        def first_result_and_call(factor):
-            code = PROCESS.format(builder=builder, folder=folder, factor=factor)
-            output = run_python(code, CUKILN_CACHE_DIR=f"{folder}/cache", TORCH_EXTENSIONS_DIR=f"{folder}/torch")
-            return json.loads(output.splitlines()[-1])
+    def write(self, name, headers, text):
+        path = self.folder / name
+        text = "".join(f"#include <{header}>\n" for header in headers.split()) + text
+        # torch's builder goes by the time of a file.
+        if not path.exists() or path.read_text() != text:
+            path.write_text(text)
 
-        def after_writing_kernel(factor):
-            Path(folder, "kernel.cu").write_text(KERNEL.replace("FACTOR", str(factor)))
-            return first_result_and_call(factor)[0]
+    def times(self):
+        code = PROCESS.format(here=HERE, module=self.module, folder=self.folder, factor=self.factor)
+        folders = {"CUKILN_CACHE_DIR": self.folder / "cache", "TORCH_EXTENSIONS_DIR": self.folder / "torch"}
+        return json.loads(run_python(code, CUKILN_HOST_HEADERS=self.setting, **folders).splitlines()[-1])
 
-        Path(folder, "binding.cpp").write_text(BINDING)
-        cold, edited = after_writing_kernel(2), after_writing_kernel(3)
-        loads, calls = zip(*(first_result_and_call(3) for _ in range(WARM_RUNS)), strict=True)
-    return {
-        "A cold build, s": cold,
-        "An edit inside the kernel, s": edited,
-        "A warm load, ms": 1e3 * statistics.median(loads),
-        "A call, µs": 1e6 * statistics.median(calls),
-    }
+    def times_after_edit(self):
+        self.factor += 1
+        self.write("binding.cpp", self.headers[0], BINDING)
+        self.write("kernel.cu", self.headers[1], KERNEL.replace("FACTOR", str(self.factor)))
+        return self.times()
+
+
+BUILDERS = {
+    "cukiln": Builder("cukiln.extension"),
+    "cukiln, real headers": Builder("cukiln.extension", setting="real"),
+    "`cpp_extension.load`": Builder("torch.utils.cpp_extension"),
+    "the same, fewest headers": Builder("torch.utils.cpp_extension", FEWEST_HEADERS),
+}
 
 
 def measure():
-    ours, torchs = times_of("cukiln.extension"), times_of("torch.utils.cpp_extension")
+    with tempfile.TemporaryDirectory() as root, concurrent.futures.ThreadPoolExecutor(len(BUILDERS)) as pool:
+        builders = list(BUILDERS.values())
+        for builder in builders:
+            builder.folder = Path(tempfile.mkdtemp(dir=root))
+        cold, edited = (list(pool.map(Builder.times_after_edit, builders)) for _ in range(2))
+        warm = list(zip(*([builder.times() for builder in builders] for _ in range(WARM_RUNS)), strict=True))
+
+    def medians(key, scale):
+        return [scale * statistics.median(run[key] for run in runs) for runs in warm]
+
+    measures = {
+        "A cold build, s": [times["first"] for times in cold],
+        "The same, CPU s": [times["cpu"] for times in cold],
+        "An edit inside the kernel, s": [times["first"] for times in edited],
+        "A warm load, ms": medians("first", 1e3),
+        "A call, µs": medians("call", 1e6),
+        "A call through `torch.ops`, µs": medians("operator", 1e6),
+    }
     return [
         {
             "to the result": name,
-            "cukiln": ours[name],
-            "`cpp_extension.load`": torchs[name],
-            "ratio": torchs[name] / ours[name],
+            **dict(zip(BUILDERS, values, strict=True)),
+            "torch's over cukiln's": values[2] / values[0],
         }
-        for name in ours
+        for name, values in measures.items()
     ]

@@ -8,11 +8,13 @@ With `--builder torch` it does the same through torch, and the next run compares
 import argparse
 import concurrent.futures
 import contextlib
+import functools
 import hashlib
 import importlib.util
 import json
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -20,6 +22,7 @@ import threading
 import time
 from pathlib import Path
 
+from cpu_time import cpu_seconds
 from extension_cases import CASES
 from sources import FOLDER, fetch_whole
 
@@ -29,6 +32,24 @@ REQUIREMENTS = FOLDER / "extension-requirements"
 HAS_GPU = Path("/dev/nvidiactl").exists()
 
 
+class BuildClock:
+    """Adds up the time inside `load`, and so leaves out the import of the package around them."""
+
+    def __init__(self):
+        from torch.utils import cpp_extension
+
+        self.seconds = self.cpu_seconds = 0.0
+        cpp_extension._jit_compile = functools.partial(self.timed, cpp_extension._jit_compile)
+
+    def timed(self, build, *args, **kwargs):
+        cpu_start, start = cpu_seconds(), time.perf_counter()
+        try:
+            return build(*args, **kwargs)
+        finally:
+            self.seconds += time.perf_counter() - start
+            self.cpu_seconds += cpu_seconds() - cpu_start
+
+
 def run_case(name, builder):
     """In the process of one case. It prints each fact as soon as it is known, in case the process dies."""
     import torch
@@ -36,28 +57,34 @@ def run_case(name, builder):
     def report(**facts):
         print("\nFACTS", json.dumps(facts), flush=True)
 
+    clock = BuildClock()
+    if HAS_GPU:
+        torch.ones(2, device="cuda", requires_grad=True).half().sum().backward()
     torch.manual_seed(0)
-    start = time.perf_counter()
     steps = CASES[name].run()
     loaded = next(steps)
-    report(imports=True, import_seconds=time.perf_counter() - start)
+    report(imports=True, load_seconds=clock.seconds, load_cpu_seconds=clock.cpu_seconds)
     modules = loaded if isinstance(loaded, list) else [loaded]
     if builder == "cukiln":
         import cukiln.extension
 
-        files = [file for module in modules for file in cukiln.extension.explain(module)]
+        explanations = [cukiln.extension.explain(module) for module in modules]
+        report(real_headers=[one.reason for one in explanations if one.headers == "real"])
+        files = [file for one in explanations for file in one]
         report(lazy=sum(file.route == "lazy" for file in files))
         report(by_nvcc=[f"{Path(file.path).name}: {file.reason}" for file in files if file.route == "nvcc"])
-    start = time.perf_counter()
     if HAS_GPU:
+        cpu_start, start = cpu_seconds(), time.perf_counter()
+        first = next(steps).cpu()
+        report(first_seconds=time.perf_counter() - start, first_cpu_seconds=cpu_seconds() - cpu_start)
         digest = hashlib.sha256()
-        for tensor in steps:
+        for tensor in [first, *steps]:
             digest.update(tensor.detach().cpu().contiguous().flatten().view(torch.uint8).numpy().tobytes())
         report(digest=digest.hexdigest())
     elif builder == "cukiln":
         for module in modules:
             cukiln.precompile(module, archs="sm_90")
-    report(works=True, kernel_seconds=time.perf_counter() - start)
+    report(works=True)
 
 
 class Trial:
@@ -97,7 +124,7 @@ class Trial:
         start = time.perf_counter()
         flags = ["--no-build-isolation", "--no-deps", "--no-index", "--no-compile", "--verbose", "--target", self.site]
         status, _ = self.python("-m", "pip", "install", *flags, self.tree / self.case.setup)
-        self.facts["install_seconds"] = time.perf_counter() - start
+        self.facts |= {"install_seconds": time.perf_counter() - start, "install_cpu_seconds": self.facts["cpu_seconds"]}
         # What is installed must work without its sources.
         for source in [*self.tree.rglob("*.cu"), *self.tree.rglob("*.cuh"), *self.tree.rglob("*.h")]:
             source.unlink()
@@ -137,20 +164,38 @@ def outcome_of(facts):
     return "its kernels FAIL" if facts.get("imports") else "FAILS to build or import"
 
 
-def build_seconds(facts):
-    return facts.get("install_seconds", 0.0) + facts.get("import_seconds", 0.0)
+def first_result(facts, kind="seconds"):
+    """From the start of the build, which for a setup.py is that of pip. With no GPU, it ends with the build."""
+    return sum(facts.get(f"{stage}_{kind}", 0.0) for stage in ("install", "load", "first"))
 
 
 def row_of(name, facts):
     lazy, by_nvcc = facts.get("lazy", 0), facts.get("by_nvcc", [])
-    row = {"extension": name, "outcome": outcome_of(facts), "lazy .cu files": f"{lazy} of {lazy + len(by_nvcc)}"}
-    row |= {"build s": build_seconds(facts), "kernels s": facts.get("kernel_seconds", 0.0)}
+    row = {"extension": name, "by": "`load`" if CASES[name].setup is None else "pip", "outcome": outcome_of(facts)}
+    row["lazy .cu files"] = f"{lazy} of {lazy + len(by_nvcc)}"
+    row["headers"] = "" if "real_headers" not in facts else "real" if facts["real_headers"] else "light"
+    row["first result s"] = first_result(facts)
     if (path := RESULTS / f"{name}.torch.json").exists():
         torchs = json.loads(path.read_text())
-        row["torch's build s"] = build_seconds(torchs) if torchs.get("imports") else "fails"
         if "digest" in facts and "digest" in torchs:
+            row["times sooner"] = first_result(torchs) / first_result(facts)
+            row["in CPU s"] = first_result(torchs, "cpu_seconds") / first_result(facts, "cpu_seconds")
             row["bits"] = "same" if facts["digest"] == torchs["digest"] else "DIFFER"
     return row | ({"its tests": facts["tests"]} if "tests" in facts else {})
+
+
+def total_of(results, rows):
+    lazy = sum(facts.get("lazy", 0) for facts in results)
+    by_nvcc = sum(len(facts.get("by_nvcc", [])) for facts in results)
+    total = {
+        "extension": "all, with medians of the light ones by `load`",
+        "outcome": f"{sum(row['outcome'] == 'works' for row in rows)} of {len(rows)}",
+        "lazy .cu files": f"{lazy} of {lazy + by_nvcc}",
+        "headers": f"{sum(row['headers'] == 'light' for row in rows)} light",
+    }
+    compared = [row for row in rows if "bits" in row and (row["headers"], row["by"]) == ("light", "`load`")]
+    columns = ["first result s", "times sooner", "in CPU s"] if compared else []
+    return total | {column: statistics.median(row[column] for row in compared) for column in columns}
 
 
 class Cores:
@@ -191,20 +236,20 @@ def measure(names=tuple(CASES), builder="cukiln", jobs=None):
         with cores.take(-(-CASES[name].files // 2)) as count, tempfile.TemporaryDirectory() as folder:
             facts = Trial(name, builder, Path(folder), count).run()
         cells = [f"{value:.1f}" if isinstance(value, float) else value for value in row_of(name, facts).values()]
-        print(*cells, f"{facts['cpu_seconds']:.0f} CPU s", *facts.get("by_nvcc", []), sep=" | ", flush=True)
+        print(
+            *cells,
+            f"{facts['cpu_seconds']:.0f} CPU s",
+            *facts.get("by_nvcc", []),
+            *facts.get("real_headers", []),
+            sep=" | ",
+            flush=True,
+        )
         return facts
 
     with concurrent.futures.ThreadPoolExecutor(cores.count) as pool:
         results = dict(zip(names, pool.map(attempt, names), strict=True))
-    lazy = sum(facts.get("lazy", 0) for facts in results.values())
-    by_nvcc = sum(len(facts.get("by_nvcc", [])) for facts in results.values())
-    working = sum(bool(facts.get("works")) for facts in results.values())
-    total = {
-        "extension": "all",
-        "outcome": f"{working} of {len(names)}",
-        "lazy .cu files": f"{lazy} of {lazy + by_nvcc}",
-    }
-    return [*(row_of(name, facts) for name, facts in results.items()), total]
+    rows = [row_of(name, facts) for name, facts in results.items()]
+    return [*rows, total_of(results.values(), rows)]
 
 
 def main():

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from common import COMMAND, HERE, run, table
 
-FROM_PYPI = ["reuse", "restart", "cubins", "identity", "corpus", "extension_corpus"]
+FROM_PYPI = ["reuse", "restart", "cubins", "identity", "corpus", "extension_corpus", "layer_norm"]
 NAMES = ["launch", "start", "stores", "warm", "growth", "extension", "kernel_file", "stylegan", "norm", "serving"]
 
 
