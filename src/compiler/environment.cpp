@@ -41,7 +41,7 @@ constexpr auto kGnuPreprocessorWords = std::to_array<std::string_view>({"__COUNT
 // NVRTC would take these in a source as it is written, but not with the meaning that they have under nvcc.
 constexpr auto kWordsForDeviceView = std::to_array<std::string_view>(
     {"__COUNTER__", "__VA_OPT__", "push_macro", "no_unique_address", "__no_unique_address__", "gnu", "__gnu__",
-     "vector_size", "__vector_size__", "cleanup", "__cleanup__", "ms_struct"});
+     "vector_size", "__vector_size__", "cleanup", "__cleanup__", "ms_struct", "__BASE_FILE__", "__INCLUDE_LEVEL__"});
 
 // These may have such a meaning, depending on where they stand.
 constexpr auto kLayoutWords =

@@ -29,6 +29,10 @@ constexpr std::uint32_t kFirstWithPch = 12080;
 // It lies in the source's folder, so that its includes are found as the source's are.
 constexpr std::string_view kHeadPath = "/<source>/__cukiln_head.cuh";
 
+// The symbols of statics hold the name of the compiled file, and some are made as the head is parsed. So that name is
+// the same for all programs. Messages and line info follow the `#line`s, and still have the real one.
+constexpr std::string_view kWholePath = "/<source>/__cukiln.cu";
+
 constexpr std::string_view kFirstDefinitionPath = "/<cukiln>/first_definition.cuh";
 
 // NVRTC takes the CRC-32 of the first name that it sees defined, and after a PCH that is the first name in the tail.
@@ -90,6 +94,7 @@ class SplitCompile {
                    {fmt::format("{}{}", kPreInclude, kFirstDefinitionPath), std::string(kNoPchWarnings)});
     // The seed would matter only if nothing were defined.
     std::erase_if(options, [](const std::string& flag) { return flag.starts_with("--frandom-seed"); });
+    job_.input.path = kWholePath;
     job_.input.source = {};
     key_ = work_key(compilation, "parsed headers", compilation.worker().pch_layout(), options, job_.input.folders,
                     split_.head_key);

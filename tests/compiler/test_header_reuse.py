@@ -70,6 +70,10 @@ STATE = {
         "static __device__ __noinline__ int next() { return count++; }\n__global__ void tagged(Tag) { next(); }\n",
         "template <int N> __global__ void k(int* out) { *out = next() + N; }\n",
     ),
+    "statics in static functions": (
+        "static __device__ int next() { static int calls; return ++calls; }\n",
+        "template <int N> __global__ void k(int* out) { *out = next() + N; }\n",
+    ),
     "variables and strings": (
         "__constant__ int table[2] = {1, 2};\n__managed__ int managed;\nextern __shared__ int shared[];\n"
         'inline __device__ void say() { static int calls; __shared__ int own; printf("a %d %s", calls++ + own, __func__); }\n'
@@ -114,6 +118,14 @@ def test_reuse_changes_no_binary_warning_or_error(project, state, flags):
     assert reused == [False, True]
     assert results[1:] == without_reuse((second, "k<2>", {"options": flags}))
     assert (results[1][0] == "failed") == (state == "errors")
+
+
+def test_a_header_sees_the_source_that_includes_it(project):
+    header = "constexpr int kLevel = __INCLUDE_LEVEL__, kLast = __BASE_FILE__[sizeof(__BASE_FILE__) - 5];\n"
+    write(project.with_name("place.cuh"), COSTLY + header)
+    text = "#include \"place.cuh\"\n__global__ void k() {{ static_assert(kLevel == 1 && kLast == '{}'); }}\n"
+    cases = [(write(project.with_name(f"{name}.cu"), text.format(name)), "k") for name in "ab"]
+    assert "failed" not in [result[0] for result in compile_all(*cases)[0]]
 
 
 def test_a_source_keeps_its_meaning_wherever_its_includes_end(project):
