@@ -82,7 +82,7 @@ def soak(folder, processes, seconds):
     for number, header in enumerate(HEADERS):
         edit(folder, header, 1000 + number * 10**6)
     os.environ.update(
-        CUKILN_CACHE_DIR=str(folder / "cache"), CUKILN_MAX_ENTRIES="12", CUKILN_MAX_SIZE="12M", CUKILN_LOG="1"
+        CUKILN_CACHE_DIR=str(folder / "cache"), CUKILN_MAX_ENTRIES="12", CUKILN_MAX_SIZE="24M", CUKILN_LOG="1"
     )
     counts = collections.Counter()
     selector = selectors.DefaultSelector()
