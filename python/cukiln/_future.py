@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import concurrent.futures
 import contextlib
+import os
 from collections.abc import Generator
 from typing import Any
 
@@ -20,6 +21,7 @@ class CompileFuture(concurrent.futures.Future[Binary]):
     def __init__(self, work: BackgroundCompile) -> None:
         super().__init__()
         self._work = work
+        self._process = os.getpid()
         self._first_to_report_cancel = iter([True])
         work.on_done(self._take_outcome)
 
@@ -44,6 +46,9 @@ class CompileFuture(concurrent.futures.Future[Binary]):
     def __await__(self) -> Generator[Any, None, Binary]:
         import asyncio
 
+        # In a `fork` child, it starts only once it has been waited for.
+        if self._process != os.getpid():
+            self._wait(1e-6)
         return asyncio.wrap_future(self).__await__()
 
     def _wait(self, timeout: float | None) -> None:

@@ -6,7 +6,8 @@
 //   task that is compiling, it waits on that compile's lock.
 // - A task whose futures are all cancelled stops, but not while another thread waits on its compile.
 // - In a `fork` child, every task is parked: it is in no list, and runs only once one of its futures is waited for.
-// - `exit` cancels all tasks, so that no worker, lock file or thread is left behind.
+// - `exit` cancels all tasks, so that no worker, lock file or thread is left behind. A task that one of their callbacks
+//   then makes is parked.
 //
 // One lock guards the list, every task and every future. No callback runs under it, and no task is destroyed under it,
 // since a task may hold the last reference to one of the application's stores.
@@ -53,6 +54,8 @@ namespace {
 
 // A compile stops within `kPollInterval`, unless its thread is in a callback or a store of the application's.
 constexpr std::chrono::seconds kLongestStop{2};
+
+thread_local bool is_cancelling_all = false;
 
 struct Task {
   enum class Stage : std::uint8_t { parked, listed, running, ended };
@@ -273,7 +276,7 @@ CompileFuture resolve_in_background(RecipePtr recipe, const Destination& destina
     const auto tasks = lock_process_wide<Tasks>();
     future->task = tasks->by_key.try_emplace(new_task->key, new_task).first->second;
     future->task->futures.push_back(future);
-    if (future->task->stage == Task::Stage::parked) tasks->add_at_back(future->task);
+    if (future->task->stage == Task::Stage::parked && !is_cancelling_all) tasks->add_at_back(future->task);
   }
   start_thread_if_needed();
   return CompileFuture(future);
@@ -372,7 +375,9 @@ void cancel_background_compiles() {
     while (!tasks->listed.empty()) tasks->leave_list(TaskPtr(tasks->listed.front()), Task::Stage::parked);
     for (const auto& item : tasks->by_key) std::ranges::copy(item.second->futures, std::back_inserter(futures));
   }
+  const bool was_cancelling_all = std::exchange(is_cancelling_all, true);
   for (const FuturePtr& future : futures) CompileFuture(future).cancel();
+  is_cancelling_all = was_cancelling_all;
   auto tasks = lock_process_wide<Tasks>();
   tasks->changed.wait_for(tasks, kLongestStop, [&] { return tasks->threads == 0; });
 }

@@ -197,6 +197,32 @@ def test_a_fork_child_compiles_only_what_it_waits_for():
     assert python(code).stdout == "compiled False\n0 disk True\n"
 
 
+def test_a_fork_child_can_await_what_its_parent_began():
+    code = f"""
+        import asyncio
+        endless = cukiln.Program.from_file("endless.cu")
+        blockers = [endless.kernel("k", n).compile_async("{ARCH}") for n in range({CORES})]
+        future = cukiln.Program({TEMPLATE!r}).kernel("k", 1).compile_async("{ARCH}")
+        if os.fork() == 0:
+            print(asyncio.run(asyncio.wait_for(future, 60)).origin)
+            sys.exit()
+        os.wait()
+    """
+    assert python(code).stdout == "compiled\n"
+
+
+def test_a_compile_that_a_callback_asks_for_at_exit_does_not_start():
+    code = f"""
+        import atexit
+        later = []
+        atexit.register(lambda: print(len(later), later[0].done(), later[0].running()))
+        future = cukiln.Program.from_file("endless.cu").kernel("k", 1).compile_async("{ARCH}")
+        quick = cukiln.Program({TEMPLATE!r}).kernel("k", 1)
+        future.add_done_callback(lambda _: later.append(quick.compile_async("{ARCH}")))
+    """
+    assert python(code).stdout == "1 False False\n"
+
+
 def runs_in(capfd):
     return capfd.readouterr().err.count("NVRTC ran")
 
