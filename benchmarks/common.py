@@ -1,5 +1,6 @@
 """What the benchmarks share."""
 
+import concurrent.futures
 import os
 import statistics
 import subprocess
@@ -38,6 +39,12 @@ def interleaved_medians(measures, rounds):
         for name in names[turn % len(names) :] + names[: turn % len(names)]:
             samples[name].append(measures[name]())
     return {name: statistics.median(values) for name, values in samples.items()}
+
+
+def in_parallel(function, items, cores_for_each=1):
+    """The results of `function` for each item, of which as many run at once as the machine has cores for."""
+    with concurrent.futures.ThreadPoolExecutor(max(1, len(os.sched_getaffinity(0)) // cores_for_each)) as pool:
+        return list(pool.map(function, items))
 
 
 def table(rows):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import cukiln
 import reuse
-from common import HERE, run, table
+from common import HERE, in_parallel, run, table
 
 CASES = {
     "saxpy": lambda folder: reuse.Case(HERE.parent / "examples" / "saxpy.cu", "saxpy<float>"),
@@ -22,15 +22,12 @@ CASES = {
 }
 
 
-def for_each_case(measure_case, only):
-    """Calls `measure_case(case, kernel, folder)` for the cases whose names match, and returns the rows."""
-
-    def measure_one(name):
-        with tempfile.TemporaryDirectory() as folder:
-            case = CASES[name](Path(folder))
-            return {"kernel": name, **measure_case(case, case.kernel.format(reuse.SIZES[0]), Path(folder))}
-
-    return [measure_one(name) for name in CASES if re.search(only, name)]
+def cases_in(scratch, only):
+    """For each case whose name matches: that name, the case, its kernel, and its folder in `scratch`."""
+    for name in filter(re.compile(only).search, CASES):
+        folder = Path(tempfile.mkdtemp(dir=scratch))
+        case = CASES[name](folder)
+        yield name, case, case.kernel.format(reuse.SIZES[0]), folder
 
 
 def size_from_nvcc(case, kernel, folder):
@@ -47,16 +44,17 @@ def size_from_nvcc(case, kernel, folder):
     return (folder / "nvcc.cubin").stat().st_size
 
 
-def measure_sizes(case, kernel, folder):
+def measure_sizes(name, case, kernel, folder):
     program = cukiln.Program.from_file(case.source, include_dirs=case.include_dirs, options=["-std=c++17"])
     future = program.kernel(kernel).compile_async(reuse.ARCH)
     theirs = size_from_nvcc(case, kernel, folder)
     ours = len(future.result().data)
-    return {"cukiln bytes": float(ours), "nvcc bytes": float(theirs), "of nvcc": ours / theirs}
+    return {"kernel": name, "cukiln bytes": float(ours), "nvcc bytes": float(theirs), "of nvcc": ours / theirs}
 
 
 def measure(only=""):
-    return for_each_case(measure_sizes, only)
+    with tempfile.TemporaryDirectory() as scratch:
+        return in_parallel(lambda case: measure_sizes(*case), cases_in(scratch, only), cores_for_each=2)
 
 
 if __name__ == "__main__":

@@ -8,13 +8,14 @@ expression, so it is given a source that names the instance. Its key covers no h
 import json
 import statistics
 import sys
+import tempfile
 import time
 from pathlib import Path
 
-from common import COMMAND, run, table
-from cubins import for_each_case
+from common import COMMAND, in_parallel, run, table
+from cubins import cases_in
 
-ROUNDS = 5
+ROUNDS = 3
 EMPTY_KERNEL = '\nextern "C" __global__ void empty() {}\n'
 
 
@@ -37,6 +38,9 @@ def start_cupy(source, include_dirs, kernel):
     module.get_function("empty")((1,), (1,), ())
 
 
+LOADERS = {"cukiln": start_cukiln, "CuPy": start_cupy}
+
+
 def time_here(loader, *arguments):
     """The milliseconds until the program is made, and until the launch has finished."""
     import cupy
@@ -44,40 +48,56 @@ def time_here(loader, *arguments):
     wait = cupy.cuda.runtime.deviceSynchronize
     wait()
     start, times = time.perf_counter(), []
-    for _ in {"cukiln": start_cukiln, "CuPy": start_cupy}[loader](*arguments):
+    for _ in LOADERS[loader](*arguments):
         times.append(time.perf_counter() - start)
     wait()
     return [seconds * 1e3 for seconds in [*times, time.perf_counter() - start]]
 
 
-def measure_starts(case, kernel, folder):
-    sources = {"cukiln": case.source, "CuPy": case.bare_source or case.source}
-    for loader, source in list(sources.items()):
-        sources[loader] = folder / f"for_{loader}.cu"
-        sources[loader].write_text(source.read_text() + EMPTY_KERNEL)
-
+def starter(loader, case, kernel, folder, cuda_dirs):
+    """A function that times one start in a new process. All its calls share a cache."""
+    original = case.source if loader == "cukiln" else case.bare_source or case.source
+    source = folder / f"for_{loader}.cu"
+    source.write_text(original.read_text() + EMPTY_KERNEL)
     # CUTLASS looks for CCCL by the path that it has in CUDA's folder, which CuPy does not search.
-    cuda_dirs = json.loads(run(COMMAND, "doctor", "--json"))["toolchain"]["include_dirs"]
-    include_dirs = {"cukiln": case.include_dirs, "CuPy": [*case.include_dirs, *cuda_dirs]}
+    include_dirs = [*case.include_dirs, *(cuda_dirs if loader == "CuPy" else [])]
+    arguments = json.dumps([loader, source, include_dirs, kernel], default=str)
+    caches = dict.fromkeys(["CUKILN_CACHE_DIR", "CUPY_CACHE_DIR"], folder / f"cache_of_{loader}")
+    return lambda: json.loads(run(sys.executable, __file__, "--time", arguments, **caches))
 
-    def warm_times(loader):
-        arguments = json.dumps([loader, sources[loader], include_dirs[loader], kernel], default=str)
-        caches = dict.fromkeys(["CUKILN_CACHE_DIR", "CUPY_CACHE_DIR"], folder / f"cache_of_{loader}")
-        _, *warm = [json.loads(run(sys.executable, __file__, "--time", arguments, **caches)) for _ in range(1 + ROUNDS)]
-        return [statistics.median(column) for column in zip(*warm, strict=True)]
 
-    made, launched = warm_times("cukiln")
-    row = {"`Program()` ms": made, "first launch ms": launched}
+def succeeds(start):
     try:
-        _, theirs = warm_times("CuPy")
+        start()
     except RuntimeError as error:
         print(error, file=sys.stderr)
-        return {**row, "CuPy ms": "does not compile"}
-    return {**row, "CuPy ms": theirs, "of CuPy": launched / theirs}
+        return False
+    return True
+
+
+def warm_times(start):
+    return [statistics.median(column) for column in zip(*[start() for _ in range(ROUNDS)], strict=True)]
 
 
 def measure(only=""):
-    return for_each_case(measure_starts, only)
+    cuda_dirs = json.loads(run(COMMAND, "doctor", "--json"))["toolchain"]["include_dirs"]
+    with tempfile.TemporaryDirectory() as scratch:
+        cases = {name: case for name, *case in cases_in(scratch, only)}
+        starts = {(name, loader): starter(loader, *cases[name], cuda_dirs) for name in cases for loader in LOADERS}
+        # The caches are filled side by side, and the warm starts are timed one at a time.
+        is_warm = dict(zip(starts, in_parallel(succeeds, starts.values()), strict=True))
+
+        def measure_case(name):
+            if not is_warm[name, "cukiln"]:
+                raise RuntimeError(f"cukiln could not start {name}")
+            made, launched = warm_times(starts[name, "cukiln"])
+            row = {"kernel": name, "`Program()` ms": made, "first launch ms": launched}
+            if not is_warm[name, "CuPy"]:
+                return {**row, "CuPy ms": "does not compile"}
+            _, theirs = warm_times(starts[name, "CuPy"])
+            return {**row, "CuPy ms": theirs, "of CuPy": launched / theirs}
+
+        return [measure_case(name) for name in cases]
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """What reusing headers and device views saves, beside a bare NVRTC compile and NVRTC's own `--pch`. It needs no GPU.
 
-CUTLASS and causal-conv1d come from PyPI, unless build/corpus has them. Run by itself, it takes a pattern for the cases.
+CUTLASS and causal-conv1d come from PyPI, unless build/corpus has them. Run by itself, it takes a pattern for the cases,
+and a number of rounds.
 """
 
 import ctypes
@@ -14,12 +15,14 @@ import tempfile
 import time
 from pathlib import Path
 
-from common import COMMAND, HERE, run, table
+from common import COMMAND, HERE, in_parallel, run, table
 from sources import fetch, unpack_wheel
 
 ARCH = "sm_90a"
 SIZES = [128, 32, 64, 256]
 ROUNDS = 3
+#: One for the compiler, and the rest for the threads that pack and unpack parsed headers.
+CORES_FOR_A_CASE = 5
 
 STD_FOR_NVRTC = """#include <cuda/std/__algorithm/max.h>
 #include <cuda/std/__algorithm/min.h>
@@ -143,27 +146,24 @@ def measure_once(make_case, toolchain, folder):
 
 def measure(only="", rounds=ROUNDS):
     toolchain = json.loads(run(COMMAND, "doctor", "--json"))["toolchain"]
-    rows = []
-    for name, make_case in CASES.items():
-        if not re.search(only, name):
-            continue
+
+    def measure_case(name):
         samples = []
         for _ in range(int(rounds)):
             with tempfile.TemporaryDirectory() as folder:
-                samples.append(measure_once(make_case, toolchain, Path(folder)))
+                samples.append(measure_once(CASES[name], toolchain, Path(folder)))
         times = {key: statistics.median(sample[key] for sample in samples) for key in samples[0]}
-        rows.append(
-            {
-                "kernel": name,
-                "bare ms": times["bare"] * 1000,
-                "first compile": times["first"] / times["bare"],
-                "further instance": times["further"] / times["bare further"],
-                "with `--pch`": times["pch further"] / times["bare further"],
-                "kernel edited": times["edit"] / times["bare"],
-                "comment added": times["comment"] / times["bare"],
-            }
-        )
-    return rows
+        return {
+            "kernel": name,
+            "bare ms": times["bare"] * 1000,
+            "first compile": times["first"] / times["bare"],
+            "further instance": times["further"] / times["bare further"],
+            "with `--pch`": times["pch further"] / times["bare further"],
+            "kernel edited": times["edit"] / times["bare"],
+            "comment added": times["comment"] / times["bare"],
+        }
+
+    return in_parallel(measure_case, [name for name in CASES if re.search(only, name)], CORES_FOR_A_CASE)
 
 
 if __name__ == "__main__":
