@@ -49,9 +49,11 @@ def flags_of(path):
     return [flag for flag in flags if flag != "TORCH"] + [f"-I{Path(torch.__file__).parent / 'include'}"]
 
 
-def skip_if_about_another_release(path):
+def skip_if_host_differs(path):
     if path.stem == "has_include" and host_releases()[0] != OUR_RELEASES[0]:
         pytest.skip("it asks for headers that libstdc++ 12 lacks")
+    if "<GL/gl.h>" in path.read_text() and not Path("/usr/include/GL/gl.h").exists():
+        pytest.skip("needs /usr/include/GL/gl.h")
 
 
 def run_nvcc(path, flags=(), arch=ARCH):

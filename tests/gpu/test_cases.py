@@ -14,7 +14,7 @@ from oracle import (
     flags_of,
     needs_nvcc,
     nvcc_ptx,
-    skip_if_about_another_release,
+    skip_if_host_differs,
 )
 
 # One reads the clock, and the other can run only inside a graph.
@@ -42,7 +42,7 @@ def launch_with_the_driver(ptx, *tensors):
 @needs_nvcc
 @pytest.mark.parametrize("path", RUNNABLE, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_a_kernel_stores_what_nvccs_does(path):
-    skip_if_about_another_release(path)
+    skip_if_host_differs(path)
     flags = flags_of(path) + ([REFUSED[path.stem][1]] if path.stem in REFUSED else [])
     kernel = cukiln.Program.from_file(path, options=flags).kernel("k")
     # Some files store `__CUDA_ARCH__`.

@@ -14,7 +14,7 @@ from oracle import (
     needs_nvcc,
     nvcc_ptx,
     outcome,
-    skip_if_about_another_release,
+    skip_if_host_differs,
 )
 from support import ROOT, write
 
@@ -31,7 +31,7 @@ def marks_of(path):
     "path", [pytest.param(path, id=f"{path.parent.name}/{path.stem}", marks=marks_of(path)) for path in CASES]
 )
 def test_a_kernel_stores_what_nvccs_does(path):
-    skip_if_about_another_release(path)
+    skip_if_host_differs(path)
     if path.stem in REFUSED:
         cause, remedy = REFUSED[path.stem]
         with pytest.raises(cukiln.CompileError, match=cause):
