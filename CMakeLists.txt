@@ -56,6 +56,10 @@ target_compile_options(cukiln_lookups PRIVATE -O2 -fno-exceptions)
 set_target_properties(cukiln_lookups PROPERTIES PREFIX "" OUTPUT_NAME lookups
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/cukiln)
 
+add_library(cukiln_lazy_runtime STATIC src/extension/support/lazy_runtime.cpp)
+set_target_properties(cukiln_lazy_runtime PROPERTIES PREFIX "" OUTPUT_NAME lazy_runtime
+                      ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/cukiln)
+
 if(CUKILN_SANITIZE)
   add_compile_options(-fsanitize=${CUKILN_SANITIZE} -fno-sanitize-recover=all -g1 -O1)
   add_link_options(-fsanitize=${CUKILN_SANITIZE})
@@ -63,7 +67,7 @@ endif()
 
 # All the logic. The command and the tests link it whole, since they use more than the public API.
 file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.cpp src/cache/*/*.cpp src/extension/light/*.cpp)
-cukiln_embed(embedded_source kernels/* src/dialect/headers/* src/reflect/probe.cuh src/extension/support/*
+cukiln_embed(embedded_source kernels/* src/dialect/headers/* src/reflect/probe.cuh src/extension/support/*.h
              src/extension/light/headers/*)
 
 # A cache entry is a hit only for the code that made it: all that can shape a binary, or what is known of one.
@@ -78,7 +82,7 @@ add_custom_command(OUTPUT revision.cpp DEPENDS ${shaping_files} cmake/Revision.c
 add_library(cukiln_core OBJECT ${core_sources} ${embedded_source} revision.cpp)
 target_link_libraries(cukiln_core PUBLIC cukiln_internal ${CUKILN_LIBRARIES})
 set_source_files_properties(src/resolve/settings.cpp PROPERTIES COMPILE_DEFINITIONS CUKILN_VERSION="${PROJECT_VERSION}")
-add_dependencies(cukiln_core cukiln_worker cukiln_list_devices cukiln_lookups)
+add_dependencies(cukiln_core cukiln_worker cukiln_list_devices cukiln_lookups cukiln_lazy_runtime)
 
 add_library(cukiln SHARED)
 add_library(cukiln::cukiln ALIAS cukiln)

@@ -102,7 +102,7 @@ class Trial:
             "TORCH_EXTENSIONS_DIR": str(folder / "torch"),
             "TORCH_CUDA_ARCH_LIST": os.environ.get("TORCH_CUDA_ARCH_LIST", "" if HAS_GPU else "9.0"),
             "FORCE_CUDA": "1",
-            "MAX_JOBS": str(jobs),
+            **({"MAX_JOBS": str(jobs)} if jobs < self.case.files else {}),
             **self.case.env,
         }
 
@@ -232,8 +232,9 @@ def measure(names=tuple(CASES), builder="cukiln", jobs=None):
     cores = Cores(jobs or len(os.sched_getaffinity(0)))
 
     def attempt(name):
-        # Half as many cores as files keep the most of them busy, since the files differ much in their times.
-        with cores.take(-(-CASES[name].files // 2)) as count, tempfile.TemporaryDirectory() as folder:
+        # The files of a large extension differ much in their times, so half as many cores keep the most of them busy.
+        files = CASES[name].files
+        with cores.take(max(min(files, 3), files // 2)) as count, tempfile.TemporaryDirectory() as folder:
             facts = Trial(name, builder, Path(folder), count).run()
         cells = [f"{value:.1f}" if isinstance(value, float) else value for value in row_of(name, facts).values()]
         print(

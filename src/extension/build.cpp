@@ -10,10 +10,14 @@
 #include <cukiln/error.hpp>
 #include <ranges>
 
+#include "driver/device_list.hpp"
 #include "extension/lazy_file.hpp"
 #include "extension/light/light_link.hpp"
 #include "extension/light/light_source.hpp"
 #include "extension/link.hpp"
+#include "resolve/background.hpp"
+#include "resolve/destination.hpp"
+#include "runtime/state.hpp"
 #include "util/digest.hpp"
 #include "util/environment.hpp"
 #include "util/log.hpp"
@@ -26,7 +30,12 @@ constexpr const char* kHeadersVariable = "CUKILN_HOST_HEADERS";
 class Builder {
  public:
   Builder(const ExtensionSpec& spec, const HostHeaders& headers)
-      : tools_(spec, headers), cache_(tools_), devices_(count()), nvcc_reasons_(count()), files_(count()) {}
+      : tools_(spec, headers),
+        cache_(tools_, [this](std::size_t i) { give_device_head_start(i); }),
+        head_starts_(count()),
+        devices_(count()),
+        nvcc_reasons_(count()),
+        files_(count()) {}
 
   [[nodiscard]] bool has_all_records() const {
     return std::ranges::all_of(std::views::iota(std::size_t{0}, count()),
@@ -47,6 +56,7 @@ class Builder {
       FileObject& file = files_[i];
       const bool is_lazy = file.record.description.route == Route::lazy;
       for (const Input& input : file.user_inputs) require_unchanged(input.path, start_);
+      if (const std::optional<CompileFuture>& started = head_starts_[i]; started && !is_lazy) started->cancel();
       log_route(file);
       state->files.push_back({.description = std::move(file.record.description),
                               .device = is_lazy ? std::move(devices_[i]) : std::nullopt,
@@ -65,6 +75,23 @@ class Builder {
       devices_[i] = device_source_of(tools_.spec(), i);
     } catch (const CompileError& error) {
       nvcc_reasons_[i] = error.what();
+    }
+  }
+
+  // While a core would be idle beside the host compiler, NVRTC compiles the file without any template instance. That
+  // leaves its headers parsed for the first launch. With no headers of a platform, the host is done too soon to gain.
+  void give_device_head_start(std::size_t i) {
+    const ExtensionSpec& spec = tools_.spec();
+    const bool has_idle_cores = 2 * count() <= tools_.job().width();
+    const bool may_compile =
+        spec.output == ExtensionOutput::local_library && tools_.cache().settings().on_miss == OnMiss::allow;
+    const std::optional<DeviceSource>& device = devices_[i];
+    if (!device || !has_idle_cores || !may_compile || spec.platform.include_dirs.empty()) return;
+    try {
+      const RecipePtr& recipe = device->program.state().recipe;
+      head_starts_[i] = resolve_in_background(recipe, destination_for(*recipe, describe_current_device()), {},
+                                              [](const StoreSearch&, const Found&) { return Binary(); });
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): there is no GPU, or its launch will tell.
     }
   }
 
@@ -112,6 +139,7 @@ class Builder {
   Tools tools_;
   ObjectCache cache_;
   /// These are by the index of each source.
+  std::vector<std::optional<CompileFuture>> head_starts_;
   std::vector<std::optional<DeviceSource>> devices_;
   std::vector<std::string> nvcc_reasons_;
   std::vector<FileObject> files_;

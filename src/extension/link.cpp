@@ -1,5 +1,5 @@
-// A library with lazy files gets one more object: support/runtime.h, and a table of the addresses of all stubs and
-// shadows. Most of those are local symbols, so each is given a global alias in its object.
+// A library with lazy files also gets support/runtime.h, which cukiln's build has compiled, and a table of the
+// addresses of all stubs and shadows. Most of those are local symbols, so each is given a global alias in its object.
 //
 // Under nvcc, each file has its own device variables and its own instances of kernel templates. So shadows are renamed,
 // as is a stub that an earlier object defines too, and the linker does not merge them.
@@ -14,6 +14,7 @@
 #include "extension/elf.hpp"
 #include "extension/light/light_link.hpp"
 #include "extension/view_source.hpp"
+#include "util/child.hpp"
 #include "util/digest.hpp"
 #include "util/embedded.hpp"
 #include "util/scratch_dir.hpp"
@@ -51,8 +52,9 @@ Words link_flags(const Tools& tools) {
       if (spec.output != ExtensionOutput::portable_library) append(flags, {"-Xlinker", "-rpath", "-Xlinker", dir});
     }
   }
-  for (const std::string& library : spec.platform.libraries) flags.push_back("-l" + library);
-  if (tools.headers().are_light) flags.emplace_back("-ltorch_python");
+  // That one needs all of torch's others, which would take the linker three times as long to read.
+  for (const std::string& library : tools.headers().are_light ? Words{"torch_python"} : spec.platform.libraries)
+    flags.push_back("-l" + library);
   if (spec.with_cuda) flags.emplace_back("-lcudart");
   return flags;
 }
@@ -97,7 +99,7 @@ class Link {
     // The table is also how a packaged library tells the routes of its files.
     const bool is_portable = tools_.spec().output == ExtensionOutput::portable_library;
     if (std::ranges::any_of(files_, is_lazy) || (is_portable && tools_.spec().with_cuda)) {
-      append(command, {compile_table(), "-ldl"});
+      append(command, {compile_table(), helper_path("lazy_runtime.a"), "-ldl"});
       append(command, wrap_flags());
     }
     if (tools_.headers().are_light) append(command, light_link_flags(dir()));
@@ -152,14 +154,12 @@ class Link {
     Words addresses = addresses_;
     addresses.emplace_back("nullptr");
     const std::string source = fmt::format(
-        "{}{}{}{}static void* const addresses[] = {{{}}};\n"
+        "{}{}extern \"C\" int cudaGetDevice(int*);\nstatic void* const addresses[] = {{{}}};\n"
         "cukiln_extension_table cukiln_extension = {{cukiln_abi_version, {}, {}, addresses, cudaGetDevice}};\n",
-        support_text("abi.h"), support_text("driver.h"), support_text("runtime.h"), declarations_,
-        fmt::join(addresses, ", "), string_literal(encoded), encoded.size());
+        support_text("abi.h"), declarations_, fmt::join(addresses, ", "), string_literal(encoded), encoded.size());
     write_file(dir() / "table.cpp", source, dir());
     Words command = tools_.compiler();
-    append(command, {"-std=c++14", "-O1", "-w", "-fPIC", "-fvisibility=hidden", "-c", dir() / "table.cpp", "-o",
-                     dir() / "table.o"});
+    append(command, {"-std=c++14", "-w", "-fPIC", "-pipe", "-c", dir() / "table.cpp", "-o", dir() / "table.o"});
     tools_.run_checked(command, "its table of kernels", dir());
     return dir() / "table.o";
   }

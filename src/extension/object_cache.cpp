@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <thread>
 
 #include "util/digest.hpp"
 #include "util/log.hpp"
@@ -76,6 +77,7 @@ bool ObjectCache::folders_hold(const std::string& key) const {
 
 FileObject ObjectCache::compile(std::size_t index, const std::string& key, const std::string& nvcc_reason) const {
   const fs::path& working_dir = tools_.spec().working_dir;
+  const std::jthread beside(beside_compile_, index);
   CompiledFile compiled = compile_file(tools_, index, nvcc_reason);
   TrackedInputs inputs = track_inputs(compiled.read, working_dir);
   const FileDescription& description = compiled.object.description;

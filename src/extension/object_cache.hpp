@@ -5,6 +5,7 @@
 // preprocessed, and its host view may still be one that the cache has.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -52,7 +53,9 @@ struct FileObject {
 /// Any thread may use it.
 class ObjectCache {
  public:
-  explicit ObjectCache(const Tools& tools) : tools_(tools) {}
+  /// `beside_compile` is called on another thread with the index of a source, as the compile of that starts.
+  ObjectCache(const Tools& tools, std::function<void(std::size_t)> beside_compile)
+      : tools_(tools), beside_compile_(std::move(beside_compile)) {}
 
   /// How much of a hit is needed.
   enum class Need : std::uint8_t { record, object };
@@ -70,6 +73,7 @@ class ObjectCache {
   [[nodiscard]] bool folders_hold(const std::string& key) const;
 
   const Tools& tools_;
+  std::function<void(std::size_t)> beside_compile_;
   /// The keys of the folders' states that have been seen to hold.
   Guarded<std::set<std::string>> holding_;
 };

@@ -13,7 +13,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from cukiln import extension
 
 SOURCES = sorted(map(str, Path(__file__).with_name("behaviour").glob("*.cc")))
 FLAGS = {"extra_cflags": ["-fopenmp"], "extra_ldflags": ["-fopenmp"]}
@@ -27,6 +26,8 @@ def build(builder, folder):
         from torch.utils import cpp_extension
 
         return cpp_extension.load("behaviour_torch", SOURCES, build_directory=str(folder), **FLAGS)
+    from cukiln import extension
+
     # With this macro, torch has none of the operators' symbols, as if another release had changed them all.
     flags = FLAGS | {"extra_cflags": ["-fopenmp", "-D_ops=absent"]} if builder == "python" else FLAGS
     headers = "real" if builder == "real" else "light"
@@ -59,6 +60,18 @@ def assert_same(found, expected):
         assert one.requires_grad == other.requires_grad
 
 
+@pytest.mark.full
+@pytest.mark.parametrize(("release", "python"), [("2.4.1", "3.10"), ("2.16.0", "3.13")])
+def test_one_library_serves_other_releases_of_torch_and_python(tmp_path, release, python):
+    from install.test_installs import UV, find_python, run
+
+    library = build("light", tmp_path).__file__
+    other = tmp_path / "env" / "bin" / "python"
+    run(UV, "venv", "--python", find_python(python), tmp_path / "env")
+    run(UV, "pip", "install", "--python", other, f"torch=={release}", "numpy", "pytest", "setuptools")
+    run(other, "-m", "pytest", "--noconftest", "-m", "not full", __file__, BEHAVIOUR_LIBRARY=library, PYTHONPATH=None)
+
+
 def test_metadata(m, x):
     view = x.requires_grad_().double().t()[1:]
     assert m.metadata(view) == ((2, 2), [1, 3], 2, 4, 1, torch.float64, torch.device("cpu"), 8, 32, True, True)
@@ -71,14 +84,13 @@ def test_metadata(m, x):
 
 @pytest.mark.parametrize("shape", [(2, 3, 4, 5), (2, 1, 4, 1), (1, 3, 1, 1), (2, 0, 2, 2), (2, 3, 1, 2, 2), (3, 2)])
 def test_memory_formats(m, shape):
-    from torch._prims_common import is_non_overlapping_and_dense_or_false, suggest_memory_format
-
     formats = [torch.contiguous_format, torch.channels_last, torch.channels_last_3d]
     for order in itertools.permutations(range(len(shape))):
         whole = torch.empty(shape).permute(order)
         for tensor in (whole, whole[..., ::2], whole[:1].expand(2, *whole.shape[1:]) if len(whole) else whole):
             expected = [tensor.is_contiguous(memory_format=one) for one in formats]
-            expected += [is_non_overlapping_and_dense_or_false(tensor), suggest_memory_format(tensor)]
+            likely = [one for one in formats[1:] if torch.ops.aten.is_strides_like_format(tensor, one)]
+            expected += [torch.ops.aten.is_non_overlapping_and_dense(tensor), [*likely, formats[0]][0]]
             assert list(m.formats(tensor)) == expected, (tensor.shape, tensor.stride())
 
 
@@ -217,10 +229,12 @@ def test_narrow_floats_round_as_torchs_do(m, dtype):
     ],
 )
 def test_exceptions(m, x, how, kind, message):
-    for function in (m.fail, m.fail_wrapped):
+    # torch's wrapper translates the exceptions of the C++ library itself, and later releases keep an `IndexError`.
+    is_flattened = how == "argument" or (how == "range" and torch.__version__ < "2.12")
+    for function, expected in [(m.fail, kind), (m.fail_wrapped, RuntimeError if is_flattened else kind)]:
         with pytest.raises(Exception, match=message) as failure:
             function(how, x)
-        assert failure.type is (RuntimeError if function is m.fail_wrapped and how in ("argument", "range") else kind)
+        assert failure.type is expected
 
 
 def test_a_warning_is_pythons(m):

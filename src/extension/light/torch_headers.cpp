@@ -13,6 +13,10 @@
 namespace cukiln {
 namespace {
 
+// These are often tested, and torch defines them only for Windows, for ROCm, or for a compiler that lacks them.
+constexpr std::string_view kDefinedElsewhere =
+    "NOMINMAX WIN32_LEAN_AND_MEAN _USE_MATH_DEFINES _DEBUG CUB_VERSION __has_attribute __has_builtin";
+
 // The other folders are those of libraries that torch's usual headers do not include. The headers of operators, which
 // are most of the rest, define no macro.
 std::vector<fs::path> headers_with_macros(const TorchDirs& dirs) {
@@ -66,6 +70,7 @@ WordSet macros_of_torch(const Tools& tools) {
     });
     WordSet all;
     for (WordSet& some : by_file) all.merge(some);
+    for (const std::string_view name : split(kDefinedElsewhere, " ")) all.erase(std::string(name));
     tools.cache().put(key, names.emplace(all.begin(), all.end()));
   });
   return {names->begin(), names->end()};  // NOLINT(bugprone-unchecked-optional-access): one of the two has set it.

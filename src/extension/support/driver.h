@@ -1,7 +1,7 @@
 // Calls of the driver, in place of those of a CUDA runtime that does not take the driver's handles. It comes between
 // abi.h and runtime.h.
 //
-// None of the three includes a header: <stdexcept> alone would triple the time of a compile that every link waits for.
+// None of the three includes a header, so one archive serves every release of CUDA and either ABI of the C++ library.
 namespace {
 
 // The runtime's types, as far as their values pass through here.

@@ -1,4 +1,4 @@
-// The code that is linked into each library with lazy kernels. It comes after driver.h, and before the library's table.
+// The code that is linked into each library with lazy kernels. It comes after driver.h.
 //
 // The CUDA runtime knows a kernel or a variable by the address that nvcc registered for it. So the linker's `--wrap`
 // sends the library's own calls here, where a lazy kernel is exchanged for the driver's handle. From 12.8 on the
