@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "dialect/host_names.hpp"
@@ -295,20 +296,20 @@ bool ViewErrors::is_warning_of_our_making(const Diagnostic& diagnostic) const {
 
 std::vector<Diagnostic> ViewErrors::restated(const Log& log) const {
   std::vector<Diagnostic> shown;
-  std::set<std::size_t> explained;
+  std::set<std::size_t> causes;
   std::size_t error_count = 0;
   for (const Diagnostic& diagnostic : log.diagnostics) {
     if (is_warning_of_our_making(diagnostic)) continue;
     if (!diagnostic.is_error) {
       if (!hides_warnings_) shown.push_back(diagnostic.without_quote());
     } else if (diagnostic.place != Place::source || ++error_count <= kMostErrorsShown) {
-      const std::set<std::size_t> causes = causes_of(diagnostic);
-      for (const std::size_t id : causes) {
-        if (explained.insert(id).second) shown.push_back(earlier_[id].error);
-      }
+      causes.merge(causes_of(diagnostic));
       shown.push_back(reworded(diagnostic));
     }
   }
+  // They precede all the errors, since any of those may follow from them in a way that its line does not show.
+  auto place = std::ranges::find_if(shown, &Diagnostic::is_error);
+  for (const std::size_t id : causes) place = std::next(shown.insert(place, earlier_[id].error));
   return shown;
 }
 
