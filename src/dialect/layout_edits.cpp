@@ -2,6 +2,7 @@
 //
 //   `aligned` lowers an alignment, where nvcc ignores it   It becomes `alignas`, for which lowering is an error.
 //   `#pragma pack` overrides a field's `aligned`           It becomes `alignas`, which is not overridden.
+//   `#pragma pack` lets `alignas` lower an alignment       The class is refused.
 //   `#pragma pack` pads between some bit-fields            The class is refused.
 //   `packed` packs a field that is no plain C struct       The class is refused.
 //   `[[no_unique_address]]` is ignored before C++20        The class is refused if the attribute would matter.
@@ -57,7 +58,9 @@ class LayoutMatcher {
 
   void match_field(const Declaration& field) {
     const std::size_t colon = syntax_.find(field.specifiers, field.end, {":", "="});
-    if (syntax_.is(colon, ":")) return match_bit_field(field, colon);
+    if (syntax_.is(colon, ":")) return match_bit_fields(field, colon);
+    end_bit_fields();
+    if (pack_ > 0 && !field.names.empty()) refuse_lower_alignment(field);
     const bool is_packed = is_packed_ || !attributes_named(syntax_, field, "packed").empty();
     if (field.names.size() == 1 && (!is_packed || pack_ > 0)) {
       for (const std::size_t word : attributes_named(syntax_, field, "aligned")) move_to_alignas(word, field.begin);
@@ -75,16 +78,53 @@ class LayoutMatcher {
     }
   }
 
+  // Any other field ends a run of bit-fields.
+  void end_bit_fields() { bits_before_ = "0"; }
+
  private:
-  // Under `pack(1)`, only a `char` that is 8 bits wide is placed differently.
-  void match_bit_field(const Declaration& field, std::size_t colon) {
+  // Under `pack(1)`, NVRTC starts a new byte for one that would touch more bytes than its type has, and for a `char`
+  // that is 8 bits wide.
+  void match_bit_fields(const Declaration& field, std::size_t first_colon) {
     constexpr std::string_view kDifference = "NVRTC places these bit-fields differently under #pragma pack";
     if (pack_ > 1) require(field, "false", kDifference);
-    if (pack_ != 1 || field.names.empty()) return;
-    bool may_be_8 = false;
-    for (std::size_t i = colon; i < field.end; ++i)
-      may_be_8 |= syntax_.is(i, ":") && (syntax_.is(i + 1, "8") || !syntax_.is_literal(i + 1));
-    if (may_be_8) require(field, fmt::format("sizeof(decltype({})) > 1", field.names.front()), kDifference);
+    if (pack_ != 1) return;
+    const std::string type = field.names.empty() ? syntax_.text_of({field.specifiers, first_colon})
+                                                 : fmt::format("decltype({})", field.names.front());
+    for (std::size_t start = field.specifiers; start < field.end;) {
+      const std::size_t end = syntax_.find(start, field.end, {",", ";"});
+      const std::size_t colon = syntax_.find(start, end, {":"});
+      start = end + 1;
+      if (colon == end) {
+        end_bit_fields();
+        continue;
+      }
+      const std::string width = syntax_.text_of({colon + 1, syntax_.find(colon, end, {"=", "{", "__attribute__"})});
+      require(field,
+              fmt::format("{0} % 8 + ({1}) <= 8 * sizeof({2}) && (({1}) != 8 || sizeof({2}) > 1)", bits_before_, width,
+                          type),
+              kDifference);
+      bits_before_ = fmt::format("(({1}) == 0 ? 0 : {0} + ({1}))", bits_before_, width);
+    }
+  }
+
+  // Under `#pragma pack`, nvcc gives a field that asks for any alignment at least that of its type.
+  void refuse_lower_alignment(const Declaration& field) {
+    std::string requests;
+    for (const std::size_t word : attributes_named(syntax_, field, "aligned")) {
+      if (syntax_.is(word + 1, "(")) requests += "alignas" + syntax_.text_of({word + 1, syntax_.after(word + 1)});
+    }
+    for (std::size_t i = field.specifiers; i < field.end; i = syntax_.after(i)) {
+      if (syntax_.is(i, "alignas")) requests += syntax_.text_of({i, syntax_.after(i + 1)});
+    }
+    if (requests.empty()) return;
+    const std::string probe = fmt::format("__cukiln_aligned_{}", field.names.front());
+    text_after(field) += fmt::format(" struct {} {} {{}};", requests, probe);
+    require(field, fmt::format("alignof({}) >= alignof(decltype({}))", probe, field.names.front()),
+            "NVRTC lets a field under #pragma pack ask for less than its type's alignment");
+  }
+
+  std::string& text_after(const Declaration& field) {
+    return edits_.replacements.try_emplace(field.end - 1, ";").first->second;
   }
 
   void move_to_alignas(std::size_t word, std::size_t place) {
@@ -96,8 +136,7 @@ class LayoutMatcher {
   }
 
   void require(const Declaration& field, std::string_view condition, std::string_view difference) {
-    std::string& text = edits_.replacements.try_emplace(field.end - 1, ";").first->second;
-    text +=
+    text_after(field) +=
         fmt::format(" static_assert({}, \"{}, so this class would not have nvcc's layout\");", condition, difference);
   }
 
@@ -106,6 +145,8 @@ class LayoutMatcher {
   TokenEdits& edits_;
   std::size_t pack_;
   bool is_packed_;
+  // An expression for the bits that the current run of bit-fields has so far.
+  std::string bits_before_ = "0";
 };
 
 // `tokens` are those of a file's code, or of one of its directives.
@@ -134,7 +175,12 @@ void match_layout(const Outline& outline, std::size_t index, TokenEdits& edits) 
   matcher.match_class();
   for (const std::size_t member : outline.members_of(index)) {
     const Declaration& field = outline[member];
-    if (field.is_field() && field.kind == Kind::variable && !edits.is_dropped[field.begin]) matcher.match_field(field);
+    if (!field.is_field() || edits.is_dropped[field.begin]) continue;
+    if (field.kind == Kind::variable) {
+      matcher.match_field(field);
+    } else {
+      matcher.end_bit_fields();
+    }
   }
 }
 

@@ -265,6 +265,13 @@ def test_a_compound_literal_is_a_temporary():
     assert_agrees(source + kernel(stores))
 
 
+@needs_nvcc
+def test_packed_bit_fields_that_both_place_alike_compile():
+    source = "#pragma pack(1)\nstruct S { char c; unsigned a : 4, : 4, b : 28; short : 0; short d : 16; alignas(8) int e; };\n"
+    stores = "union { unsigned char all[sizeof(S)]; S s; } u{}; u.s.a = u.s.b = u.s.d = u.s.e = 1;"
+    assert_agrees(source + kernel(stores + "for (int i = 0; i < sizeof(S); ++i) o[i] = u.all[i];"))
+
+
 def test_an_option_may_define_a_standard_integer():
     source = "#ifdef int64_t\n#define VALUE 997 + sizeof(int64_t)\n#endif"
     assert value_of(source, defines={"int64_t": "int"}) == 1001

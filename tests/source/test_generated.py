@@ -67,6 +67,10 @@ def test_a_few_programs(tmp_path):
     check(range(24), 20, tmp_path)
 
 
+def test_programs_that_once_differed(tmp_path):
+    check([1258, 1656, 1788, 2095], 20, tmp_path)
+
+
 @pytest.mark.full
 @pytest.mark.parametrize("first", range(1000, 3000, 50))
 def test_two_thousand_programs(first, tmp_path):
