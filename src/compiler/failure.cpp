@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <cukiln/error.hpp>
+#include <set>
 
 #include "dialect/host_libraries.hpp"
 #include "dialect/stand_ins.hpp"
@@ -148,12 +149,31 @@ bool is_cast(std::string_view expression) {
                      log);
 }
 
+// NVRTC does not repeat a warning about a template for the instances of it. Parsed headers forget which those were, so
+// repeats are left out here, with or without them.
+class RepeatedWarnings {
+ public:
+  // Takes the messages in their order.
+  bool has(const Diagnostic& diagnostic) {
+    if (diagnostic.is_error) return false;
+    // The place and the number.
+    std::string start = diagnostic.text.substr(0, diagnostic.text.find(diagnostic.message));
+    if (diagnostic.origin() != std::pair(diagnostic.path, diagnostic.line)) return outside_instances_.contains(start);
+    outside_instances_.insert(std::move(start));
+    return false;
+  }
+
+ private:
+  std::set<std::string> outside_instances_;
+};
+
 }  // namespace
 
 std::string source_log(const Translation& translation, const Log& log) {
   std::string text;
+  RepeatedWarnings repeats;
   for (const Diagnostic& diagnostic : log.diagnostics) {
-    if (diagnostic.place != Place::source) continue;
+    if (diagnostic.place != Place::source || repeats.has(diagnostic)) continue;
     if (!text.empty()) text += '\n';
     text += with_source_line(diagnostic, translation.compilation.request(), translation.unit);
   }

@@ -99,6 +99,10 @@ STATE = {
         "static __device__ void never_called() {}\n[[deprecated]] __device__ void retired() {}\n",
         "template <int N> __global__ void k(int* out) { int idle; retired(); *out = __LINE__ + N; }\n",
     ),
+    "a warning about a template": (
+        "template <int N> struct Box { __device__ Box() = default; };\n",
+        "template <int N> __global__ void k(int* out) { *out = sizeof(Box<N>); }\n",
+    ),
     "errors": (
         '#warning from the header\ntemplate <int N> struct Check { static_assert(N < 2, "too large"); };\n',
         "template <int N> __global__ void k() { Check<N>(); }\n",
