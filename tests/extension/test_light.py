@@ -207,7 +207,7 @@ def without_names(parameters):
 
 @pytest.mark.full
 def test_every_generated_function_is_one_of_torchs(build, tmp_path, monkeypatch, only_light):
-    names = set(re.findall(r"^- func: (\w+)", SCHEMAS.read_text(), re.MULTILINE))
+    names = set(re.findall(r"^- func: (\w+)", SCHEMAS.read_text(), re.MULTILINE)) - {"_test_string_default"}
     words = " ".join(name + ending for name in names for ending in ("", "_out", "_outf"))
     copier = write(tmp_path / "cxx", f'#!/bin/sh\ncp "$2/cukiln/generated.h" {tmp_path} 2>/dev/null\nexec c++ "$@"\n')
     copier.chmod(0o755)
@@ -223,19 +223,17 @@ def test_every_generated_function_is_one_of_torchs(build, tmp_path, monkeypatch,
         return {(name, without_names(listed)) for name, listed in re.findall(pattern, text, re.MULTILINE)}
 
     generated = (tmp_path / "generated.h").read_text()
-    headers = "".join(
-        (TORCH / "include" / "ATen" / "ops" / f"{name}.h").read_text() for name in names if name[-1] != "_"
-    )
-    headers += (TORCH / "include" / "ATen" / "ops" / "or.h").read_text()
+    listed = re.findall(r"#include <(ATen/ops/.*)>", (TORCH / "include" / "ATen" / "Functions.h").read_text())
+    headers = "".join((TORCH / "include" / name).read_text() for name in listed)
     functions = r"^inline .*? (\w+)\((.*?)\) \{"
     methods = r"^(?!inline)[^(\n]* (\w+)\((.*)\) const;"
     pairs = [(functions, headers), (methods, (TORCH / "include" / "ATen" / "core" / "TensorBody.h").read_text())]
     for pattern, real in pairs:
         ours, theirs = signatures(pattern, generated), signatures(pattern, real)
-        known = {name for name, _ in theirs}
         assert len(ours) > 700
-        assert sorted(one for one in ours - theirs if one[0] in known) == []
-        declared = {name for name, _ in ours}
+        assert sorted(ours - theirs) == []
+        # torch derives some further overloads that have no schema in the file. None of ours could take their calls.
+        declared = {name for name, _ in ours if not re.search("_outf?$|^bernoulli$", name)}
         unnameable = "Dimname|Storage|Stream|List<optional|DeviceIndex"
         assert sorted(one for one in theirs - ours if one[0] in declared and not re.search(unnameable, one[1])) == []
 
