@@ -67,7 +67,7 @@ class PlainFrontend final : public Frontend {
   }
 
   // `text`, marked with the name that debug info is to give its file.
-  [[nodiscard]] std::string with_shown_path(const std::string& path, std::string text) const {
+  [[nodiscard]] std::string with_shown_path(const std::string& path, const std::string& text) const {
     const std::string shown = compilation_.shown_path(unit_, path);
     return shown == path ? text : line_marker(1, shown) + text;
   }

@@ -40,7 +40,8 @@ class ViewFrontend final : public Frontend {
     source_ = Preprocessor(compilation, environment, asked_, std::move(more_flags)).run(reason);
     if (!source_.view) return;
     const auto path_of = [this](const std::string& path) { return compilation_.shown_path(unit_, path); };
-    errors_.emplace(*source_.view, path_of, unit_.is_relocatable ? Linkage::relocatable : Linkage::whole_program);
+    errors_ = std::make_unique<ViewErrors>(*source_.view, path_of,
+                                           unit_.is_relocatable ? Linkage::relocatable : Linkage::whole_program);
   }
 
   [[nodiscard]] ScannedDeclarations scan() const override {
@@ -121,7 +122,7 @@ class ViewFrontend final : public Frontend {
   /// While it is held, the same code is not scanned again.
   mutable SourcePtr scanned_code_;
   /// Empty if the preprocessor failed.
-  std::optional<ViewErrors> errors_;
+  std::unique_ptr<ViewErrors> errors_;
 };
 
 }  // namespace

@@ -39,6 +39,7 @@ Reference::Reference(const Reference& other) : object_(Py_XNewRef(other.object_)
 Reference::~Reference() { Py_DecRef(object_); }
 
 ReleasedGil::ReleasedGil() : thread_(PyEval_SaveThread()) {}
+// NOLINTNEXTLINE(bugprone-unsafe-to-allow-exceptions): the header says why.
 ReleasedGil::~ReleasedGil() noexcept(false) { PyEval_RestoreThread(static_cast<PyThreadState*>(thread_)); }
 
 PythonError::PythonError() {

@@ -72,6 +72,7 @@ Tensor filled_like(const Tensor& model, const Scalar& value) {
 namespace at {
 
 Tensor& Tensor::operator=(const Scalar& value) && { return CALL(fill__Scalar)(*this, value); }
+// NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it copies elements.
 Tensor& Tensor::operator=(const Tensor& other) && { return CALL(copy_)(*this, other, false); }
 // NOLINTNEXTLINE(performance-noexcept-move-constructor): it copies elements.
 Tensor& Tensor::operator=(Tensor&& other) && { return CALL(copy_)(*this, other, false); }
