@@ -296,20 +296,26 @@ bool ViewErrors::is_warning_of_our_making(const Diagnostic& diagnostic) const {
 
 std::vector<Diagnostic> ViewErrors::restated(const Log& log) const {
   std::vector<Diagnostic> shown;
-  std::set<std::size_t> causes;
+  std::set<std::size_t> earlier_ids;
   std::size_t error_count = 0;
   for (const Diagnostic& diagnostic : log.diagnostics) {
     if (is_warning_of_our_making(diagnostic)) continue;
     if (!diagnostic.is_error) {
       if (!hides_warnings_) shown.push_back(diagnostic.without_quote());
     } else if (diagnostic.place != Place::source || ++error_count <= kMostErrorsShown) {
-      causes.merge(causes_of(diagnostic));
-      shown.push_back(reworded(diagnostic));
+      earlier_ids.merge(causes_of(diagnostic));
+      Diagnostic error = reworded(diagnostic);
+      const auto same = std::ranges::find(earlier_, error.text, [](const auto& item) { return item.error.text; });
+      if (same == earlier_.end()) {
+        shown.push_back(std::move(error));
+      } else {
+        earlier_ids.insert(same - earlier_.begin());
+      }
     }
   }
-  // They precede all the errors, since any of those may follow from them in a way that its line does not show.
+  // Errors come in the order in which they first arose, since one may follow from another with no sign on its line.
   auto place = std::ranges::find_if(shown, &Diagnostic::is_error);
-  for (const std::size_t id : causes) place = std::next(shown.insert(place, earlier_[id].error));
+  for (const std::size_t id : earlier_ids) place = std::next(shown.insert(place, earlier_[id].error));
   return shown;
 }
 

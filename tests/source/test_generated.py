@@ -68,7 +68,7 @@ def test_a_few_programs(tmp_path):
 
 
 def test_programs_that_once_differed(tmp_path):
-    check([1258, 1656, 1788, 2095], 20, tmp_path)
+    check([1258, 1271, 1656, 1788, 2095], 20, tmp_path)
 
 
 @pytest.mark.full
