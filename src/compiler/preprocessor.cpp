@@ -154,9 +154,8 @@ FileReply Preprocessor::fetch(const std::string& path, const Trial* trial) {
   if (trial != nullptr && reply.identity.empty() && path.starts_with(kSystemRoot))
     return {.identity = path, .text = "\n"};
   reply.text = with_trial_applied(path, std::move(reply.text), trial);
-  // In g++'s mode the preprocessor would claim builtins that the compile then lacks.
   if (path == kPreludePath && environment_.needs_gnu_preprocessor())
-    reply.text.insert(0, "#undef __has_builtin\n#undef __is_identifier\n");
+    reply.text.insert(0, fmt::format("#include \"{}/cukiln/gnu_mode.h\"\n", kStandInRoot));
   return reply;
 }
 
