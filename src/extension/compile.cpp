@@ -133,6 +133,8 @@ class FileCompiler {
 
   CompiledFile finish() {
     if (light_) {
+      for (const auto& [path, bodies] : compiled_.read.user) light_->require_macros_of(path);
+      for (const std::string& path : compiled_.read.system) light_->require_macros_of(path);
       compiled_.read.system.merge(light_->inputs());
       light_->describe(compiled_.object.description);
     }

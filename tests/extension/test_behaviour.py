@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from torch.fx.experimental.proxy_tensor import make_fx
 
 SOURCES = sorted(map(str, Path(__file__).with_name("behaviour").glob("*.cc")))
 FLAGS = {"extra_cflags": ["-fopenmp"], "extra_ldflags": ["-fopenmp"]}
@@ -143,6 +144,21 @@ def test_factories(m):
     assert_same(found, expected)
 
 
+def test_tracers_keep_the_numbers_of_a_new_tensor(m, x):
+    expected = x * 2 + torch.tensor([1, 2, 3])
+    assert torch.equal(make_fx(m.with_literals)(x)(x), expected)
+    assert torch.equal(torch.jit.trace(lambda x: m.with_literals(x), x)(x), expected)
+    assert torch.equal(torch.jit.trace(lambda x: m.with_vector(x), x)(x), expected - x)
+
+
+def test_from_blob_ignores_a_memory_format(m, x):
+    assert m.over_blob(x).flatten().tolist() == x.flatten().tolist()
+
+
+def test_pybind11s_errors_are_runtime_errors(m):
+    assert m.caught() == "a value"
+
+
 def test_indexing(m, x):
     found = m.indexed(x)
     assert x.tolist() == [[1, 9, 0], [2, -1, 0]]
@@ -225,6 +241,9 @@ def test_narrow_floats_round_as_torchs_do(m, dtype):
         ("options", RuntimeError, "requires_grad"),
         ("argument", ValueError, "^an argument$"),
         ("range", IndexError, "^a range$"),
+        ("unallocated", RuntimeError, "its data is not allocated yet"),
+        ("literal", RuntimeError, "without overflow"),
+        ("literals", RuntimeError, "without overflow"),
         ("other", RuntimeError, "unknown exception"),
     ],
 )
@@ -368,6 +387,10 @@ def test_registered_operators(m, x):
     assert [ops.cast(x.double()).dtype, ops.cast(x, torch.int8, "é").dtype] == [torch.float32, torch.int8]
     with pytest.raises(ValueError, match=r"^no factor$"):
         ops.scaled(x, 0)
+
+    assert (ops.checked(x, 2**63).tolist(), ops.checked(x.to("meta"), 1).shape) == (x.tolist(), (3, 2))
+    with pytest.raises(ValueError, match=r"^a negative limit$"):
+        ops.checked(x, -1)
 
     ops.fill.some(list(x), 0, [1, 2])
     assert x.tolist() == [[0, 2, 3], [0, 0, 6]]

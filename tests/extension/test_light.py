@@ -47,10 +47,20 @@ def only_light(monkeypatch):
         ("int f(std::set<int> s) { return s.size(); }", r"it passes a std::set<int.*> to or from Python"),
         (
             "namespace at { int get_num_interop_threads(); }\nint f() { return at::get_num_interop_threads(); }",
-            "it needs at::get",
+            "it uses at::get",
         ),
         ("int f() { try { return 1; } catch (const c10::Error&) { return 2; } }", "a.cpp needs more"),
         ("int f() { int unused C10_ANONYMOUS_VARIABLE(a); return 1; }", "a.cpp needs more"),
+        (
+            TWICE + 'struct A { virtual ~A(); }; auto g(py::module m) { return py::class_<A>(m, "A"); }',
+            "virtual functions",
+        ),
+        (
+            TWICE
+            + 'struct A : std::enable_shared_from_this<A> {}; auto g(py::module m) { return py::class_<A>(m, "A"); }',
+            "has enable_shared_from_this",
+        ),
+        (TWICE + 'TORCH_LIBRARY(a, m) { m.def("g", [] { return std::vector<at::Tensor>(); }); }', "a list of tensors"),
         ("int f() { return getpid(); }", "a.cpp needs more .*getpid"),
     ],
 )
@@ -89,6 +99,24 @@ def test_the_choice_of_real_headers_is_told_once_and_remembered(build, capfd, mo
     assert capfd.readouterr().err == ""
     path = build(lacking.partition("\n")[2], extra_cflags=["-DVALUE=1"], is_python_module=False)
     assert explain(path).headers == "light"
+
+
+@pytest.mark.parametrize("flags", [['-DCONFIG=\\"config.h\\"'], ["-DCONFIG=<config.h>", "-isystem", "."]])
+def test_a_macro_is_not_missed_in_a_header_that_the_scan_skips(build, only_light, tmp_path, flags):
+    write(tmp_path / "config.h", "#if TORCH_VERSION_MAJOR >= 2\n#define NEW\n#endif\n")
+    with pytest.raises(cukiln.CompileError, match=r"config.h, which uses the macro TORCH_VERSION_MAJOR"):
+        build(
+            MODULE.format("#include CONFIG\n" + TWICE),
+            extra_cflags=[flag.replace("<", "\\<").replace(">", "\\>") for flag in flags],
+        )
+
+
+def test_tests_of_macros_get_the_answers_of_torchs_headers(build, only_light):
+    test = "#if NEW && defined(EINVAL) && defined(_POSIX_TIMERS) && defined(CLOCK_MONOTONIC) && defined(HAVE_UNISTD_H)"
+    assert (
+        build(MODULE.format(f"{test}\nint f() {{ return 1; }}\n#endif"), extra_cflags=["-DNEW=TORCH_VERSION_MAJOR"]).f()
+        == 1
+    )
 
 
 def test_the_setting_is_checked(build, monkeypatch):
@@ -194,6 +222,24 @@ def test_this_torch_has_a_form_of_each_function_that_the_runtime_calls():
         forms.setdefault(re.sub("^old(est)?_", "", name), set()).add(symbol)
     assert len(forms) > 30
     assert [name for name, symbols in forms.items() if not symbols & exported] == []
+
+
+def test_the_light_headers_define_none_of_the_functions_that_the_runtime_calls(build):
+    """The runtime's call would reach that function in place of torch's."""
+    folder = ROOT / "src" / "extension" / "light"
+    headers = "".join(path.read_text() for path in (folder / "headers").rglob("*.h"))
+    gates = " ".join(set(re.findall(r"__cukiln_uses_(\w+)", headers)))
+    text = f"#include <torch/extension.h>\n#include <ATen/cuda/CUDAContext.h>\n#if 0\n{gates}\n#endif\n"
+    path = build(
+        text,
+        extra_cflags=["-fkeep-inline-functions", "-fvisibility=default"],
+        extra_ldflags=["-Wl,--no-gc-sections"],
+        with_cuda=True,
+        is_python_module=False,
+    )
+    defined = set(subprocess.check_output(["nm", "--defined-only", "--format=just-symbols", path], text=True).split())
+    assert any("philox_cuda_state" in name for name in defined)
+    assert defined & set(re.findall(r'"(_Z\w+)"', (folder / "runtime" / "torch_api.hpp").read_text())) == set()
 
 
 def without_names(parameters):

@@ -21,6 +21,8 @@ namespace {
 constexpr std::string_view kGenerated = "cukiln/generated.h";
 constexpr std::string_view kForPython = "#include <cukiln/light/python.h>\n";
 constexpr std::string_view kForCuda = "#include <cukiln/light/cuda.h>\n";
+// Python's header defines these for all the code after it.
+constexpr std::string_view kConfiguredByPython = "HAVE_* SIZEOF_* WITH_THREAD";
 
 struct Family {
   /// Their names, with spaces between. A name that ends in `*` stands for all that start like it.
@@ -46,12 +48,12 @@ constexpr auto kStandardHeaders = std::to_array<Family>({
     {"atomic atomic_* memory_order*", "atomic"},
     {"bitset", "bitset"},
     {"isalpha isdigit isspace isalnum tolower toupper", "cctype"},
-    {"errno", "cerrno"},
+    {"errno E*", "cerrno"},
     {"chrono", "chrono"},
-    {"PRI*", "cinttypes"},
+    {"PRI* SCN*", "cinttypes"},
     {"complex", "complex"},
     {"condition_variable", "condition_variable"},
-    {"time_t clock_t timespec", "ctime"},
+    {"time_t clock_t timespec CLOCK_* CLOCKS_PER_SEC", "ctime"},
     {"deque", "deque"},
     {"ifstream ofstream", "fstream"},
     {"function bind plus minus multiplies less greater equal_to reference_wrapper invoke hash", "functional"},
@@ -62,7 +64,9 @@ constexpr auto kStandardHeaders = std::to_array<Family>({
     {"map multimap", "map"},
     {"shared_ptr unique_ptr weak_ptr make_shared make_unique enable_shared_from_this", "memory"},
     {"mutex lock_guard unique_lock scoped_lock once_flag call_once", "mutex"},
-    {"accumulate iota inner_product partial_sum gcd lcm", "numeric"},
+    {"accumulate iota inner_product partial_sum gcd lcm inclusive_scan exclusive_scan transform_reduce "
+     "adjacent_difference",
+     "numeric"},
     {"ostream endl", "ostream"},
     {"queue priority_queue", "queue"},
     {"mt19937* random_device default_random_engine", "random"},
@@ -74,6 +78,10 @@ constexpr auto kStandardHeaders = std::to_array<Family>({
     {"unordered_map", "unordered_map"},
     {"unordered_set", "unordered_set"},
     {"variant", "variant"},
+    // An `#ifdef` of one of their macros would be false, and no error.
+    {"PTHREAD_* SCHED_* CPU_*", "pthread.h"},
+    {"S_I*", "sys/stat.h"},
+    {"_POSIX* _XOPEN_* _SC_* _PC_* _CS_* STDIN_FILENO STDOUT_FILENO STDERR_FILENO", "unistd.h"},
 });
 
 // The same for those that torch's headers for CUDA include.
@@ -156,7 +164,9 @@ class FolderWriter {
                  : std::nullopt;
     }
     std::string text = fmt::format("#include <cukiln/torch.h>\n{}", family->text);
-    if (family->text == kForPython && has_any(words_, "Py* PY_*")) text.insert(0, "#include <Python.h>\n");
+    if (family->text == kForPython &&
+        (has_any(words_, "Py* PY_*") || has_any(scan_.tested_macros, kConfiguredByPython)))
+      text.insert(0, "#include <Python.h>\n");
     // The families of stand-ins lead to one that has a file of its own.
     const std::string device_side = stand_in(name).value_or("");
     const bool has_device_code = !device_side.starts_with("#include <cukiln/");

@@ -61,7 +61,7 @@ void require_light_throughout(std::string_view library, const std::set<std::stri
           trim(std::string_view(name).substr(kUnbound.size(), name.rfind('>') - kUnbound.size()));
       throw LightHeadersLack(fmt::format("it passes a {} to or from Python, and does not bind that type", type));
     }
-    if (names_torch(name)) throw LightHeadersLack(fmt::format("it needs {} from elsewhere", name));
+    if (names_torch(name)) throw LightHeadersLack(fmt::format("it uses {}, which none of its files defines", name));
   }
   for (const std::string& path : inputs) {
     const bool is_copied_in = (path.ends_with(".o") || path.ends_with(".a")) && path != light_runtime();

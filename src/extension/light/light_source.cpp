@@ -8,6 +8,7 @@
 #include <array>
 
 #include "extension/host_log.hpp"
+#include "model/limits.hpp"
 #include "source/lexer.hpp"
 #include "util/text.hpp"
 
@@ -52,6 +53,30 @@ Words forced_includes(const Words& command) {
   return names;
 }
 
+Words definitions_in(const Words& command) {
+  Words definitions;
+  for (std::size_t i = 1; i < command.size(); ++i) {
+    if (command[i - 1] == "-D") definitions.push_back(command[i]);
+    if (command[i].starts_with("-D")) definitions.push_back(command[i].substr(2));
+  }
+  return definitions;
+}
+
+// It is far quicker than a scan, which matters for the system's many headers.
+WordSet words_like_torchs_macros(std::string_view text) {
+  const auto is_in_word = [](char letter) {
+    return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
+  };
+  WordSet words;
+  for (const std::string_view start : {"TORCH_", "C10_", "AT_", "PYBIND11_"}) {
+    for (std::size_t at = text.find(start, 1); at != std::string_view::npos; at = text.find(start, at + 1)) {
+      if (!is_in_word(text[at - 1]))
+        words.emplace(text.begin() + at, std::find_if_not(text.begin() + at, text.end(), is_in_word));
+    }
+  }
+  return words;
+}
+
 }  // namespace
 
 LightSource::LightSource(const Tools& tools, std::string path, Words real_command, UserFileTest is_user,
@@ -64,7 +89,8 @@ LightSource::LightSource(const Tools& tools, std::string path, Words real_comman
       folder_(std::move(folder)) {
   Words files = forced_includes(real_command_);
   files.insert(files.begin(), path_);
-  scan_ = scan_source(files, tools_.spec().working_dir, tools_.search_list(real_command_).dirs, is_user_, torch_dirs_);
+  scan_ = scan_source(files, definitions_in(real_command_), tools_.spec().working_dir,
+                      tools_.search_list(real_command_).dirs, is_user_, torch_dirs_);
 }
 
 Words LightSource::flags_for(LightCompiler compiler) {
@@ -96,6 +122,14 @@ bool LightSource::note_input(const std::string& path) {
   has_read_python_ = has_read_python_ || path.ends_with("/Python.h");
   if (torch_dirs_.holds(path)) lack(fmt::format("includes {}", path));
   return false;
+}
+
+void LightSource::require_macros_of(const std::string& path) const {
+  const fs::path file = tools_.spec().working_dir / path;
+  const WordSet words = words_like_torchs_macros(read_file(file, limits::kEntryBytes).value_or(""));
+  if (words.empty() || scan_.files.contains(fs::canonical(file))) return;
+  if (const auto macro = lacking_macro_among(words))
+    lack(fmt::format("includes {}, which uses the macro {}", path, *macro));
 }
 
 void LightSource::describe(FileDescription& file) const {

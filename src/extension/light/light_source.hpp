@@ -37,6 +37,9 @@ class LightSource {
   /// light headers.
   bool note_input(const std::string& path);
 
+  /// Checks a file that the compile has read. The scan misses the system's headers and those that a macro names.
+  void require_macros_of(const std::string& path) const;
+
   /// Sets what those inputs tie the file's host code to.
   void describe(FileDescription& file) const;
 

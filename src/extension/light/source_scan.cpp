@@ -24,8 +24,9 @@ class Scanner {
           TorchDirs& torch_dirs)
       : working_dir_(working_dir), search_dirs_(search_dirs), is_user_(is_user), torch_dirs_(torch_dirs) {}
 
-  SourceScan run(const std::vector<std::string>& files) {
-    seen_.insert(fs::canonical(waiting_.emplace_back(files.front())));
+  SourceScan run(const std::vector<std::string>& files, const std::vector<std::string>& definitions) {
+    for (const std::string& definition : definitions) scan_definition(definition);
+    scan_.files.insert(fs::canonical(waiting_.emplace_back(files.front())));
     for (const std::string& file : files) follow({.name = file, .quoted = true}, working_dir_);
     while (!waiting_.empty()) {
       const fs::path path = std::move(waiting_.back());
@@ -50,7 +51,7 @@ class Scanner {
       const fs::path path = working_dir_ / dir / header.name;
       if (!is_file(path)) continue;
       if (is_user_(path)) {
-        if (seen_.insert(fs::canonical(path)).second) waiting_.push_back(path);
+        if (scan_.files.insert(fs::canonical(path)).second) waiting_.push_back(path);
       } else if (torch_dirs_.holds(path)) {
         scan_.torch_headers.emplace(header.name, path);
       }
@@ -83,6 +84,15 @@ class Scanner {
     }
   }
 
+  void scan_definition(std::string_view definition) {
+    const std::size_t name_end = std::min(definition.find_first_of("=("), definition.size());
+    for_each_token(definition.substr(name_end), [&](const Token& token) {
+      if (!token.is_word()) return;
+      add_word(token.text);
+      words_of_macros_[std::string(definition.substr(0, name_end))].emplace(token.text);
+    });
+  }
+
   void add_word(std::string_view word) {
     WordSet& words = scan_.words.contains(word) ? scan_.repeated_words : scan_.words;
     if (!words.contains(word)) words.emplace(word);
@@ -93,16 +103,16 @@ class Scanner {
   UserFileTest& is_user_;
   TorchDirs& torch_dirs_;
   SourceScan scan_;
-  std::set<fs::path> seen_;
   std::vector<fs::path> waiting_;
   std::map<std::string, WordSet> words_of_macros_;
 };
 
 }  // namespace
 
-SourceScan scan_source(const std::vector<std::string>& files, const fs::path& working_dir,
-                       const std::vector<std::string>& search_dirs, UserFileTest& is_user, TorchDirs& torch_dirs) {
-  return Scanner(working_dir, search_dirs, is_user, torch_dirs).run(files);
+SourceScan scan_source(const std::vector<std::string>& files, const std::vector<std::string>& definitions,
+                       const fs::path& working_dir, const std::vector<std::string>& search_dirs, UserFileTest& is_user,
+                       TorchDirs& torch_dirs) {
+  return Scanner(working_dir, search_dirs, is_user, torch_dirs).run(files, definitions);
 }
 
 }  // namespace cukiln

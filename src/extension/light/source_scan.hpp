@@ -20,11 +20,14 @@ struct SourceScan {
   WordSet tested_macros;
   /// By the name under which it is included, the path of each header of torch's.
   std::map<std::string, std::string> torch_headers;
+  /// The canonical paths of the files that were scanned.
+  std::set<fs::path> files;
 };
 
 /// Scans `files`, which are the source and the headers that are included ahead of it, and the user's headers that they
-/// may include from `search_dirs`. Paths may be relative to `working_dir`.
-SourceScan scan_source(const std::vector<std::string>& files, const fs::path& working_dir,
-                       const std::vector<std::string>& search_dirs, UserFileTest& is_user, TorchDirs& torch_dirs);
+/// may include from `search_dirs`. Paths may be relative to `working_dir`. `definitions` are the operands of `-D`.
+SourceScan scan_source(const std::vector<std::string>& files, const std::vector<std::string>& definitions,
+                       const fs::path& working_dir, const std::vector<std::string>& search_dirs, UserFileTest& is_user,
+                       TorchDirs& torch_dirs);
 
 }  // namespace cukiln

@@ -113,7 +113,16 @@ PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {
   m.def("swap_shared", [](std::shared_ptr<Shared> value) { return std::exchange(kept, value); });
 }
 
+// A kernel may come before its operator, and may stand beside one for all devices.
+TORCH_LIBRARY_IMPL(TORCH_EXTENSION_NAME, Meta, m) {
+  m.impl("checked", [](const Tensor& x, const at::Scalar& /*limit*/) { return x.t(); });
+}
+
 TORCH_LIBRARY(TORCH_EXTENSION_NAME, m) {
+  m.def("checked", [](const Tensor& x, const at::Scalar& limit) {
+    if (limit.toDouble() < 0) throw std::invalid_argument("a negative limit");
+    return x.clamp_max(limit.toDouble());
+  });
   m.def("scaled(Tensor x, float factor=2.0, *, int shift=1, Tensor? bias=None) -> Tensor");
   m.def("fill.some(Tensor(a!)[] tensors, Scalar value, int[] counts) -> ()");
   m.def("inferred", [](const Tensor& x, std::vector<int64_t> shape, bool flag) {

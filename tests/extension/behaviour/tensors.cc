@@ -132,6 +132,9 @@ void fail(const std::string& how, const Tensor& x) {
   if (how == "options") at::empty({1}, at::requires_grad());
   if (how == "argument") throw std::invalid_argument("an argument");
   if (how == "range") throw std::out_of_range("a range");
+  if (how == "unallocated") x.to(at::kMeta)[1].data_ptr<float>();
+  if (how == "literal") torch::tensor(300, torch::kUInt8);
+  if (how == "literals") torch::tensor({1e10, 2.0}, torch::kInt);
   if (how == "other") throw 5;
 }
 
@@ -142,6 +145,18 @@ void bind_tensors(py::module_& m) {
   m.def("factories", factories).def("indexed", indexed).def("dispatched_sum", dispatched_sum).def("rounded", rounded);
   m.def("fail", fail).def("fail_wrapped", torch::wrap_pybind_function(fail));
   m.def("warn", torch::wrap_pybind_function([](int count) { TORCH_WARN("warned ", count); }));
+  m.def("with_literals", [](const Tensor& x) { return x * torch::tensor(2.0) + torch::tensor({1.F, 2.F, 3.F}); });
+  m.def("with_vector", [](const Tensor& x) { return x + torch::tensor(std::vector<float>{1, 2, 3}); });
+  m.def("over_blob", [](const Tensor& x) {
+    return at::from_blob(x.data_ptr(), {1, 3, 1, 2}, x.options().memory_format(at::MemoryFormat::ChannelsLast)).clone();
+  });
+  m.def("caught", [] {
+    try {
+      throw py::value_error("a value");
+    } catch (const std::runtime_error& error) {
+      return std::string(error.what());
+    }
+  });
   m.def("same", [](Tensor x) { return x.contiguous(); });
   m.def("undefined", [] { return std::make_pair(Tensor(), Tensor().numel() + Tensor().is_cuda()); });
   m.def("resized", [](const Tensor& x) {

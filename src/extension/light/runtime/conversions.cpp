@@ -155,6 +155,7 @@ bool load(Object object, Conversion /*conversion*/, c10::Scalar& value) {
     value = c10::Scalar::from_parts(PyComplex_RealAsDouble(object), PyComplex_ImagAsDouble(object));
   } else if (PyIndex_Check(object) != 0) {
     value = PyLong_AsLongLong(object);
+    if (has_failed()) value = PyLong_AsUnsignedLong(object);
   } else {
     value = PyFloat_AsDouble(object);
   }

@@ -127,7 +127,7 @@ std::optional<Object> try_overload(Overload& overload, const Given& given, bool 
     const Object result = overload.has_torch_errors ? invoke_catching_warnings(overload, call) : overload.invoke(call);
     return call.is_matched ? std::optional(result) : std::nullopt;
   } catch (...) {
-    raise_in_python(overload.has_torch_errors || overload.conversion == Conversion::from_dispatcher);
+    raise_in_python(overload.has_torch_errors);
     return nullptr;
   }
 }

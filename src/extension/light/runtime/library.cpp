@@ -129,7 +129,10 @@ Library& Library::impl(std::string_view name, Kernel kernel) {
   kernel.overload->conversion = cukiln::light::Conversion::from_dispatcher;
   const c10::DispatchKey key = kernel.key.value_or(key_.value_or(c10::DispatchKey::CompositeImplicitAutograd));
   const cukiln::light::Reference function = cukiln::light::new_function(own_name.c_str(), *kernel.overload, nullptr);
-  owned(PyObject_CallMethod(library_, "impl", "sOs", own_name.c_str(), function.get(), cukiln::light::name_of(key)));
+  // The library's own `impl` refuses some orders and repeats of registrations that C++ code may have.
+  const cukiln::light::Reference registry = cukiln::light::attribute(library_, "m");
+  owned(PyObject_CallMethod(registry.get(), "impl", "ssO", own_name.c_str(), cukiln::light::name_of(key),
+                            function.get()));
   return *this;
 }
 

@@ -24,6 +24,7 @@ bool is_any(const std::exception& error) {
 Object python_class_of(const std::exception& error, bool is_torchs) {
   if (const auto* own = dynamic_cast<const Error*>(&error))
     return own->kind() == ErrorKind::runtime ? nullptr : python_class_of(own->kind());
+  if (const auto* binding = dynamic_cast<const BindingError*>(&error)) return python_class_of(binding->kind);
   if (is_torchs) return nullptr;
   if (is_any<std::bad_alloc>(error)) return PyExc_MemoryError;
   if (is_any<std::out_of_range>(error)) return PyExc_IndexError;

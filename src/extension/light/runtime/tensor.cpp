@@ -198,7 +198,13 @@ void* Tensor::data_of_type(ScalarType type) const {
                           (found == ScalarType::QInt32 && type == kInt);
   TORCH_CHECK(defined(), "expected scalar type ", type, " but found UNKNOWN_SCALAR")
   TORCH_CHECK(found == type || holds_them, "expected scalar type ", type, " but found ", found)
-  return data_ptr();
+  // A tensor that has no memory, such as one on the meta device, counts its offset from null.
+  void* const data = data_ptr();
+  const bool has_no_memory = reinterpret_cast<uintptr_t>(data) == storage_offset() * itemsize();
+  TORCH_CHECK(!has_no_memory || numel() == 0,
+              "The tensor has a non-zero number of elements, but its data is not allocated yet. "
+              "Under torch.compile, a function that reads a tensor's memory must be a custom operator.")
+  return data;
 }
 
 void Tensor::require_rank(size_t rank) const {

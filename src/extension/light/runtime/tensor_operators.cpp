@@ -41,6 +41,7 @@ OPERATOR(select_int, Tensor, const Tensor&, int64_t, SymInt)
 OPERATOR(copy_, Tensor&, Tensor&, const Tensor&, bool)
 OPERATOR(contiguous, Tensor, const Tensor&, MemoryFormat)
 OPERATOR(to_dtype_layout, Tensor, const Tensor&, OPTIONS, bool, bool, std::optional<MemoryFormat>)
+OPERATOR(scalar_tensor, Tensor, const Scalar&, OPTIONS)
 OPERATOR(empty_like, Tensor, const Tensor&, OPTIONS, std::optional<MemoryFormat>)
 OPERATOR(empty_memory_format, Tensor, ArrayRef<SymInt>, OPTIONS, std::optional<MemoryFormat>)
 }  // namespace at::_ops
@@ -60,6 +61,18 @@ Tensor converted(const Tensor& tensor, const c10::TensorOptions& options, bool n
 Tensor pinned(const Tensor& source) {
   Tensor tensor = CALL(empty_like)(source, {}, {}, {}, true, {});
   return CALL(copy_)(tensor, source, false);
+}
+
+std::vector<int64_t> contiguous_strides(c10::IntArrayRef sizes) {
+  std::vector<int64_t> strides(sizes.size(), 1);
+  for (size_t i = sizes.size(); i > 1; --i) strides[i - 2] = strides[i - 1] * std::max<int64_t>(sizes[i - 1], 1);
+  return strides;
+}
+
+Tensor taken_from_shim(Tensor* handle) {
+  Tensor tensor = std::move(*handle);
+  aoti_torch_delete_tensor_object(handle);
+  return tensor;
 }
 
 Tensor filled_like(const Tensor& model, const Scalar& value) {
@@ -182,38 +195,50 @@ Tensor as_leaf(Tensor tensor, bool requires_grad) {
 
 Tensor tensor_over(void* data, c10::IntArrayRef sizes, c10::OptionalIntArrayRef strides,
                    const c10::TensorOptions& options) {
-  std::vector<int64_t> steps;
-  if (strides) {
-    TORCH_CHECK(strides->size() == sizes.size(), "there are ", sizes.size(), " sizes and ", strides->size(), " strides")
-    steps = strides->vec();
-  } else {
-    // An empty tensor on the meta device has the strides of the format.
-    const Tensor model =
-        CALL(empty_memory_format)(symbolic(sizes), {}, {}, c10::Device(c10::kMeta), {}, options.memory_format_opt());
-    steps = model.strides().vec();
-  }
+  // torch ignores a memory format here.
+  const std::vector<int64_t> steps = strides ? strides->vec() : contiguous_strides(sizes);
+  TORCH_CHECK(steps.size() == sizes.size(), "there are ", sizes.size(), " sizes and ", steps.size(), " strides")
   Tensor* made = nullptr;
   const int32_t status = aoti_torch_create_tensor_from_blob_v2(
       data, static_cast<int64_t>(sizes.size()), sizes.data(), steps.data(), 0,
       static_cast<int32_t>(options.dtype().toScalarType()), static_cast<int32_t>(options.device().type()),
       options.device().index(), &made, static_cast<int32_t>(c10::kStrided), nullptr, 0);
   TORCH_CHECK(status == 0, "`from_blob` cannot make a tensor of this memory")
-  Tensor tensor = std::move(*made);
-  aoti_torch_delete_tensor_object(made);
-  return tensor;
+  return as_leaf(taken_from_shim(made), options.requires_grad());
 }
 
-Tensor tensor_of(const void* data, c10::ScalarType type, c10::IntArrayRef sizes, const c10::TensorOptions& options) {
-  const Tensor source = tensor_over(const_cast<void*>(data), sizes, std::nullopt, type);
-  const Tensor copy = converted(source, c10::TensorOptions(options.dtype()).device(options.device()), false, true);
-  return options.pinned_memory() ? pinned(copy) : copy;
+// A tracer keeps this tensor as a constant, so it owns its memory, and is not made by an operator that would be traced.
+Tensor tensor_of(const void* data, c10::ScalarType type, int64_t count, const c10::TensorOptions& options) {
+  const int64_t stride = 1;
+  Tensor* made = nullptr;
+  const int32_t status = aoti_torch_empty_strided(1, &count, &stride, static_cast<int32_t>(type),
+                                                  static_cast<int32_t>(c10::kCPU), -1, &made);
+  TORCH_CHECK(status == 0, "cannot make a tensor of ", count, " elements")
+  const Tensor source = taken_from_shim(made);
+  if (count > 0) std::memcpy(source.data_ptr(), data, source.nbytes());
+  const Tensor result = converted(source, c10::TensorOptions(options.dtype()).device(options.device()));
+  return options.pinned_memory() ? pinned(result) : result;
 }
 
-Tensor leaf_of(const void* data, c10::ScalarType type, c10::IntArrayRef sizes, const c10::TensorOptions& options) {
-  c10::TensorOptions chosen = options;
+c10::TensorOptions options_for_literals(c10::ScalarType type, const c10::TensorOptions& options) {
   const bool takes_default = type == c10::kFloat || type == c10::kDouble;
-  if (!options.has_dtype() && !takes_default) chosen = options.dtype(type == c10::kInt ? c10::kLong : type);
-  return as_leaf(tensor_of(data, type, sizes, chosen), options.requires_grad());
+  return options.has_dtype() || takes_default ? options : options.dtype(type == c10::kInt ? c10::kLong : type);
+}
+
+Tensor leaf_of(const Scalar& value, const c10::TensorOptions& options) {
+  return as_leaf(CALL(scalar_tensor)(value, options.scalar_type_opt(), options.layout_opt(), options.device_opt(),
+                                     options.pinned_memory_opt()),
+                 options.requires_grad());
+}
+
+// Filling each element checks its range, and is seen by tracers.
+Tensor leaf_of(const std::vector<Scalar>& values, const c10::TensorOptions& options) {
+  const auto count = static_cast<int64_t>(values.size());
+  const Tensor filled =
+      CALL(empty_memory_format)(symbolic(c10::IntArrayRef(count)), options.scalar_type_opt(), options.layout_opt(),
+                                c10::Device(c10::kCPU), options.pinned_memory_opt(), {});
+  for (int64_t i = 0; i < count; ++i) filled[i] = values[i];
+  return as_leaf(converted(filled, options.device()), options.requires_grad());
 }
 
 Tensor gpu_bytes(size_t count) {

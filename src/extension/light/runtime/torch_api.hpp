@@ -32,6 +32,8 @@ int32_t aoti_torch_create_tensor_from_blob_v2(void* data, int64_t rank, const in
                                               int64_t offset, int32_t dtype, int32_t device_type, int32_t device_index,
                                               at::Tensor** tensor, int32_t layout, const uint8_t* metadata,
                                               int64_t metadata_bytes);
+int32_t aoti_torch_empty_strided(int64_t rank, const int64_t* sizes, const int64_t* strides, int32_t dtype,
+                                 int32_t device_type, int32_t device_index, at::Tensor** tensor);
 bool aoti_torch_grad_mode_is_enabled();
 void aoti_torch_grad_mode_set_enabled(bool is_enabled);
 // The oldest releases lack these.

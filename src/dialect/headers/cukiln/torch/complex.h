@@ -78,25 +78,22 @@ struct alignas(2 * sizeof(_Tp)) complex {
     return *this =
                complex(real_ * __other.real_ - imag_ * __other.imag_, real_ * __other.imag_ + imag_ * __other.real_);
   }
-  // Smith's method, which divides through by the larger part of the divisor.
+  // Smith's method, which divides through by the larger part of the divisor. The order of its steps decides which of
+  // them ptxas fuses, and so the last bit.
   template <class _Up>
   __CUKILN_SHARED complex& operator/=(const complex<_Up>& __other) {
+    // Earlier releases take the inverse in double.
+    using _One = ::std::conditional_t<__cukiln_torch_divides_complex_in_float, _Up, double>;
     const _Up __x = __other.real_, __y = __other.imag_;
     if (__x == 0 && __y == 0) return *this = complex(real_ / __CUKILN_MATH fabs(__x), imag_ / __CUKILN_MATH fabs(__y));
     if (__CUKILN_MATH fabs(__x) >= __CUKILN_MATH fabs(__y)) {
       const _Up __ratio = __y / __x;
-      return __assign_quotients(real_ + imag_ * __ratio, imag_ - real_ * __ratio, __x + __y * __ratio);
+      const auto __inverse = _One(1) / (__x + __y * __ratio);
+      return *this = complex((real_ + imag_ * __ratio) * __inverse, (imag_ - real_ * __ratio) * __inverse);
     }
     const _Up __ratio = __x / __y;
-    return __assign_quotients(real_ * __ratio + imag_, imag_ * __ratio - real_, __y + __x * __ratio);
-  }
-
-  // Earlier releases take the inverse in double.
-  template <class _Part, class _Up>
-  __CUKILN_SHARED complex& __assign_quotients(_Part __a, _Part __b, _Up __divisor) {
-    if (sizeof(_Up) == sizeof(double) || __cukiln_torch_divides_complex_in_float)
-      return *this = complex(__a * (_Up(1) / __divisor), __b * (_Up(1) / __divisor));
-    return *this = complex(__a * (1. / __divisor), __b * (1. / __divisor));
+    const auto __inverse = _One(1) / (__y + __x * __ratio);
+    return *this = complex((real_ * __ratio + imag_) * __inverse, (imag_ * __ratio - real_) * __inverse);
   }
 };
 

@@ -25,6 +25,10 @@ struct Binder {
   }
 };
 
+template <class T>
+std::true_type shares_itself(const std::enable_shared_from_this<T>*);
+std::false_type shares_itself(const void*);
+
 /// The first parameter of `__init__`.
 template <class T>
 struct Unconstructed {
@@ -95,6 +99,10 @@ class class_ : ::cukiln::light::Binder<T> {
   using Binding = ::cukiln::light::Binding;
   static constexpr bool kIsShared = std::is_same_v<Holder, std::shared_ptr<T>>;
   static_assert(kIsShared || std::is_same_v<Holder, std::unique_ptr<T>>, "cukiln's light headers bind no bases");
+  // pybind11 looks for the class or the owner that such an object really has.
+  static_assert(!std::is_polymorphic_v<T>, "a bound class has virtual functions");
+  static_assert(!decltype(::cukiln::light::shares_itself(static_cast<T*>(nullptr)))::value,
+                "a bound class has enable_shared_from_this");
   static_assert(std::is_same_v<decltype(::cukiln::light::CasterOf<T>::owning(nullptr)), ::cukiln::light::Object>);
 
  public:
@@ -174,6 +182,8 @@ template <class T>
 class enum_ : ::cukiln::light::Binder<T> {
   // torch's own enumerations have casters, and not records.
   static_assert(::cukiln::light::CasterOf<T>::name.python == nullptr);
+  static_assert(sizeof(T) < sizeof(long long) || std::is_signed_v<std::underlying_type_t<T>>,
+                "a bound enumeration has 64 unsigned bits");
 
  public:
   enum_(const module_& scope, const char* name, const char* documentation = nullptr) : scope_(scope.ptr()) {

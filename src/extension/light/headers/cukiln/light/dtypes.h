@@ -26,6 +26,8 @@ class TypeMeta {
     return TypeMeta(c10::CppTypeToScalarType<T>::value);
   }
 
+  TypeMeta& operator=(c10::ScalarType type) { return *this = TypeMeta(type); }
+
   c10::ScalarType toScalarType() const { return static_cast<c10::ScalarType>(index_); }
   bool isScalarType(c10::ScalarType type) const { return toScalarType() == type; }
   template <class T>

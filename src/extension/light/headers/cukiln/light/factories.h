@@ -6,9 +6,11 @@ namespace cukiln::light {
 at::Tensor tensor_over(void* data, c10::IntArrayRef sizes, c10::OptionalIntArrayRef strides,
                        const c10::TensorOptions& options);
 /// A copy of the host's `data`, whose elements are of `type`.
-at::Tensor tensor_of(const void* data, c10::ScalarType type, c10::IntArrayRef sizes, const c10::TensorOptions& options);
-/// The same, with the dtype that Python would choose if the options have none.
-at::Tensor leaf_of(const void* data, c10::ScalarType type, c10::IntArrayRef sizes, const c10::TensorOptions& options);
+at::Tensor tensor_of(const void* data, c10::ScalarType type, int64_t count, const c10::TensorOptions& options);
+/// The options, with the dtype that Python would choose for numbers of `type` if they have none.
+c10::TensorOptions options_for_literals(c10::ScalarType type, const c10::TensorOptions& options);
+at::Tensor leaf_of(const c10::Scalar& value, const c10::TensorOptions& options);
+at::Tensor leaf_of(const std::vector<c10::Scalar>& values, const c10::TensorOptions& options);
 
 }  // namespace cukiln::light
 
@@ -51,20 +53,17 @@ Tensor tensor(const std::vector<T>& values, const TensorOptions& options = CppTy
 
 namespace torch {
 
-inline Tensor from_blob(void* data, IntArrayRef sizes, const TensorOptions& options = {}) {
-  return ::cukiln::light::as_leaf(at::from_blob(data, sizes, options), options.requires_grad());
-}
-inline Tensor from_blob(void* data, IntArrayRef sizes, IntArrayRef strides, const TensorOptions& options = {}) {
-  return ::cukiln::light::as_leaf(at::from_blob(data, sizes, strides, options), options.requires_grad());
-}
+using at::from_blob;
 
 template <class T>
 Tensor tensor(ArrayRef<T> values, const TensorOptions& options = {}) {
-  return ::cukiln::light::leaf_of(values.data(), CppTypeToScalarType<T>::value, int64_t(values.size()), options);
+  const TensorOptions chosen = ::cukiln::light::options_for_literals(CppTypeToScalarType<T>::value, options);
+  return ::cukiln::light::as_leaf(at::tensor(values, chosen), options.requires_grad());
 }
 template <class T>
 Tensor tensor(std::initializer_list<T> values, const TensorOptions& options = {}) {
-  return torch::tensor(ArrayRef<T>(values), options);
+  return ::cukiln::light::leaf_of(std::vector<Scalar>(values.begin(), values.end()),
+                                  ::cukiln::light::options_for_literals(CppTypeToScalarType<T>::value, options));
 }
 template <class T>
 Tensor tensor(const std::vector<T>& values, const TensorOptions& options = {}) {
@@ -72,7 +71,8 @@ Tensor tensor(const std::vector<T>& values, const TensorOptions& options = {}) {
 }
 template <class T, class = std::enable_if_t<std::is_arithmetic_v<T>>>
 Tensor tensor(T value, const TensorOptions& options = {}) {
-  return ::cukiln::light::leaf_of(&value, CppTypeToScalarType<T>::value, {}, options);
+  return ::cukiln::light::leaf_of(Scalar(value),
+                                  ::cukiln::light::options_for_literals(CppTypeToScalarType<T>::value, options));
 }
 
 }  // namespace torch

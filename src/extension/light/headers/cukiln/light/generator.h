@@ -40,7 +40,7 @@ namespace at {
 struct CUDAGeneratorImpl {
   CUDAGeneratorImpl() = delete;
 
-  PhiloxCudaState philox_cuda_state(uint64_t increment) {
+  [[gnu::abi_tag("light")]] PhiloxCudaState philox_cuda_state(uint64_t increment) {
     PhiloxCudaState state;
     ::cukiln::light::reserve_philox(this, increment, &state, sizeof(state));
     return state;
@@ -64,7 +64,7 @@ Kind* get_generator_or_default(const std::optional<Generator>& generator, const 
 
 namespace cuda::detail {
 
-inline const Generator& getDefaultCUDAGenerator(DeviceIndex device = -1) {
+[[gnu::abi_tag("light")]] inline const Generator& getDefaultCUDAGenerator(DeviceIndex device = -1) {
   return ::cukiln::light::default_cuda_generator(device);
 }
 

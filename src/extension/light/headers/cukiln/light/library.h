@@ -12,10 +12,25 @@ enum class DispatchKey : uint8_t { CPU, CUDA, Meta, CompositeImplicitAutograd, C
 
 namespace cukiln::light {
 
+// A kernel's result passes through Python, where a list cannot hold an undefined tensor, and one result is no tuple.
+template <class Result>
+constexpr bool kPassesThroughPython = !std::is_same_v<Result, std::vector<at::Tensor>>;
+template <class... Parts>
+constexpr bool kPassesThroughPython<std::tuple<Parts...>> =
+    sizeof...(Parts) > 1 && (kPassesThroughPython<Parts> && ...);
+
+template <class Result, class... Parameters>
+std::decay_t<Result> result_of(Result (*)(Parameters...));
+template <class Lambda>
+auto result_of(Lambda) -> decltype(result_of(signature_of(&Lambda::operator())));
+
 /// A kernel, and the key that it is for if it has one of its own.
 struct Kernel {
   template <class Function, class = decltype(overload_of<ReleasedGil>(std::declval<Function>()))>
-  Kernel(Function function) : overload(&overload_of<ReleasedGil>(std::move(function))) {}
+  Kernel(Function function) : overload(&overload_of<ReleasedGil>(std::move(function))) {
+    static_assert(kPassesThroughPython<decltype(result_of(std::declval<Function>()))>,
+                  "an operator returns a list of tensors, or a tuple of one");
+  }
 
   Overload* overload;
   std::optional<c10::DispatchKey> key;

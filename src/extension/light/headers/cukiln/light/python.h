@@ -31,6 +31,13 @@ Overload& overload_of(WithTorchErrors<Function, OwnGuard> wrapped) {
   return overload;
 }
 
+/// One of pybind11's exceptions, which stands for one of Python's.
+struct BindingError : std::runtime_error {
+  BindingError(ErrorKind kind, const std::string& message) : std::runtime_error(message), kind(kind) {}
+
+  ErrorKind kind;
+};
+
 /// The left side of `m.attr("name") = value`.
 struct Attribute {
   template <class T>
@@ -113,8 +120,8 @@ template <class... Parameters>
 constexpr OverloadChoice<Parameters...> overload_cast{};
 
 template <::cukiln::light::ErrorKind kKind>
-struct BuiltinError : ::cukiln::light::Error {
-  explicit BuiltinError(std::string_view message = {}) : Error(kKind, message) {}
+struct BuiltinError : ::cukiln::light::BindingError {
+  explicit BuiltinError(const std::string& message = {}) : BindingError(kKind, message) {}
 };
 using value_error = BuiltinError<::cukiln::light::ErrorKind::value>;
 using type_error = BuiltinError<::cukiln::light::ErrorKind::type>;
