@@ -50,6 +50,16 @@ class BuildClock:
             self.cpu_seconds += cpu_seconds() - cpu_start
 
 
+def start_torch():
+    """torch imports much of itself at the first use of autograd and of an optimiser, which takes seconds."""
+    import torch
+
+    weights = torch.ones(2, device="cuda", requires_grad=True)
+    halves = weights.half()
+    halves.backward(torch.ones_like(halves))
+    torch.optim.SGD([weights]).step()
+
+
 def run_case(name, builder):
     """In the process of one case. It prints each fact as soon as it is known, in case the process dies."""
     import torch
@@ -59,7 +69,7 @@ def run_case(name, builder):
 
     clock = BuildClock()
     if HAS_GPU:
-        torch.ones(2, device="cuda", requires_grad=True).half().sum().backward()
+        start_torch()
     torch.manual_seed(0)
     steps = CASES[name].run()
     loaded = next(steps)

@@ -1,10 +1,11 @@
-"""The probes of the C++ library store on a GPU what tests/source/test_std.py has compared with nvcc's values."""
+"""The probes of the C++ library store on a GPU what nvcc's build of them stores."""
 
 import cukiln
 import pytest
-from gpu.test_cases import stored_by
-from oracle import cukiln_ptx, outcome
-from source.test_std import PROBES
+import torch
+from gpu.test_cases import launch_with_the_driver, stored_by
+from oracle import needs_nvcc, nvcc_ptx
+from source.test_std import PROBES, RELAXED
 
 
 def stored_on_gpu(name, *flags):
@@ -12,17 +13,14 @@ def stored_on_gpu(name, *flags):
     return stored_by(lambda *tensors: kernel(*tensors, grid=1, block=1))
 
 
-def as_numbers(stored):
-    return {index: float(text) for index, text in stored.items()}
-
-
+@needs_nvcc
 @pytest.mark.parametrize(("name", "standard"), [("traits", 17), ("values", 20)])
-def test_probes_store_what_their_ptx_says(name, standard):
-    flag = f"-std=c++{standard}"
-    interpreted = as_numbers(outcome(cukiln_ptx(PROBES / f"{name}.cu", [flag])))
-    assert len(interpreted) >= 200
-    # ptxas may fuse a product with a sum, which the interpreter does not.
-    assert as_numbers(stored_on_gpu(name, flag)) == pytest.approx(interpreted, rel=1e-6, abs=0, nan_ok=True)
+def test_probes_store_what_nvccs_build_does(name, standard):
+    flags = [RELAXED, f"-std=c++{standard}"]
+    ptx = nvcc_ptx(PROBES / f"{name}.cu", flags, arch="compute_{}{}".format(*torch.cuda.get_device_capability()))
+    expected = stored_by(lambda *tensors: launch_with_the_driver(ptx, *tensors))
+    assert len(expected) >= 200
+    assert stored_on_gpu(name, *flags) == expected
 
 
 def test_algorithms_give_at_run_time_what_they_do_in_constant_expressions():

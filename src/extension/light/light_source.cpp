@@ -127,8 +127,13 @@ bool LightSource::note_input(const std::string& path) {
 void LightSource::require_macros_of(const std::string& path) const {
   const fs::path file = tools_.spec().working_dir / path;
   const WordSet words = words_like_torchs_macros(read_file(file, limits::kEntryBytes).value_or(""));
-  if (words.empty() || scan_.files.contains(fs::canonical(file))) return;
-  if (const auto macro = lacking_macro_among(words))
+  if (words.empty() || scan_.torch_headers.empty() || scan_.files.contains(fs::canonical(file))) return;
+  // The light headers define some macros only for a source in which the scan has seen them.
+  const WordSet of_torch = macros_of_torch(tools_);
+  const auto is_lacking = [&](const std::string& word) {
+    return of_torch.contains(word) && !(own_macros_.contains(word) && scan_.words.contains(word));
+  };
+  if (const auto macro = std::ranges::find_if(words, is_lacking); macro != words.end())
     lack(fmt::format("includes {}, which uses the macro {}", path, *macro));
 }
 
