@@ -20,8 +20,10 @@
 #include "dialect/conditionals.hpp"
 #include "dialect/directive_edits.hpp"
 #include "dialect/host_libraries.hpp"
+#include "dialect/include_guards.hpp"
 #include "dialect/layout_edits.hpp"
 #include "dialect/library_edits.hpp"
+#include "dialect/line_edits.hpp"
 #include "dialect/literal_edits.hpp"
 #include "dialect/predefined_macros.hpp"
 #include "dialect/preprocessed.hpp"
@@ -41,7 +43,8 @@ constexpr auto kGnuPreprocessorWords = std::to_array<std::string_view>({"__COUNT
 // NVRTC would take these in a source as it is written, but not with the meaning that they have under nvcc.
 constexpr auto kWordsForDeviceView = std::to_array<std::string_view>(
     {"__COUNTER__", "__VA_OPT__", "push_macro", "no_unique_address", "__no_unique_address__", "gnu", "__gnu__",
-     "vector_size", "__vector_size__", "cleanup", "__cleanup__", "ms_struct", "__BASE_FILE__", "__INCLUDE_LEVEL__"});
+     "vector_size", "__vector_size__", "cleanup", "__cleanup__", "ms_struct", "__BASE_FILE__", "__INCLUDE_LEVEL__",
+     "__FILE_NAME__"});
 
 // These may have such a meaning, depending on where they stand.
 constexpr auto kLayoutWords =
@@ -204,6 +207,8 @@ FileReply Environment::serve_prelude() {
   text += "#define __cukiln_host_is_arm\n";
 #endif
   if (gnu_extensions_of(unit_) == GnuExtensions::off) text += "#define __STRICT_ANSI__ 1\n";
+  // It is a keyword to both compilers, and to NVRTC a macro as well.
+  if (words_.in_tests().contains("__noinline__")) text += "#undef __noinline__\n";
   text += adapted(flag_macro_lines());
   if (route_ == Route::as_written) text += math_renaming_lines();
 
@@ -289,6 +294,7 @@ std::string Environment::adapted(const std::string& written) const {
   std::string text = route_ == Route::as_written ? with_alignas(written).value_or(written) : written;
   if (auto portable = with_portable_lines(text, gnu_extensions_of(unit_))) text = std::move(*portable);
   if (auto portable = with_portable_literals(text)) text = std::move(*portable);
+  if (auto portable = with_calls_on_one_line(text, words_)) text = std::move(*portable);
   if (!may_name_fixed_macro(text)) return text;
   const auto is_renamed = [&](std::string_view word) { return is_fixed_by_nvrtc(word) && !is_set_by_option(word); };
   return with_words_renamed(text, is_renamed);
@@ -384,6 +390,17 @@ std::set<std::string> Environment::own_integer_names() const {
     if (flag.starts_with("-D") && is_integer_name(macro_of(flag))) names.emplace(macro_of(flag));
   }
   return names;
+}
+
+std::set<std::string> Environment::own_include_guards() const {
+  std::set<std::string> guards;
+  if (std::ranges::none_of(words_.in_tests(), is_include_guard)) return guards;
+  for (const auto& [path, file] : source_files_) {
+    for (const auto& define : scan_defines(file->text)) {
+      if (is_include_guard(define.first)) guards.emplace(define.first);
+    }
+  }
+  return guards;
 }
 
 bool Environment::defines_macro(std::string_view name) const {

@@ -59,10 +59,14 @@ class Environment {
   /// The standard names of types that the source declares for itself, as sources for NVRTC do.
   [[nodiscard]] std::set<std::string> own_integer_names() const;
 
+  /// The include guards of the C and C++ libraries that the source defines for itself.
+  [[nodiscard]] std::set<std::string> own_include_guards() const;
+
   /// Whether one of the stand-ins that have been read defines this macro.
   [[nodiscard]] bool defines_macro(std::string_view name) const;
 
   [[nodiscard]] bool includes_torch() const;
+  [[nodiscard]] bool reads_libraries() const { return reads_libraries_; }
 
   /// Whether the source names a 64-bit integer that it may have from one of NVIDIA's headers alone.
   [[nodiscard]] bool may_need_nvrtcs_integers() const;

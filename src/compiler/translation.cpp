@@ -272,6 +272,8 @@ class RunLoop {
       return false;
     const std::size_t count_before = own_names_.size();
     own_names_.merge(clashing_names(run.log, *environment_));
+    // nvcc skips a header of the user's that has such a guard. It is read only if the source fails without it.
+    if (plan_.attempt == Attempt::device_view) own_names_.merge(environment_->own_include_guards());
     if (own_names_.size() == count_before) return false;
     own_names_.merge(environment_->own_integer_names());
     environment_->leave_out(own_names_);

@@ -7,6 +7,7 @@
 #include <memory>
 #include <set>
 
+#include "dialect/include_guards.hpp"
 #include "dialect/stand_ins.hpp"
 #include "source/options.hpp"
 #include "util/text.hpp"
@@ -25,6 +26,8 @@ struct KnownMacros {
   /// The names of the headers that stand-ins have replaced.
   std::vector<std::string> replaced_headers;
   bool tests_for_builtins = false;
+  /// A library's real headers include more of the C and C++ libraries than NVRTC reads.
+  bool reads_libraries = false;
   /// The macros that flags leave undecided, and the defined ones whose values are made of unknown ones.
   std::set<std::string, std::less<>> derived_from_unknown;
   /// The answers of `may_define` so far.
@@ -36,6 +39,7 @@ struct KnownMacros {
       return !defined.contains(fmt::format("__cukiln_answer{}", macro));
     // The macros of those headers all have an underscore.
     if (defined.contains(macro) || !contains(macro, "_")) return false;
+    if (is_include_guard(macro)) return reads_libraries;
     const auto [answer, is_new] = may_be_in_header.try_emplace(std::string(macro));
     const auto may_define_it = [&](const std::string& header) { return may_define(header, macro); };
     if (is_new)
@@ -55,6 +59,7 @@ IsUnknown find_unknown_macros(const Environment& environment) {
   const auto macros = std::make_shared<KnownMacros>();
   for (const std::string& flag : environment.unit().key.options) macros->defined.emplace(macro_of(flag));
   macros->replaced_headers = environment.replaced_headers();
+  macros->reads_libraries = environment.reads_libraries();
   macros->derived_from_unknown = environment.undecided_macros();
   macros->tests_for_builtins = environment.words().in_directives().contains("__has_builtin");
   // Most sources name none, and need no more than this.

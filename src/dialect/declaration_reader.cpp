@@ -316,7 +316,7 @@ class DeclarationReader {
            take({"inline", "__inline__", "__inline"}, result_.is_inline) || take({"friend"}, result_.is_friend) ||
            take({"typedef"}, is_typedef_) || take({"extern"}, is_extern_) ||
            skip_any({"explicit", "volatile", "mutable", "thread_local", "__thread", "constinit", "register",
-                     "__restrict__", "__restrict", "__volatile__"});
+                     "__restrict__", "__restrict", "__volatile__", "__noinline__"});
   }
 
   // A constructor, a destructor, a conversion or a deduction guide. The name has just been read.
@@ -444,7 +444,7 @@ class DeclarationReader {
   }
 
   // nvcc takes `float* __forceinline__ f()`.
-  bool read_late_specifier() { return is_any({"inline", "__inline__"}) && read_keyword_specifier(); }
+  bool read_late_specifier() { return is_any({"inline", "__inline__", "__noinline__"}) && read_keyword_specifier(); }
 
   bool skip_member_pointer() {
     const std::size_t start = at_;

@@ -82,6 +82,13 @@ std::string with_pointer_traits_in_libcudacxx(std::string_view text) {
   return replace_all(text, "namespace std\n{\ntemplate", "namespace cuda::std\n{\ntemplate");
 }
 
+// `cuda::std::underlying_type` would give NVRTC's type. The macro's name depends on the release.
+std::string with_gnu_underlying_type(std::string text) {
+  for (const std::string_view use : {"_CCCL_BUILTIN_UNDERLYING_TYPE(_Tp)", "_LIBCUDACXX_UNDERLYING_TYPE(_Tp)"})
+    text = replace_all(text, use, "::__cukiln::_UnderlyingInCccl<_Tp>");
+  return "#include <cukiln/underlying_type.h>\n#line 1\n" + text;
+}
+
 // Each of Thrust's iterators befriends this class, and so do its users'. It is in an inline namespace, where only g++'s
 // rules find it after the word `class`.
 constexpr std::string_view kFriendOfIterators = "friend class thrust::iterator_core_access";
@@ -96,6 +103,8 @@ std::optional<std::string> edited_library_header(std::string_view path, std::str
   if (path.ends_with("/__tuple_dir/tuple_size.h") || path.ends_with("/__tuple_dir/tuple_element.h"))
     return with_our_qualified_tuple_traits(text);
   if (path.ends_with("/structured_bindings.h")) return with_standard_tuple_traits(text);
+  if (contains(path, "/cuda/std/") && path.ends_with("/underlying_type.h"))
+    return with_gnu_underlying_type(std::string(text));
   // NVRTC places a field with `__align__` otherwise than nvcc does, and one with `alignas` alike.
   if (path.ends_with("/cute/container/alignment.hpp")) return replace_all(text, "__align__(n)", "alignas(n)");
   if (path.ends_with("/thrust/detail/pointer.h")) return with_plain_friend(with_pointer_traits_in_libcudacxx(text));

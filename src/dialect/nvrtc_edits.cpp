@@ -17,6 +17,9 @@ using Kind = Declaration::Kind;
 
 constexpr std::string_view kUnsupportedPrefix = "__cukiln_unsupported_";
 
+// What headers/cukiln/predefined.h has for `__FILE_NAME__`.
+constexpr std::string_view kFileNameMark = R"("__cukiln_file_name")";
+
 struct Unsupported {
   std::string_view key;
   std::string_view description;
@@ -30,6 +33,7 @@ constexpr auto kUnsupported = std::to_array<Unsupported>({
     {"vector_size", "the attribute `vector_size`"},
     {"cleanup", "the attribute `cleanup`"},
     {"ms_struct", "the attribute `ms_struct`"},
+    {"timestamp", "`__TIMESTAMP__`"},
 });
 
 std::string unsupported(std::string_view key) { return fmt::format("{}{}", kUnsupportedPrefix, key); }
@@ -63,6 +67,9 @@ class Adapter {
       drop_lambda_attributes(i);
     } else if (syntax_.is(i, "?") && syntax_.is(i + 1, ":")) {
       edits_.insert(i + 1, unsupported("condition"));
+    } else if (syntax_.is(i, kFileNameMark)) {
+      const std::string_view path = outline_.unit().position(i).path;
+      edits_.replacements[i] = fmt::format("{:?}", path.substr(path.rfind('/') + 1));
     }
   }
 
@@ -71,6 +78,8 @@ class Adapter {
     const std::string_view word = syntax_.text(i);
     // C++17 has no `register`, and nvcc only warns of it.
     if (word == "register" || word == "__extension__") edits_.drop(i, i + 1);
+    // NVRTC's macro of this name would expand inside `__attribute__((__noinline__))`.
+    if (word == "__noinline__" && syntax_.is_any(i + 1, {")", ","})) edits_.replacements[i] = "noinline";
     if (word == "__attribute__") refuse_gnu_attributes(i + 2);
     if (word == "case") refuse_range(i);
     if (word == "__typeof__" || word == "__typeof" || (word == "typeof" && outline_.named(word).empty()))

@@ -20,7 +20,7 @@ constexpr std::string_view kFixedByNvrtc =
     "__CHAR16_T_AND_CHAR32_T __ARRAY_OPERATORS __PLACEMENT_DELETE __VARIADIC_TEMPLATES __EXCEPTIONS __cpp_exceptions "
     "__cpp_rtti __cpp_binary_literals __cpp_char8_t __cpp_consteval __cpp_constexpr __cpp_constexpr_in_decltype "
     "__cpp_digit_separators __cpp_explicit_bool __cpp_hex_float __cpp_template_template_args __cpp_unicode_characters "
-    "__has_attribute __has_builtin __has_feature __has_extension __is_identifier";
+    "__has_attribute __has_builtin __has_feature __has_extension __is_identifier __TIMESTAMP__";
 
 // NVIDIA's headers test these to learn whether the host compiler has a feature.
 constexpr std::string_view kFlagMacrosOfNvcc = "__CUDACC_RELAXED_CONSTEXPR__ __CUDACC_EXTENDED_LAMBDA__ _OPENMP";

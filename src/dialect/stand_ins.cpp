@@ -11,6 +11,7 @@
 #include "dialect/cccl_headers.hpp"
 #include "dialect/cxx_headers.hpp"
 #include "dialect/host_libraries.hpp"
+#include "dialect/include_guards.hpp"
 #include "source/host_folders.hpp"
 #include "util/embedded.hpp"
 #include "util/text.hpp"
@@ -86,9 +87,7 @@ const Family* family_of(std::string_view name) {
   return found == kFamilies.end() ? nullptr : found;
 }
 
-}  // namespace
-
-std::optional<std::string> stand_in(std::string_view name) {
+std::optional<std::string> text_without_guards(std::string_view name) {
   if (const auto text = embedded_file(fmt::format("src/dialect/headers/{}", name))) return std::string(*text);
   if (auto text = cccl_stand_in(name)) return text;
   if (auto text = cxx_header(name)) return text;
@@ -97,6 +96,14 @@ std::optional<std::string> stand_in(std::string_view name) {
   if (family == nullptr) return std::nullopt;
   if (family->target == kSystemsOwn) return fmt::format("#include_next <{}>\n", name);
   return family->target.empty() ? "\n" : fmt::format("#include <{}>\n", family->target);
+}
+
+}  // namespace
+
+std::optional<std::string> stand_in(std::string_view name) {
+  std::optional<std::string> text = text_without_guards(name);
+  if (text) *text += include_guard_lines(name);
+  return text;
 }
 
 Pinned read_with_stand_ins(Snapshot& snapshot, const std::string& path, std::span<const fs::path> toolchain_dirs) {

@@ -73,12 +73,15 @@ void SourceWords::add_directive(const Token& directive) {
   if (is_include && tokens.size() > 1) included_headers_.insert(header_at(directive, tokens[1]));
   if (is_include && (tokens.size() < 2 || !tokens[1].is_word())) return;
 
+  const bool is_test = tokens[0].text.starts_with("if") || tokens[0].text.starts_with("elif");
   bool tests_headers = tokens[0].is("if") || tokens[0].is("elif");
   for (std::size_t i = 1; i < tokens.size(); ++i) {
     const Token& token = tokens[i];
     if (token.is_word()) {
       all_.insert(token.text);
       in_directives_.insert(token.text);
+      if (is_test) in_tests_.insert(token.text);
+      if (i > 1 && tokens[0].is("define")) macros_with_word_[token.text].push_back(tokens[1].text);
     }
     if (is_push_macro_string(token)) all_.insert(kPushMacro);
     if (token.is("__has_include") && i + 2 < tokens.size() && tokens[i + 1].is("(")) {
@@ -88,6 +91,19 @@ void SourceWords::add_directive(const Token& directive) {
     if (const std::string_view header = header_at(directive, token); !header.empty())
       (tests_headers ? tested_headers_ : defined_headers_).insert(header);
   }
+}
+
+SourceWords::Words SourceWords::with_macros_that_lead_to(std::span<const std::string_view> words) const {
+  Words found;
+  std::vector<std::string_view> pending(words.begin(), words.end());
+  while (!pending.empty()) {
+    const std::string_view word = pending.back();
+    pending.pop_back();
+    const auto macros = macros_with_word_.find(word);
+    if (found.insert(word).second && macros != macros_with_word_.end())
+      pending.insert(pending.end(), macros->second.begin(), macros->second.end());
+  }
+  return found;
 }
 
 bool SourceWords::may_test_for(std::string_view header) const {

@@ -4,9 +4,12 @@
 
 #include <functional>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <unordered_set>
+#include <vector>
 
 #include "source/lexer.hpp"
 #include "source/source_file.hpp"
@@ -26,6 +29,12 @@ class SourceWords {
   /// Those of them that stand in a directive.
   [[nodiscard]] const Words& in_directives() const { return in_directives_; }
 
+  /// Those of them that stand in an `#if` or its like.
+  [[nodiscard]] const Words& in_tests() const { return in_tests_; }
+
+  /// `words`, and the macros whose expansions may have one of them.
+  [[nodiscard]] Words with_macros_that_lead_to(std::span<const std::string_view> words) const;
+
   /// The names that a `typedef` or a `using` declares outside all braces.
   [[nodiscard]] const Words& global_aliases() const { return global_aliases_; }
 
@@ -41,6 +50,9 @@ class SourceWords {
   std::set<SourcePtr> files_;
   Words all_;
   Words in_directives_;
+  Words in_tests_;
+  /// For each word, the macros whose definitions have it.
+  std::unordered_map<std::string_view, std::vector<std::string_view>> macros_with_word_;
   Words global_aliases_;
   Words included_headers_;
   /// The names of headers that stand in an `#if` or after a `__has_include`, and those in the other `#define`s.

@@ -32,6 +32,11 @@
 #define __builtin_huge_valf() __builtin_inff()
 #define __builtin_huge_val() __builtin_inf()
 
+#ifdef __cukiln_uses___underlying_type
+#include <cukiln/underlying_type.h>
+#define __underlying_type(...) ::__cukiln::_Underlying<__VA_ARGS__>
+#endif
+
 #ifdef __cukiln_uses___builtin_
 #include "builtin_functions.h"
 #endif

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cukiln/std/config.h>
+#include <cukiln/underlying_type.h>
 
 #if __cplusplus >= 201703L
 #define __CUKILN_V(_Name) \
@@ -337,24 +338,8 @@ __CUKILN_TRANSFORM(make_signed, __with_cv_of<_Tp, typename __integer_of<_Tp>::__
 __CUKILN_TRANSFORM(make_unsigned, __with_cv_of<_Tp, typename __integer_of<_Tp>::__as_unsigned>)
 // clang-format on
 
-// g++ makes an enumeration unsigned if it has no stated type and no negative value, and NVRTC does not. A bit-field
-// shows whether there is such a value, and from C++17 on, braces show whether there is a stated type.
-#pragma nv_diag_suppress 229
 template <class _Enum>
-struct __enum_field {
-  _Enum __value : 8 * sizeof(_Enum) - 1;
-};
-template <class _Enum, class = void>
-struct __gnu_underlying
-#if __cplusplus >= 201703L
-    : conditional<(0 > long(__enum_field<_Enum>{_Enum(-1)}.__value)), __underlying_type(_Enum),
-                  typename __integer_of<_Enum>::__as_unsigned> {
-};
-template <class _Enum>
-struct __gnu_underlying<_Enum, __void<decltype(_Enum{false})>>
-#endif
-    : __same<__underlying_type(_Enum)> {
-};
+struct __gnu_underlying : __same<::__cukiln::_Underlying<_Enum>> {};
 template <class _Tp>
 struct underlying_type : __choose<__is_enum(_Tp), __gnu_underlying<_Tp>, enable_if<false>> {};
 __CUKILN_T(underlying_type)
