@@ -7,8 +7,8 @@
 
 namespace cukiln {
 
-/// The outermost statements of a host function that mean the same without the rest of it: assertions, and the
-/// constants and aliases that they may use. Empty if none is an assertion, and for a template.
+/// The parts of a host function that mean the same without the rest of it: assertions, the constants and aliases that
+/// they may use, and the braces of the blocks around them. Empty if none is an assertion, and for a template.
 std::vector<TokenRange> checkable_statements(const Outline& outline, const Declaration& function);
 
 }  // namespace cukiln

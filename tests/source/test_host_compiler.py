@@ -1,8 +1,10 @@
 """Code that asks about g++ or its libraries gets nvcc's answer, or an error that says how to get it."""
 
+from pathlib import Path
+
 import cukiln
 import pytest
-from oracle import ARCH, assert_agrees, needs_nvcc
+from oracle import ARCH, assert_agrees, needs_nvcc, run_nvcc
 from support import write
 
 pytestmark = needs_nvcc
@@ -131,3 +133,23 @@ def test_line_is_the_first_of_a_call_that_spans_lines(host):
     """
     calls = ['WHERE(1, // one\n ")" /* two\n */ + 2\n)', "INDIRECT(\n1)", "ALIAS\n(1) + __LINE__", "__LINE__"]
     assert_agrees(macros + stores(*calls) + host)
+
+
+@pytest.mark.parametrize(
+    "block",
+    ["{ %s }", "if (argc) { %s }", "if (argc) {} else { for (int i = 0; i < 2; ++i) { %s } }", "do { %s } while (0);"],
+)
+def test_an_assertion_in_an_inner_block_of_host_code_is_checked(block):
+    def source(size):
+        inner = f'constexpr int kSize = {size}; static_assert(kSize == 4, "wrong size");'
+        return stores(1) + f"int main(int argc, char**) {{ constexpr int kSize = 3; {block % inner} }}"
+
+    assert_agrees(source(4))
+    assert "wrong size" in run_nvcc(write(Path("wrong.cu"), source(5))).stderr
+    with pytest.raises(cukiln.CompileError, match="wrong size"):
+        ptx_of(source(5))
+
+
+def test_an_assertion_in_an_inner_block_is_not_checked_against_a_name_that_is_hidden_there():
+    body = "for (char i = 0; i < 2; ++i) { static_assert(sizeof(i) == 1); } { constexpr char i = 1; } "
+    assert_agrees("constexpr int i = 0;\n" + stores("i + 1") + f"int main() {{ {body} }}")
