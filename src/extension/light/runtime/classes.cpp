@@ -1,4 +1,5 @@
 // Python's classes over C++ classes and enumerations.
+#include <Python.h>
 #include <structmember.h>
 
 #include <map>
