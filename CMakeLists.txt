@@ -48,7 +48,12 @@ target_link_libraries(cukiln_list_devices PRIVATE cukiln_internal fmt::fmt)
 set_target_properties(cukiln_worker PROPERTIES OUTPUT_NAME worker)
 target_link_options(cukiln_worker PRIVATE -rdynamic)
 set_target_properties(cukiln_list_devices PROPERTIES OUTPUT_NAME list_devices)
-set_target_properties(cukiln_worker cukiln_list_devices PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/cukiln)
+file(GLOB network_sources CONFIGURE_DEPENDS src/cache/remote/program/*.cpp)
+add_executable(cukiln_network ${network_sources} src/util/channel.cpp)
+target_link_libraries(cukiln_network PRIVATE cukiln_internal CURL::libcurl)
+set_target_properties(cukiln_network PROPERTIES OUTPUT_NAME network)
+set_target_properties(cukiln_worker cukiln_list_devices cukiln_network PROPERTIES
+                      RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/cukiln)
 add_library(cukiln_lookups MODULE src/worker/lookups/intercept.cpp)
 target_link_libraries(cukiln_lookups PRIVATE cukiln_internal)
 # With these it calls nothing of the C++ library.
@@ -82,7 +87,7 @@ add_custom_command(OUTPUT revision.cpp DEPENDS ${shaping_files} cmake/Revision.c
 add_library(cukiln_core OBJECT ${core_sources} ${embedded_source} revision.cpp)
 target_link_libraries(cukiln_core PUBLIC cukiln_internal ${CUKILN_LIBRARIES})
 set_source_files_properties(src/resolve/settings.cpp PROPERTIES COMPILE_DEFINITIONS CUKILN_VERSION="${PROJECT_VERSION}")
-add_dependencies(cukiln_core cukiln_worker cukiln_list_devices cukiln_lookups cukiln_lazy_runtime)
+add_dependencies(cukiln_core cukiln_worker cukiln_list_devices cukiln_network cukiln_lookups cukiln_lazy_runtime)
 
 add_library(cukiln SHARED)
 add_library(cukiln::cukiln ALIAS cukiln)

@@ -39,6 +39,11 @@ if(NOT TARGET OpenSSL::Crypto)
   message(FATAL_ERROR "cukiln needs OpenSSL. On Debian or Ubuntu, install the package libssl-dev.")
 endif()
 
+find_package(CURL 7.75 QUIET)
+if(NOT CURL_FOUND)
+  message(FATAL_ERROR "cukiln needs libcurl 7.75 or later. On Debian or Ubuntu, install the package libcurl4-openssl-dev.")
+endif()
+
 find_package(fmt 8 QUIET)
 if(NOT fmt_FOUND)
   set(FMT_SYSTEM_HEADERS ON)

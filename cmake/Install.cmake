@@ -3,7 +3,7 @@ include(CMakePackageConfigHelpers)
 
 install(TARGETS cukiln EXPORT cukiln-targets LIBRARY DESTINATION lib)
 install(TARGETS cukiln_tool RUNTIME DESTINATION bin)
-install(TARGETS cukiln_worker cukiln_list_devices cukiln_lookups cukiln_lazy_runtime DESTINATION libexec/cukiln)
+install(TARGETS cukiln_worker cukiln_list_devices cukiln_network cukiln_lookups cukiln_lazy_runtime DESTINATION libexec/cukiln)
 install(FILES src/prebuild/bootstrap/bootstrap.cpp DESTINATION libexec/cukiln)
 install(PROGRAMS src/toolchain/nvcc_stand_in.sh DESTINATION libexec/cukiln RENAME nvcc)
 install(DIRECTORY include/cukiln DESTINATION include)

@@ -24,6 +24,9 @@ def cache(tmp_path, monkeypatch):
     for name in list(os.environ):
         if name.startswith("CUKILN_") and name not in ("CUKILN_REQUIRE_GPU", "CUKILN_GPU_PROGRAMS"):
             monkeypatch.delenv(name)
+        if name.startswith("AWS_"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("no_proxy", ",".join(filter(None, ["127.0.0.1", os.environ.get("no_proxy")])))
     monkeypatch.setenv("CUKILN_CACHE_DIR", str(tmp_path / "cache"))
     monkeypatch.setenv("CUKILN_PACKAGE_DIRS", cukiln._package_dirs())
     monkeypatch.chdir(tmp_path)

@@ -3,9 +3,11 @@
 #include "cache/disk/disk_store.hpp"
 #include "cache/entry_format.hpp"
 #include "cache/memory_layer.hpp"
+#include "cache/remote/s3_store.hpp"
 #include "cache/remote/schemes.hpp"
 #include "support.hpp"
 #include "util/digest.hpp"
+#include "util/text.hpp"
 
 namespace cukiln::test {
 namespace {
@@ -133,9 +135,84 @@ TEST(RemoteAddress, HasAllItsPartsAndNeverQuotesThePassword) {
   const Url address = Url::parse("redis://me:p%40ss:w@rd%21@[::1]:7000/3");
   EXPECT_EQ(std::tuple(address.user, address.password, address.host, address.port, address.path),
             std::tuple("me", "p@ss:w@rd!", "::1", 7000, "3"));
-  for (const char* url : {"http://:secret@host", "redis://:secret@host:port", "redis://:secret@",
-                          "redis://:secret@host/db", "redis://:secret"}) {
-    EXPECT_THAT([&] { RemoteAddress::parse(url); }, ThrowsMessage<ArgumentError>(::testing::Not(HasSubstr("secret"))));
+  for (const char* url : {"ftp://:s3cr3t@host", "redis://:s3cr3t@host:port", "redis://:s3cr3t@",
+                          "redis://:s3cr3t@host/db", "redis://:s3cr3t", "https://host/s3cr3t@other",
+                          "https://host/?key=s3cr3t", "https://s3cr3t%0A@host", "https://me:s3cr3t@host/a b",
+                          "s3://s3cr3t@bucket", "s3://key:s3cr3t@bucket:9000", "s3://key:s3cr3t@bucket/a/../b"}) {
+    EXPECT_THAT([&] { RemoteAddress::parse(url); }, ThrowsMessage<ArgumentError>(::testing::Not(HasSubstr("s3cr3t"))));
+  }
+}
+
+TEST(RemoteAddress, OfAnyTextIsRefusedOrHasALabelThatMeansTheSameWithNoPassword) {
+  constexpr std::array kSchemes{"http", "https", "s3", "rediss"};
+  constexpr std::array kPieces{"a", "b.c", "7", ":", "/", "/", "%", "%2F", "?", "#", "[", "]", " ", "..", "\n", "@"};
+  Random random;
+  int accepted = 0;
+  for (int i = 0; i < 5000; ++i) {
+    const std::string text = std::string(random.pick(kSchemes)) + "://me:s3cr3t@h" + random.text(kPieces, 5);
+    std::string label;
+    try {
+      label = RemoteAddress::parse(text).label();
+    } catch (const ArgumentError& error) {
+      EXPECT_FALSE(contains(error.what(), "s3cr3t")) << text;
+      continue;
+    }
+    ++accepted;
+    EXPECT_FALSE(contains(label, "s3cr3t")) << text;
+    EXPECT_EQ(RemoteAddress::parse(label).label(), label) << text;
+  }
+  EXPECT_GT(accepted, 500);
+}
+
+TEST(ObjectIndex, CutAnywhereGivesTheNamesBeforeTheCut) {
+  const std::vector<std::string> names{numbered(1)->name, numbered(2)->name, numbered(3)->name};
+  const std::string bytes = write_object_index(names);
+  EXPECT_EQ(bytes, "cukiln-index\n" + names[0] + "\n" + names[1] + "\n" + names[2] + "\n");
+  for (std::size_t size = 0; size <= bytes.size(); ++size) {
+    const std::string cut = bytes.substr(0, size);
+    std::vector<std::string> whole = names;
+    std::erase_if(whole, [&](const std::string& name) { return !contains(cut, name); });
+    EXPECT_EQ(read_object_index(cut), whole);
+  }
+  EXPECT_EQ(read_object_index("<html>"), std::nullopt);
+}
+
+TEST(ObjectIndex, OfAnyTextGivesOnlyNamesOfEntries) {
+  const std::string name = numbered(1)->name;
+  const std::vector<std::string> pieces{name, "\n", "\n", "\r", "../", "?", host_code_name(digest("")), {'\0'}};
+  Random random;
+  for (int i = 0; i < 2000; ++i) {
+    const std::string lines = random.text(pieces, 8);
+    const bool has_name = contains("\n" + lines + "\n", "\n" + name + "\n");
+    EXPECT_EQ(read_object_index("cukiln-index\n" + lines), std::vector<std::string>(has_name ? 1 : 0, name));
+  }
+}
+
+// Where the store would send its requests with only these of Amazon's variables set. Nothing is sent.
+std::string s3_url(std::string_view url, const std::map<std::string, std::string>& variables = {}) {
+  for (const char* name : {"AWS_REGION", "AWS_DEFAULT_REGION", "AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3",
+                           "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_CA_BUNDLE"})
+    ::unsetenv(name);
+  for (const auto& [name, value] : variables) ::setenv(name.c_str(), value.c_str(), 1);
+  return S3Store(Url::parse(url), {}).endpoint().url;
+}
+
+TEST(S3Store, FindsItsServerAsAmazonsToolsDo) {
+  EXPECT_EQ(s3_url("s3://kernels"), "https://kernels.s3.us-east-1.amazonaws.com/");
+  EXPECT_EQ(s3_url("s3://kernels/a//b c=~/", {{"AWS_REGION", "eu-west-2"}, {"AWS_DEFAULT_REGION", "other"}}),
+            "https://kernels.s3.eu-west-2.amazonaws.com/a/b%20c%3D~/");
+  EXPECT_EQ(s3_url("s3://my.kernels", {{"AWS_DEFAULT_REGION", "cn-north-1"}}),
+            "https://s3.cn-north-1.amazonaws.com.cn/my.kernels/");
+  EXPECT_EQ(s3_url("s3://kernels/a", {{"AWS_ENDPOINT_URL_S3", "http://[::1]:9/"}, {"AWS_ENDPOINT_URL", "http://b"}}),
+            "http://[::1]:9/kernels/a/");
+  for (const auto& variable : std::map<std::string, std::string>{{"AWS_REGION", "s3cr3t.example/"},
+                                                                 {"AWS_ENDPOINT_URL", "http://me:s3cr3t@host"},
+                                                                 {"AWS_ENDPOINT_URL_S3", "s3cr3t:9000"},
+                                                                 {"AWS_ACCESS_KEY_ID", "s3cr3t\nHost: other"},
+                                                                 {"AWS_SECRET_ACCESS_KEY", "s3cr3t"}}) {
+    EXPECT_THAT(
+        [&] { s3_url("s3://kernels", {variable}); },
+        ThrowsMessage<std::runtime_error>(AllOf(HasSubstr(variable.first), ::testing::Not(HasSubstr("s3cr3t")))));
   }
 }
 

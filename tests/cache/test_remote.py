@@ -1,18 +1,15 @@
-"""The remote cache, on a real server."""
+"""The remote cache, on a real Redis."""
 
-import contextlib
 import math
 import shutil
 import signal
 import socket
-import socketserver
-import subprocess
 import sys
 import textwrap
 import threading
-import time
 
 import pytest
+from servers import PASSWORD, Redis, Relay
 from support import (
     build,
     entry_files,
@@ -21,37 +18,17 @@ from support import (
     python_command,
     start,
     tool,
-    wait_for,
     with_driver,
     with_fault,
     write,
 )
 
-PASSWORD = "s3cr3t/p@ss"
-
-
-class Server:
-    def __init__(self):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
-        self.process = start(
-            ["redis-server", "--bind", "127.0.0.1", "--port", self.port, "--requirepass", PASSWORD, "--save", ""]
-        )
-        self.url = f"redis://:s3cr3t%2Fp%40ss@127.0.0.1:{self.port}/3"
-        wait_for(lambda: self.ask("ping") == "PONG")
-
-    def ask(self, *words, database=3):
-        command = ["redis-cli", "--no-auth-warning", "-p", str(self.port), "-a", PASSWORD, "-n", str(database), *words]
-        return subprocess.run(command, capture_output=True, text=True).stdout.strip()
-
 
 @pytest.fixture
 def server(monkeypatch):
-    running = Server()
-    monkeypatch.setenv("CUKILN_REMOTE", running.url)
-    yield running
-    running.process.kill()
-    running.process.communicate()
+    with Redis() as running:
+        monkeypatch.setenv("CUKILN_REMOTE", running.url)
+        yield running
 
 
 def test_a_compile_is_pushed_and_a_remote_hit_is_kept_locally(server, source, cache):
@@ -162,37 +139,11 @@ def test_a_name_lookup_that_hangs_is_within_the_deadline(server):
     assert "within 500 ms" in finish(start(python_command(THREE_LOOKUPS), env=env), timeout=30).stderr
 
 
-class Relay(socketserver.ThreadingTCPServer):
-    """Stands before a server as a slow link. It stops reading from a client after `budget` bytes."""
-
-    daemon_threads = True
-
-    def __init__(self, server, budget):
-        super().__init__(("127.0.0.1", 0), None)
-        self.port, self.budget = server.port, budget
-        self.url = server.url.replace(str(server.port), str(self.server_address[1]))
-        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
-
-    def finish_request(self, client, _):
-        with socket.create_connection(("127.0.0.1", self.port)) as upstream:
-            threading.Thread(target=self.copy, args=[client, upstream, self.budget], daemon=True).start()
-            self.copy(upstream, client, math.inf)
-
-    @staticmethod
-    def copy(source, sink, budget):
-        with contextlib.suppress(OSError):
-            while budget > 0 and (data := source.recv(1 << 16)):
-                sink.sendall(data)
-                budget -= len(data)
-                time.sleep(len(data) / 12e6)
-
-
 @pytest.mark.parametrize(("budget", "origin", "notices"), [(math.inf, "remote", 0), (100_000, "compiled", 1)])
 def test_a_large_entry_may_outlast_the_timeout_unless_the_server_stops_reading(server, budget, origin, notices):
     with Relay(server, budget) as relay:
         env = {"CUKILN_REMOTE": relay.url, "CUKILN_CACHE": "memory"}
         first, second = (python(TIMER + LARGE, env=env) for _ in range(2))
-        relay.shutdown()
     assert (first.stderr.count("within 500 ms"), second.stdout) == (notices, f"{origin}\n")
 
 

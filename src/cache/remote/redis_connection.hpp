@@ -3,16 +3,17 @@
 
 #include <unistd.h>
 
-#include <chrono>
 #include <memory>
-#include <stdexcept>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "cache/remote/network_process.hpp"
+#include "cache/remote/request_deadline.hpp"
 #include "cache/remote/url.hpp"
-#include "util/deadline.hpp"
 
+struct redisReader;
 struct redisContext;
 
 namespace cukiln {
@@ -22,38 +23,46 @@ inline constexpr int kRedisPort = 6379;
 /// The name of a command, and its arguments.
 using RedisCommand = std::vector<std::string_view>;
 
-/// The server is there, and turned a command down.
-struct RedisRefusal : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
+/// Whether the scheme is rediss:// or valkeys://.
+inline bool uses_tls(const Url& url) { return url.scheme == "rediss" || url.scheme == "valkeys"; }
 
-/// hiredis connects, and speaks the protocol. The socket is driven here, since hiredis starts its timeout anew after
-/// each signal and each byte. A failure is a `std::runtime_error`, after which the connection is of no use.
+/// "host:port", with Redis's own port if the URL has none.
+inline std::string redis_address(Url url) {
+  url.port = url.port.value_or(kRedisPort);
+  return url.address();
+}
+
+/// hiredis speaks the protocol. The socket is driven here, since hiredis starts its timeout anew after each signal and
+/// each byte. With TLS, the socket leads to a `NetworkProcess`. A failure is a `std::runtime_error`, which is a
+/// `Refusal` if the server turned a command down.
 class RedisConnection {
  public:
-  /// Connects, logs in and selects the database. `timeout` is the allowance of `deadline`.
-  RedisConnection(const Url& url, std::chrono::milliseconds timeout, Deadline& deadline);
+  /// Connects, logs in and selects the database.
+  RedisConnection(const Url& url, RequestDeadline& deadline);
 
-  /// Not if the server has closed it, or if it belongs to the parent of this process.
+  /// Not after a failure, if the server has closed it, or if it belongs to the parent of this process.
   [[nodiscard]] bool is_usable() const;
 
-  /// Sends the commands at once, and returns the strings of the last reply. The bytes that move extend `deadline`, so a
-  /// large entry gets through, while a server that drips or stops runs out of time.
-  std::vector<std::string> run(const std::vector<RedisCommand>& commands, Deadline& deadline);
+  /// Sends the commands at once, and returns the strings of the last reply.
+  std::vector<std::string> run(const std::vector<RedisCommand>& commands, RequestDeadline& deadline);
 
  private:
-  void connect(const Url& url, Deadline& deadline);
-  void log_in(const Url& url, Deadline& deadline);
+  void connect(const Url& url, RequestDeadline& deadline);
+  void connect_with_tls(const Url& url, RequestDeadline& deadline);
+  void log_in(const Url& url, RequestDeadline& deadline);
+  [[nodiscard]] int socket() const;
   std::size_t send_some(std::string_view bytes);
   std::size_t receive_some();
   [[nodiscard]] std::size_t bytes_in_flight() const;
   bool take_reply(std::vector<std::string>& strings);
-  void check_deadline(Deadline& deadline);
 
-  std::chrono::milliseconds timeout_;
   pid_t owner_ = ::getpid();
-  Clock::time_point last_tick_ = Clock::now();
+  /// One of these two has the socket.
   std::shared_ptr<redisContext> context_;
+  std::optional<NetworkProcess> tunnel_;
+  std::unique_ptr<redisReader, void (*)(redisReader*)> reader_;
+  /// Replies to earlier commands may yet come.
+  bool has_open_commands_ = false;
 };
 
 }  // namespace cukiln

@@ -1,5 +1,4 @@
-// Each call is one round trip of pipelined commands. A thread takes an idle connection or makes a new one, and gives it
-// back only after a success, since a failure may leave half a reply in it.
+// Each call is one round trip of pipelined commands.
 #include "cache/remote/redis_store.hpp"
 
 #include <fmt/format.h>
@@ -27,42 +26,15 @@ std::string key_of(std::string_view kind, std::string_view name) {
 std::string RedisStore::label_of(const Url& url) {
   const std::string database = url.path.empty() ? "0" : url.path;
   if (!parse_unsigned(database)) throw ArgumentError("has a database that is not a number");
-  return fmt::format("redis://{}:{}/{}", url.host, url.port.value_or(kRedisPort), database);
-}
-
-std::unique_ptr<RedisConnection> RedisStore::take_idle_connection() {
-  const auto idle = idle_.lock();
-  if (idle->empty()) return nullptr;
-  std::unique_ptr<RedisConnection> connection = std::move(idle->back());
-  idle->pop_back();
-  return connection;
-}
-
-std::unique_ptr<RedisConnection> RedisStore::take_connection(Deadline& deadline) {
-  while (std::unique_ptr<RedisConnection> connection = take_idle_connection()) {
-    if (connection->is_usable()) return connection;
-  }
-  return std::make_unique<RedisConnection>(url_, timeout_, deadline);
+  return fmt::format("{}://{}/{}", uses_tls(url) ? "rediss" : "redis", redis_address(url), database);
 }
 
 std::vector<std::string> RedisStore::exchange(const std::vector<RedisCommand>& commands) {
-  if (backoff_.lock()->is_paused()) throw std::runtime_error("it failed a moment ago, and is being left alone");
-  try {
-    Deadline deadline(timeout_);
-    std::unique_ptr<RedisConnection> connection = take_connection(deadline);
-    std::vector<std::string> strings = connection->run(commands, deadline);
-    idle_.lock()->push_back(std::move(connection));
-    *backoff_.lock() = {};
-    return strings;
-  } catch (const RedisRefusal&) {
-    // A full or read-only server still serves hits, so it gets no pause.
-    throw;
-  } catch (const CancelledError&) {
-    throw;
-  } catch (const std::runtime_error&) {
-    backoff_.lock()->note_failure();
-    throw;
-  }
+  RequestDeadline deadline(timeout_);
+  std::vector<std::string> strings;
+  connections_.use([&] { return std::make_unique<RedisConnection>(url_, deadline); },
+                   [&](RedisConnection& connection) { strings = connection.run(commands, deadline); });
+  return strings;
 }
 
 std::vector<std::string> RedisStore::list(const std::string& id) {

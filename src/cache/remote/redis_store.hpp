@@ -1,4 +1,4 @@
-// The store behind the schemes redis:// and valkey://.
+// The store behind the schemes redis:// and valkey://, and rediss:// and valkeys:// with TLS.
 #pragma once
 
 #include <chrono>
@@ -8,16 +8,14 @@
 #include <string_view>
 #include <vector>
 
+#include "cache/remote/connection_pool.hpp"
 #include "cache/remote/redis_connection.hpp"
 #include "cache/remote/url.hpp"
-#include "util/deadline.hpp"
-#include "util/guarded.hpp"
 
 namespace cukiln {
 
 /// A Redis or Valkey server as a store. An entry is a string key, and an id is a sorted set of names by time. Each call
-/// has one deadline, from looking up the host to the last reply. After a failure to reach the server, calls fail at
-/// once for a pause that grows with each failure in a row.
+/// has one deadline, from looking up the host to the last reply.
 class RedisStore final : public Store {
  public:
   /// The path of `url` is the number of the database.
@@ -34,13 +32,10 @@ class RedisStore final : public Store {
  private:
   /// Sends the commands at once, and returns the strings of the last reply.
   std::vector<std::string> exchange(const std::vector<RedisCommand>& commands);
-  std::unique_ptr<RedisConnection> take_idle_connection();
-  std::unique_ptr<RedisConnection> take_connection(Deadline& deadline);
 
   Url url_;
   std::chrono::milliseconds timeout_;
-  Guarded<Backoff> backoff_;
-  Guarded<std::vector<std::unique_ptr<RedisConnection>>> idle_;
+  ConnectionPool<RedisConnection> connections_;
 };
 
 }  // namespace cukiln

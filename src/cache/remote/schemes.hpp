@@ -20,6 +20,9 @@ class RemoteAddress {
   /// The address as it may be printed: without the user and the password.
   [[nodiscard]] const std::string& label() const { return label_; }
 
+  /// The bound on each request that suits this kind of store.
+  [[nodiscard]] std::chrono::milliseconds default_timeout() const;
+
   /// A new client of the store, which connects at its first request. `timeout` bounds each request.
   [[nodiscard]] std::shared_ptr<Store> open(std::chrono::milliseconds timeout) const;
 

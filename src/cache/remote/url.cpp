@@ -1,6 +1,7 @@
 // The credentials are cut off first, at the last `@`, so that a password may hold any character without an escape.
 #include "cache/remote/url.hpp"
 
+#include <algorithm>
 #include <charconv>
 #include <cukiln/error.hpp>
 
@@ -51,7 +52,7 @@ void read_host_and_port(std::string_view text, Url& url) {
   }
   const bool has_brackets = text.starts_with('[') && text.ends_with(']');
   url.host = has_brackets ? text.substr(1, text.size() - 2) : text;
-  if (url.host.empty() || url.host.find_first_of("?#= ") != kNone) throw ArgumentError("has no host name");
+  if (url.host.empty() || url.host.find_first_of("?#= \\[]") != kNone) throw ArgumentError("has no host name");
 }
 
 }  // namespace
@@ -68,6 +69,7 @@ Url Url::parse(std::string_view text) {
   text.remove_prefix(url.scheme.size() + kAfterScheme.size());
   if (const std::size_t at = text.rfind('@'); at != kNone) {
     read_credentials(text.substr(0, at), url);
+    url.has_slash_before_at = text.find('/') < at;
     text.remove_prefix(at + 1);
   }
   if (const std::size_t slash = text.find('/'); slash != kNone) {
@@ -76,6 +78,15 @@ Url Url::parse(std::string_view text) {
   }
   read_host_and_port(text, url);
   return url;
+}
+
+std::string Url::address() const {
+  const std::string name = contains(host, ":") ? "[" + host + "]" : host;
+  return port ? name + ":" + std::to_string(*port) : name;
+}
+
+bool is_visible_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](char letter) { return letter > ' ' && letter <= '~'; });
 }
 
 }  // namespace cukiln

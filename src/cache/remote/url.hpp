@@ -18,6 +18,8 @@ struct Url {
   std::optional<int> port;
   /// Without the slash that begins it.
   std::string path;
+  /// The `@` that was taken for the end of the credentials might then have been meant as a part of the path.
+  bool has_slash_before_at = false;
 
   /// Any other text is an `ArgumentError` such as "has no host name". It never quotes `text`, which may hold a
   /// password.
@@ -26,7 +28,13 @@ struct Url {
   /// The text before "://"; empty if there is none.
   static std::string_view scheme_of(std::string_view text);
 
+  /// "host", "host:port" or "[::1]:port".
+  [[nodiscard]] std::string address() const;
+
   bool operator==(const Url&) const = default;
 };
+
+/// Whether `text` has only ASCII, with no blank and no control character, and so can go into a header or a URL.
+bool is_visible_ascii(std::string_view text);
 
 }  // namespace cukiln
