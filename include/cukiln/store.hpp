@@ -11,7 +11,7 @@ namespace cukiln {
 
 /// A place that keeps cache entries: opaque bytes, each with a name and filed under some ids. Names and ids are short
 /// and safe as file names. cukiln verifies all that it reads, and takes an exception for a miss. Calls come from any
-/// thread.
+/// thread, and `put` usually from one in the background.
 class CUKILN_API Store {
  public:
   virtual ~Store() = default;
@@ -35,7 +35,18 @@ class CUKILN_API Store {
 /// Adds a store behind the disk cache. Its hits have the origin `remote` and are kept locally; compiles are put in it.
 CUKILN_API void add_store(std::shared_ptr<Store> store);
 
-/// Takes away a store that `add_store` added.
+/// Takes away a store that `add_store` added. It first waits up to 30 s for the writes to it, and drops the rest.
 CUKILN_API void remove_store(const Store& store);
+
+/// Waits up to 30 s for the background writes to added stores and to `CUKILN_REMOTE`. Returns whether they have all
+/// ended; one that failed has been logged. Inside a `put` it returns false at once.
+CUKILN_API bool flush_stores();
+
+/// The same, for one added store.
+CUKILN_API bool flush_store(const Store& store);
+
+/// Flushes, drops the writes that are left, and has each later write made by its caller. `exit` does this. Call it
+/// earlier if a store needs something that ends before that, such as an interpreter.
+CUKILN_API void stop_background_writes();
 
 }  // namespace cukiln

@@ -1,6 +1,7 @@
 // Lets a subclass of Python's `cukiln.Store` serve as a C++ `Store`. Each call takes the GIL, from whichever thread.
 #include <pybind11/stl.h>
 
+#include <map>
 #include <memory>
 
 #include "bindings.hpp"
@@ -12,8 +13,10 @@ class PythonStore final : public Store {
  public:
   explicit PythonStore(py::object store) : store_(std::move(store)) {}
   ~PythonStore() override {
+    const py::handle store = store_.release();
+    if (Py_IsInitialized() == 0) return;
     const Locked locked;
-    store_.release().dec_ref();
+    store.dec_ref();
   }
 
   std::vector<std::string> list(const std::string& id) override {
@@ -29,7 +32,14 @@ class PythonStore final : public Store {
   }
 
   void put(const std::string& name, const std::vector<std::string>& ids, const std::string& entry) override {
-    call([&] { store_.attr("put")(name, ids, py::bytes(entry)); });
+    call([&] {
+      const py::object method = store_.attr("put");
+      const py::tuple arguments = py::make_tuple(name, ids, py::bytes(entry));
+      // A `put` that outlasts the wait at exit takes the GIL again while the interpreter ends.
+      PyObject* result = nullptr;
+      take_gil([&] { result = PyObject_CallObject(method.ptr(), arguments.ptr()); });
+      own(result);
+    });
   }
 
   void touch(const std::string& name) override {
@@ -57,16 +67,24 @@ class PythonStore final : public Store {
   py::object store_;
 };
 
+// The GIL guards it.
+auto& added = *new std::map<PyObject*, std::shared_ptr<PythonStore>>();
+
+void flush_python_stores() {
+  // Another thread may change the table while this one waits.
+  const auto stores = added;
+  for (const auto& entry : stores) unlocked([&] { flush_store(*entry.second); });
+}
+
 }  // namespace
 
 void bind_store(py::module_& module) {
-  // The GIL guards it.
-  static auto& added = *new std::map<PyObject*, std::shared_ptr<PythonStore>>();
   module.def(
       "add_store",
       [](const py::object& store) {
         if (!py::isinstance(store, py::module_::import("cukiln").attr("Store")))
           throw ArgumentError("add_store takes a cukiln.Store, and got a value of type " + type_of(store));
+        py::module_::import("cukiln._store").attr("flush_at_exit_and_fork")();
         if (!added.contains(store.ptr())) add_store(added[store.ptr()] = std::make_shared<PythonStore>(store));
       },
       py::arg("store"),
@@ -74,9 +92,14 @@ void bind_store(py::module_& module) {
   module.def(
       "remove_store",
       [](const py::object& store) {
-        if (const auto node = added.extract(store.ptr())) remove_store(*node.mapped());
+        if (const auto node = added.extract(store.ptr())) unlocked([&] { remove_store(*node.mapped()); });
       },
-      py::arg("store"), "Takes away a store that `add_store` added.");
+      py::arg("store"), "Takes away a store that `add_store` added, after waiting up to 30 s for the writes to it.");
+  module.def(
+      "flush_stores", [] { return unlocked(flush_stores); },
+      "Waits up to 30 s for the background writes to remote and added stores. Returns whether they have all ended.");
+  module.def("flush_python_stores", flush_python_stores);
+  module.def("stop_background_writes", [] { unlocked(stop_background_writes); });
 }
 
 }  // namespace cukiln::python

@@ -8,6 +8,7 @@
 
 #include "cache/disk/default_folder.hpp"
 #include "cache/memory_layer.hpp"
+#include "cache/remote/write_queue.hpp"
 #include "cache/reuse_cache.hpp"
 #include "cache/store_layer.hpp"
 #include "toolchain/nvcc.hpp"
@@ -104,7 +105,8 @@ SearchedStores Configuration::all_stores(const BundleSearchPath& own_bundles, Pu
                        .writes_in_background = true,
                        .distance = Distance::network}});
   const auto added = lock_process_wide<AddedStores>();
-  for (const auto& layer : *added) stores.push_back({layer, {.distance = Distance::network}});
+  for (const auto& layer : *added)
+    stores.push_back({with_background_writes(layer), {.writes_in_background = true, .distance = Distance::network}});
   return stores;
 }
 
@@ -171,9 +173,11 @@ void add_store(std::shared_ptr<Store> store) {
 void remove_store(const Store& store) {
   // This copy lets the store be destroyed outside the lock, since that may run the user's code.
   AddedStores before;
-  const auto stores = lock_process_wide<AddedStores>();
+  auto stores = lock_process_wide<AddedStores>();
   before = *stores;
   std::erase_if(*stores, [&](const auto& layer) { return &layer->store() == &store; });
+  stores.unlock();
+  end_writes_to(store);
 }
 
 }  // namespace cukiln

@@ -179,7 +179,9 @@ def test_a_users_store_gets_compiles_and_serves_hits_that_are_then_kept(store, s
     kernel = cukiln.Program.from_file(source).kernel("k")
     assert kernel.compile("compute_80").origin == "remote"
     assert build(source)[0] == "disk"
-    assert kernel.compile("sm_80").key in store.entries
+    key = kernel.compile("sm_80").key
+    assert cukiln.flush_stores()
+    assert key in store.entries
 
 
 @pytest.mark.parametrize("answer", [lambda _: 1 / 0, lambda _: b"junk", lambda _: "text"])

@@ -61,12 +61,16 @@ std::shared_ptr<Layer> make_layer(const RemoteSettings& settings) {
   auto direct = std::make_shared<StoreLayer>(settings.address.open(settings.timeout), Origin::remote,
                                              "the remote cache " + settings.address.label(), settings.mode);
   if (settings.mode == StoreMode::read_only) return direct;
-  return std::make_shared<QueuedLayer>(std::move(direct));
+  return with_background_writes(std::move(direct));
 }
 
 struct OpenStores : std::vector<std::pair<RemoteSettings, std::shared_ptr<Layer>>> {};
 
 }  // namespace
+
+std::shared_ptr<Layer> with_background_writes(std::shared_ptr<StoreLayer> direct) {
+  return std::make_shared<QueuedLayer>(std::move(direct));
+}
 
 std::shared_ptr<Layer> open_remote_store(const RemoteSettings& settings) {
   // It is made outside the lock, since a kind of store may read files as it starts.

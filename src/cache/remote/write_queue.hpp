@@ -1,4 +1,5 @@
-// The process's writes to remote stores, which a thread makes in order while their callers go on.
+// The process's writes to remote stores, which threads make in order while their callers go on. The public functions
+// that wait for them are declared in <cukiln/store.hpp>.
 #pragma once
 
 #include <chrono>
@@ -13,7 +14,7 @@ namespace cukiln {
 /// The most memory that waiting writes may hold, unless one alone is larger.
 inline constexpr std::uint64_t kMostQueuedBytes = std::uint64_t{256} << 20;
 
-/// How long the exit of the process waits for the writes that are left.
+/// How long a flush, such as that at exit, waits for the writes that are left.
 inline constexpr std::chrono::seconds kLongestFlush{30};
 
 struct WriteId {
@@ -27,7 +28,7 @@ struct QueuedWrite {
   WriteId id;
   /// The memory that `perform` holds.
   std::uint64_t bytes = 0;
-  /// Returns whether the store took it. It must own all that it uses, end in a bounded time, and log its own faults.
+  /// Returns whether the store took it. It must own all that it uses, and log its own faults.
   std::function<bool()> perform;
 };
 
@@ -38,5 +39,8 @@ void queue_write(QueuedWrite write);
 /// Makes the write with this id now if it is waiting, or waits for it if it is under way, and returns whether the store
 /// took it. Returns nothing if there is no such write. The wait can be cancelled.
 std::optional<bool> finish_write(const WriteId& id);
+
+/// `flush_store`, after which the writes that have not begun are dropped.
+void end_writes_to(const Store& store);
 
 }  // namespace cukiln
