@@ -223,6 +223,15 @@ def test_a_web_server_that_takes_no_more_still_serves_hits(certificate, source, 
     assert (result.stdout, cause in result.stderr) == ("compiled True remote\n", True)
 
 
+def test_a_web_server_may_let_anyone_read(certificate, source):
+    rules = "auth_basic off; limit_except GET { auth_basic kernels; }"
+    with Nginx(certificate, rules) as server:
+        anonymous = {**server.env, "CUKILN_REMOTE": server.url.replace(f"builder:{ESCAPED_PASSWORD}@", "")}
+        assert "cannot write" in build(source, "-DOTHER", env=anonymous)[2]
+        assert build(source, env=server.env) == ("compiled", 1001, "")
+        assert build(source, env={**anonymous, **BARE}) == ("remote", 1001, "")
+
+
 #: Its entry has 16 MB, which is more than the buffers of a socket hold.
 LARGE = (
     "print(cukiln.Program('__device__ int table[1 << 22] = {1}; __global__ void k(int* i) { *i = table[*i]++; }')"

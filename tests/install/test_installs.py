@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from servers import Certificate, Nginx
 from support import PACKAGE, ROOT, finish, start, write
 
 UV = Path(sys.executable).with_name("uv")
@@ -110,6 +111,22 @@ def test_the_wheel_serves_old_and_new_releases_of_torch(tmp_path, release, major
         f"--basetemp={tmp_path / 'inner'}",
         *(ROOT / "tests" / file for file in files),
     )
+
+
+@pytest.mark.full
+def test_the_wheels_own_libcurl_finds_the_authorities_of_another_distribution(tmp_path):
+    run(UV, "pip", "install", "--python", sys.executable, "--target", "site", next((ROOT / "dist").glob("*.whl")))
+    package = tmp_path / "site" / "cukiln"
+    assert re.search(r"libcurl\S+ => \S+/cukiln\.libs/", run("ldd", package / "libexec/cukiln/network").stdout)
+    certificate = Certificate("certificate")
+    # Debian's authorities look absent to the command, and the server's certificate lies where SUSE has its own.
+    script = 'mount -t tmpfs none /etc/ssl; cp "$1" /etc/ssl/ca-bundle.pem; shift; exec "$@"'
+    as_on_suse = ["unshare", "--map-root-user", "--mount", "sh", "-ec", script, "-", certificate.file]
+    with Nginx(certificate) as server:
+        env = {"CUKILN_REMOTE": server.url, "SSL_CERT_FILE": None, "SSL_CERT_DIR": None}
+        doctor = [package / "bin" / "cukiln", "doctor"]
+        assert "certificate" in run(*doctor, status=1, **env).stdout
+        run(*as_on_suse, *doctor, **env)
 
 
 def configure(build, *options, status=0):
