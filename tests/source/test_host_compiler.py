@@ -153,3 +153,16 @@ def test_an_assertion_in_an_inner_block_of_host_code_is_checked(block):
 def test_an_assertion_in_an_inner_block_is_not_checked_against_a_name_that_is_hidden_there():
     body = "for (char i = 0; i < 2; ++i) { static_assert(sizeof(i) == 1); } { constexpr char i = 1; } "
     assert_agrees("constexpr int i = 0;\n" + stores("i + 1") + f"int main() {{ {body} }}")
+
+
+def test_host_types_of_std_are_copied_and_moved_as_libstdcxxs_are():
+    types = """string vector<int> vector<bool> deque<int> list<int> forward_list<int> queue<int> stack<int> map<int,int>
+    priority_queue<int> multimap<int,int> set<int> multiset<int> unordered_map<int,int> unordered_set<int> valarray<int>
+    function<int()> unique_ptr<int> shared_ptr<int> weak_ptr<int> mutex recursive_mutex shared_mutex condition_variable
+    thread atomic<int> any mt19937 future<int> exception_ptr runtime_error error_code regex filesystem::path"""
+    abilities = "default_constructible copy_constructible move_constructible copy_assignable move_assignable"
+    traits = [f"is_{kind}{ability}" for ability in abilities.split() for kind in ("", "nothrow_")]
+    traits += ["is_trivially_copyable", "is_trivially_destructible"]
+    bits = " + ".join(f"(std::{trait}_v<T> << {i})" for i, trait in enumerate(traits))
+    source = f"#include <bits/stdc++.h>\ntemplate <class T> constexpr int kBits = {bits};\n"
+    assert_agrees(source + stores(*(f"kBits<std::{name}>" for name in types.split())))

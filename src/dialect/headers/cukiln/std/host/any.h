@@ -6,7 +6,7 @@
 __CUKILN_BEGIN_STD
 
 class any {
-  __CUKILN_OPAQUE(any, 16)
+  __CUKILN_MOVABLE(any, 16)
 };
 // clang-format off
 __CUKILN_HOST_FUNCTION(any_cast)

@@ -25,6 +25,7 @@ struct atomic {
   using value_type = _Tp;
   __CUKILN_CONSTEXPR atomic(_Tp __initial = _Tp()) noexcept : __value(__initial) {}
   __host__ atomic(const atomic&) = delete;
+  __host__ atomic& operator=(const atomic&) = delete;
   __host__ _Tp load(memory_order = memory_order_seq_cst) const noexcept;
 
  private:

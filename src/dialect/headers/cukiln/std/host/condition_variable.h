@@ -6,7 +6,8 @@
 __CUKILN_BEGIN_STD
 
 class condition_variable {
-  __CUKILN_OPAQUE(condition_variable, 48)
+  __CUKILN_IMMOVABLE(condition_variable, 48)
+  __host__ ~condition_variable();
 };
 
 __CUKILN_END_STD

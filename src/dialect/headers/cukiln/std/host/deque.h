@@ -7,7 +7,9 @@ __CUKILN_BEGIN_STD
 
 template <class _Tp, class _Allocator = allocator<_Tp>>
 class deque {
-  __CUKILN_SEQUENCE(deque, 80)
+  __CUKILN_OPAQUE(deque, 80)
+  __CUKILN_SEQUENCE(deque)
+  __host__ deque& operator=(deque&&) noexcept;
 };
 
 __CUKILN_END_STD

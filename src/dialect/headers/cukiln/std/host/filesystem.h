@@ -7,7 +7,7 @@ __CUKILN_BEGIN_STD
 
 namespace filesystem {
 class path {
-  __CUKILN_OPAQUE(path, 40)
+  __CUKILN_MOVABLE(path, 40)
   __host__ path(const char*);
   __host__ path(const string&);
 };

@@ -9,7 +9,7 @@ template <class>
 class function;
 template <class _Result, class... _Args>
 class function<_Result(_Args...)> {
-  __CUKILN_OPAQUE(function, 32)
+  __CUKILN_MOVABLE(function, 32)
   using result_type = _Result;
   __host__ function(nullptr_t) noexcept;
   template <class _Fn, __when<__invocation<void, _Fn&, _Args...>::template __gives<_Result>::value> = 0>

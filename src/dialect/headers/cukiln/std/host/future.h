@@ -7,7 +7,7 @@ __CUKILN_BEGIN_STD
 
 template <class>
 class future {
-  __CUKILN_OPAQUE(future, 16)
+  __CUKILN_MOVE_ONLY(future, 16)
 };
 template <class>
 class promise {

@@ -7,7 +7,8 @@ __CUKILN_BEGIN_STD
 
 template <class _Tp, class _Allocator = allocator<_Tp>>
 class list {
-  __CUKILN_SEQUENCE(list, 24)
+  __CUKILN_MOVABLE(list, 24)
+  __CUKILN_SEQUENCE(list)
 };
 
 __CUKILN_END_STD

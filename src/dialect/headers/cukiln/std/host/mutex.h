@@ -11,10 +11,10 @@ __CUKILN_BEGIN_STD
 #define __CUKILN_MUTEX_BYTES 40
 #endif
 class mutex {
-  __CUKILN_OPAQUE(mutex, __CUKILN_MUTEX_BYTES)
+  __CUKILN_IMMOVABLE(mutex, __CUKILN_MUTEX_BYTES)
 };
 class recursive_mutex {
-  __CUKILN_OPAQUE(recursive_mutex, __CUKILN_MUTEX_BYTES)
+  __CUKILN_IMMOVABLE(recursive_mutex, __CUKILN_MUTEX_BYTES)
 };
 class timed_mutex;
 struct once_flag {

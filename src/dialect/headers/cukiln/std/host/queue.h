@@ -15,6 +15,9 @@ template <class _Tp, class _Container = vector<_Tp>, class _Less = less<_Tp>>
 class priority_queue {
   _Container __container;
   _Less __less;
+
+ public:
+  __host__ priority_queue();
 };
 
 __CUKILN_END_STD

@@ -7,7 +7,8 @@ __CUKILN_BEGIN_STD
 
 #define __CUKILN_ENGINE(_Class, _Bytes, _Result) \
   class _Class {                                 \
-    __CUKILN_OPAQUE(_Class, _Bytes)              \
+    __CUKILN_STORAGE(_Bytes)                     \
+    __host__ _Class();                           \
     using result_type = _Result;                 \
     __host__ explicit _Class(_Result);           \
     __host__ _Result operator()();               \

@@ -8,11 +8,13 @@ __CUKILN_BEGIN_STD
 
 template <class _Key, class _Less = less<_Key>, class _Allocator = allocator<_Key>>
 class set {
-  __CUKILN_CONTAINER(set, 48, _Key, _Allocator, _Less)
+  __CUKILN_MOVABLE(set, 48)
+  __CUKILN_CONTAINER(set, _Key, _Allocator, _Less)
 };
 template <class _Key, class _Less = less<_Key>, class _Allocator = allocator<_Key>>
 class multiset {
-  __CUKILN_CONTAINER(multiset, 48, _Key, _Allocator, _Less)
+  __CUKILN_MOVABLE(multiset, 48)
+  __CUKILN_CONTAINER(multiset, _Key, _Allocator, _Less)
 };
 
 __CUKILN_END_STD

@@ -6,7 +6,7 @@
 __CUKILN_BEGIN_STD
 
 class shared_mutex {
-  __CUKILN_OPAQUE(shared_mutex, 56)
+  __CUKILN_IMMOVABLE(shared_mutex, 56)
 };
 template <class>
 class shared_lock;

@@ -9,7 +9,8 @@ __CUKILN_BEGIN_STD
 
 template <class _Char, class _Traits, class _Allocator>
 class basic_string {
-  __CUKILN_CONTAINER(basic_string, 32, _Char, _Allocator)
+  __CUKILN_MOVABLE(basic_string, 32)
+  __CUKILN_CONTAINER(basic_string, _Char, _Allocator)
   using traits_type = _Traits;
   static constexpr size_t npos = size_t(-1);
   __host__ basic_string(const _Char*);

@@ -6,7 +6,7 @@
 __CUKILN_BEGIN_STD
 
 class thread {
-  __CUKILN_OPAQUE(thread, 8)
+  __CUKILN_MOVE_ONLY(thread, 8)
   class id;
 };
 namespace this_thread {

@@ -7,7 +7,7 @@ __CUKILN_BEGIN_STD
 
 template <class>
 class valarray {
-  __CUKILN_OPAQUE(valarray, 16)
+  __CUKILN_MOVABLE(valarray, 16)
 };
 
 __CUKILN_END_STD
