@@ -42,3 +42,6 @@ install(TARGETS saxpy_example bare_nvrtc launch_loops DESTINATION . COMPONENT gp
 # tests/install builds this against an installed tree; here it is only kept compiling.
 add_library(cukiln_user_project OBJECT install/project/main.cpp)
 target_link_libraries(cukiln_user_project PRIVATE cukiln)
+
+# Each packaged extension compiles this for itself; here it is only kept compiling.
+add_library(cukiln_bootstrap OBJECT ${PROJECT_SOURCE_DIR}/src/prebuild/bootstrap/bootstrap.cpp)

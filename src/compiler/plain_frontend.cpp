@@ -49,7 +49,7 @@ class PlainFrontend final : public Frontend {
  private:
   BuildResult run_once(const NameQueries& queries, const std::string& reason) {
     NvrtcInput input = environment_->input();
-    input.source = with_shown_path(input.path, std::move(input.source));
+    input.source = with_shown_path(input.path, input.source);
     return run_nvrtc(compilation_, unit_, TextForm::source, queries.job_for(std::move(input), unit_.target.output),
                      {.tool = "NVRTC", .subject = unit_.description(), .reason = reason},
                      [&](const std::string& path) { return fetch(path, queries); });
@@ -61,7 +61,7 @@ class PlainFrontend final : public Frontend {
     if (path == kPreludePath) {
       reply.text.insert(0, fmt::format("#include \"{}\"\n", kProbePath));
     } else if (!reply.identity.empty()) {
-      reply.text = with_shown_path(path, std::move(reply.text));
+      reply.text = with_shown_path(path, reply.text);
     }
     return reply;
   }
