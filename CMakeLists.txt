@@ -100,6 +100,8 @@ file(GLOB tool_sources CONFIGURE_DEPENDS cache_tools/*.cpp)
 add_executable(cukiln_tool ${tool_sources})
 target_link_libraries(cukiln_tool PRIVATE cukiln_core CLI11::CLI11)
 set_target_properties(cukiln_tool PROPERTIES OUTPUT_NAME cukiln)
+add_executable(cukiln::command ALIAS cukiln_tool)
+include(cmake/package/EmbedBundle.cmake)
 
 include(cmake/Install.cmake)
 if(CUKILN_PYTHON)

@@ -13,7 +13,19 @@ from pathlib import Path
 from common import COMMAND, HERE, run, table
 
 FROM_PYPI = ["reuse", "restart", "cubins", "identity", "corpus", "extension_corpus", "layer_norm"]
-NAMES = ["launch", "start", "stores", "warm", "growth", "extension", "kernel_file", "stylegan", "norm", "serving"]
+NAMES = [
+    "launch",
+    "start",
+    "stores",
+    "bundles",
+    "warm",
+    "growth",
+    "extension",
+    "kernel_file",
+    "stylegan",
+    "norm",
+    "serving",
+]
 
 
 def machine():

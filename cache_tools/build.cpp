@@ -13,6 +13,7 @@
 #include "progress.hpp"
 #include "request.hpp"
 #include "resolve/resolve.hpp"
+#include "resolve/shard.hpp"
 #include "source/user_files.hpp"
 #include "util/log.hpp"
 #include "util/text.hpp"
@@ -132,6 +133,8 @@ class Tally {
 
 BuildResult build_plans(const Arguments& arguments, Purpose purpose) {
   const std::vector<Target> targets = as_usage([&] { return parse_targets(arguments.archs); });
+  std::optional<Shard> shard;
+  if (arguments.shard) shard = as_usage([&] { return parse_shard(*arguments.shard); });
   std::vector<std::shared_ptr<const Plan>> plans;
   for (const std::string& file : arguments.files) {
     const auto plan = std::make_shared<const Plan>(read_plan(file));
@@ -142,19 +145,29 @@ BuildResult build_plans(const Arguments& arguments, Purpose purpose) {
       plans.push_back(std::make_shared<const Plan>(build_with_python(file, extension, targets, arguments.jobs)));
   }
   const std::vector<Assignment> assignments = assignments_for(plans, targets, DefaultTargets::plan_first);
-  std::size_t total = 0;
   for (const Assignment& assignment : assignments) {
-    total += assignment.kernels.size() * assignment.destinations.size();
     if (assignment.destinations.empty())
       log_line(fmt::format("skipping {}, which is built for none of these architectures", assignment.program_name));
   }
+  const BuildJob job(Priority::ahead_of_time, arguments.jobs);
+  const bool must_be_stable = purpose == Purpose::bundle || shard;
+  std::vector<Batch> batches =
+      must_be_stable ? stable_batches(assignments) : batches_for_threads(assignments, job.width());
+  bundle::Part part;
+  if (shard) part = {.number = shard->number, .count = shard->count, .build = keep_only_shard(batches, *shard)};
+
+  std::size_t total = 0;
+  for (const Batch& batch : batches) total += batch.kernels.size();
   Tally tally(arguments, purpose, total);
-  build_in_batches(assignments, purpose, BuildJob(Priority::ahead_of_time, arguments.jobs),
-                   [&](const Built& built) { tally.add(built); });
+  build_batches(std::move(batches), purpose, job, [&](const Built& built) { tally.add(built); });
   BuildResult result = tally.finish();
+  result.contents.part = part;
   for (const auto& plan : plans) {
-    result.contents.tunings.insert(plan->tunings.begin(), plan->tunings.end());
-    std::ranges::copy(plan->libraries, std::back_inserter(result.contents.libraries));
+    // Two machines need not build the same bytes of host code, so only one contributes it.
+    if (!shard || shard->number == 1) {
+      result.contents.tunings.insert(plan->tunings.begin(), plan->tunings.end());
+      std::ranges::copy(plan->libraries, std::back_inserter(result.contents.libraries));
+    }
     for (const PlannedProgram& program : plan->programs) result.sources.insert(program.source_path);
     for (const DeclaredExtension& extension : plan->extensions)
       result.sources.insert(extension.sources.begin(), extension.sources.end());

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "bundle/writer.hpp"
+#include "bundle/contents.hpp"
 #include "commands.hpp"
 #include "resolve/search.hpp"
 

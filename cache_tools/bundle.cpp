@@ -1,15 +1,18 @@
-// `cukiln bundle create`, `list` and `verify`.
+// `cukiln bundle list`, `verify`, `diff` and `extract`, which only read bundles.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 
-#include "build.hpp"
+#include "bundle/changes.hpp"
 #include "bundle/reader.hpp"
-#include "bundle/writer.hpp"
 #include "cache/variants.hpp"
+#include "commands.hpp"
 #include "output.hpp"
+#include "prebuild/shipped_operators.hpp"
+#include "resolve/configuration.hpp"
 #include "util/digest.hpp"
+#include "util/log.hpp"
 #include "util/text.hpp"
 
 namespace cukiln::tool {
@@ -48,16 +51,17 @@ void add_kernel_rows(const Arguments& arguments, const Entry& entry, const std::
   }
 }
 
-// What follows the count of modules.
-std::string libraries_text(std::size_t count) {
-  if (count == 0) return {};
-  return fmt::format(", {} host {}", count, count == 1 ? "library" : "libraries");
+std::vector<std::string> signers_of(BundleReader& reader) {
+  std::vector<std::string> keys;
+  std::ranges::transform(reader.signers(), std::back_inserter(keys), &PublicKey::text);
+  return keys;
 }
 
 void list_libraries(const Arguments& arguments, BundleReader& reader) {
   std::map<std::vector<std::string>, Object> libraries;
   for (const auto& [library, hash] : reader.libraries()) {
     Object json{{"extension", library.name}, {"sha256", hash}, {"arguments", library.arguments}};
+    json["signed_by"] = signers_of(reader);
     std::vector<std::string> requirements;
     for (const auto& [name, value] : library.requirements) {
       json["built_for"][name] = value;
@@ -75,26 +79,64 @@ void list_libraries(const Arguments& arguments, BundleReader& reader) {
   print_table(rows);
 }
 
-}  // namespace
-
-int bundle_create(const Arguments& arguments) {
-  check_output(arguments.out, arguments.files);
-  const BuildResult result = build_plans(arguments, Purpose::bundle);
-  if (result.has_failed) throw Error(fmt::format("{} was not written, since kernels failed", arguments.out));
-  const BundleContents& contents = result.contents;
-  if (contents.entries.empty() && contents.libraries.empty())
-    throw Error(fmt::format("{} was not written, since there is no kernel to put in it", arguments.out));
-  const std::string bytes = write_bundle(contents);
-  write_output(arguments.out, bytes, {result.sources.begin(), result.sources.end()});
-  if (!arguments.json)
-    print_line(fmt::format("wrote {}: {} module{}{}, {}", arguments.out, contents.entries.size(),
-                           contents.entries.size() == 1 ? "" : "s", libraries_text(contents.libraries.size()),
-                           size_text(bytes.size())));
-  return 0;
+// Logs, and returns, the programs of operators that this release of cukiln would not find in the bundle.
+std::vector<std::string> note_other_releases(BundleReader& reader) {
+  std::set<std::string> found;
+  for (const std::string& module : reader.modules()) {
+    const EntryPtr entry = reader.describe(module);
+    if (is_operator_of_other_release(entry->program)) found.insert(entry->program.name);
+  }
+  std::vector<std::string> names(found.begin(), found.end());
+  if (!names.empty()) {
+    log_line(fmt::format("the operators in {} are for another release of cukiln, and this one will miss them: {}",
+                         reader.path().native(), list_text(names)));
+  }
+  return names;
 }
+
+void print_verified(const Arguments& arguments, BundleReader& reader) {
+  const std::string& file = arguments.files.front();
+  const std::size_t modules = reader.modules().size();
+  const std::vector<std::string> signers = signers_of(reader);
+  const std::vector<std::string> of_other_releases = note_other_releases(reader);
+  const bundle::Part& part = reader.part();
+  if (arguments.json) {
+    Object json{{"bundle", file}, {"ok", true}, {"modules", modules}};
+    if (!signers.empty()) json["signed_by"] = signers;
+    if (!of_other_releases.empty()) json["operators_of_other_releases"] = of_other_releases;
+    if (part.count != 0) json["part"] = fmt::format("{}/{}", part.number, part.count);
+    return print_json(json);
+  }
+  print_line(fmt::format("{}: ok, {}", file, contents_text(modules, reader.libraries().size())));
+  if (part.count != 0) print_line(fmt::format("part {} of {}", part.number, part.count));
+  for (const std::string& key : signers) print_line("signed by " + key);
+}
+
+std::string_view change_name(BundleChange::Kind kind) {
+  if (kind == BundleChange::Kind::added) return "added";
+  return kind == BundleChange::Kind::removed ? "removed" : "changed";
+}
+
+void print_change(const Arguments& arguments, const BundleChange& change) {
+  const BundleItem& item = change.item;
+  if (!arguments.json) {
+    return print_line(fmt::format("{} {}{}{}", change_name(change.kind), item.text(), change.reason.empty() ? "" : ": ",
+                                  change.reason));
+  }
+  print_json({{"change", change_name(change.kind)},
+              {"kind", item.kind},
+              {"program", item.program},
+              {"name", item.name},
+              {"target", item.target},
+              {"options", item.options},
+              {"reason", change.reason}});
+}
+
+}  // namespace
 
 int bundle_list(const Arguments& arguments) {
   BundleReader reader(arguments.files.front());
+  const std::vector<std::string> signers = signers_of(reader);
   KernelRows kernels;
   for (const auto& [key, modules] : modules_by_program(reader)) {
     std::vector<EntryPtr> entries;
@@ -104,29 +146,58 @@ int bundle_list(const Arguments& arguments) {
       add_kernel_rows(arguments, *entry, name, variant_of(*entry, disputed).id, kernels);
   }
   std::vector<std::vector<std::string>> rows{{"PROGRAM", "KERNEL", "ARCH", "COMPILER", "VARIANT", "OPTIONS"}};
-  for (const auto& [row, json] : kernels) {
+  for (auto& [row, json] : kernels) {
     rows.push_back(row);
+    json["signed_by"] = signers;
     if (arguments.json) print_json(json);
   }
   if (!arguments.json) print_table(rows);
   list_libraries(arguments, reader);
+  if (!arguments.json && !signers.empty())
+    print_line(fmt::format("\nsigned by {}", fmt::join(signers, "\nsigned by ")));
+  note_other_releases(reader);
   return 0;
 }
 
 int bundle_verify(const Arguments& arguments) {
   const std::string& file = arguments.files.front();
   try {
-    BundleReader reader(file);
-    reader.verify();
-    const std::size_t count = reader.modules().size();
-    if (arguments.json) print_json({{"bundle", file}, {"ok", true}, {"modules", count}});
-    if (!arguments.json)
-      print_line(fmt::format("{}: ok, {} modules{}", file, count, libraries_text(reader.libraries().size())));
+    const std::shared_ptr<BundleReader> reader = open_trusted_bundle(file);
+    reader->verify();
+    print_verified(arguments, *reader);
     return 0;
   } catch (const FormatError& error) {
     if (arguments.json) print_json({{"bundle", file}, {"ok", false}, {"error", error.what()}});
     throw;
   }
+}
+
+int bundle_diff(const Arguments& arguments) {
+  const BundleContents before = BundleReader(arguments.files.at(0)).contents();
+  const BundleContents after = BundleReader(arguments.files.at(1)).contents();
+  const std::vector<BundleChange> changes = changes_between(before, after);
+  for (const BundleChange& change : changes) print_change(arguments, change);
+  if (arguments.json) return 0;
+  const auto count = [&](BundleChange::Kind kind) { return std::ranges::count(changes, kind, &BundleChange::kind); };
+  print_line(fmt::format("{} added, {} removed, {} changed", count(BundleChange::Kind::added),
+                         count(BundleChange::Kind::removed), count(BundleChange::Kind::changed)));
+  return 0;
+}
+
+int bundle_extract(const Arguments& arguments) {
+  const fs::path folder = arguments.out;
+  if (fs::exists(folder) && !(fs::is_directory(folder) && fs::is_empty(folder)))
+    throw UsageError(fmt::format("-o {} must be a folder that is new or empty", arguments.out));
+  BundleReader(arguments.files.front()).for_each_file([&](const std::string& name, const std::string& bytes) {
+    // The bundle chooses the names, and must not lead out of the folder.
+    if (contains(name, "..")) throw FormatError(fmt::format("the bundle's member {} has `..` in its name", name));
+    const fs::path path = folder / name;
+    fs::create_directories(path.parent_path());
+    write_output(path, bytes, {});
+    if (arguments.json) print_json({{"file", path}});
+    if (!arguments.json) print_line(path);
+  });
+  return 0;
 }
 
 }  // namespace cukiln::tool

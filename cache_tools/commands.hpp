@@ -29,6 +29,11 @@ struct Arguments {
   std::string compiler = "nvrtc";
   std::string out;
   unsigned jobs = 0;
+  /// "2/8".
+  std::optional<std::string> shard;
+  /// Older bundles to take modules from.
+  std::vector<std::string> reuse;
+  std::string private_key;
   bool json = false;
   bool force = false;
   /// A cache entry's name, or enough of its digest.
@@ -41,6 +46,10 @@ int compile(const Arguments& arguments);
 int explain(const Arguments& arguments);
 int warm(const Arguments& arguments);
 int bundle_create(const Arguments& arguments);
+int bundle_merge(const Arguments& arguments);
+int bundle_sign(const Arguments& arguments);
+int bundle_diff(const Arguments& arguments);
+int bundle_extract(const Arguments& arguments);
 int bundle_list(const Arguments& arguments);
 int bundle_verify(const Arguments& arguments);
 int import_manifest(const Arguments& arguments);

@@ -49,7 +49,7 @@ int compile(const Arguments& arguments) {
     for (const SymbolSet& kernel : request.kernels) assignment.kernels.front().merge(kernel);
   }
   std::map<std::pair<const Destination*, const SymbolSet*>, std::pair<Found, std::exception_ptr>> results;
-  build_in_batches({&assignment, 1}, Purpose::use, BuildJob(Priority::ahead_of_time, 0), [&](const Built& built) {
+  build_in_batches({&assignment, 1}, BuildJob(Priority::ahead_of_time, 0), [&](const Built& built) {
     results[{&built.destination, &built.symbol_set}] = {built.found, built.error};
   });
 

@@ -10,6 +10,7 @@
 #include <map>
 
 #include "bundle/reader.hpp"
+#include "bundle/trust.hpp"
 #include "commands.hpp"
 #include "compiler/compile.hpp"
 #include "driver/device_list.hpp"
@@ -136,6 +137,7 @@ class Examination {
 
   void examine_cache() {
     json_["cache"] = {{"dir", nullptr}};
+    if (requires_signatures()) return rows_.push_back({"cache", "in memory only, since CUKILN_TRUST is set"});
     if (!settings_->uses_disk) return rows_.push_back({"cache", "in memory only"});
     const fs::path dir = cache_dir(*settings_);
     const Usage usage = get_watched(dir, [dir] { return usage_of(CacheFolder(dir).all_items()); });
@@ -161,7 +163,8 @@ class Examination {
   }
 
   void examine_bundle(const fs::path& path) {
-    rows_.push_back({"bundle", fmt::format("{}: {} modules", path.native(), BundleReader(path).modules().size())});
+    const std::size_t modules = open_trusted_bundle(path)->modules().size();
+    rows_.push_back({"bundle", fmt::format("{}: {} modules", path.native(), modules)});
   }
 
   void examine_folder(const fs::path& folder) {

@@ -71,8 +71,29 @@ class CommandLine {
     CLI::App* command = add(bundle, "create", "Build manifests and recordings into one file", bundle_create);
     add_plans(*command);
     command->add_option("-o", arguments_.out, "The bundle to write")->required();
+    add_repeated(*command, "--reuse", arguments_.reuse,
+                 "An older bundle, whose modules need not be compiled again; the one at -o is always tried");
+
+    command = add(bundle, "merge", "Join bundles, or the parts of a sharded build, into one", bundle_merge);
+    command->add_option("BUNDLE", arguments_.files, "The .kiln files")->required();
+    command->add_option("-o", arguments_.out, "The bundle to write")->required();
+
+    command = add(bundle, "sign", "Add a signature to a bundle", bundle_sign);
+    add_file(*command, "BUNDLE", "A .kiln file");
+    command->add_option("--key", arguments_.private_key, "An Ed25519 private key, as `openssl genpkey` writes it")
+        ->required();
+    command->add_option("-o", arguments_.out, "Write the signed bundle here, and leave BUNDLE as it is");
+
+    command = add(bundle, "diff", "Say what has changed from one bundle to another", bundle_diff);
+    command->add_option("BUNDLE", arguments_.files, "The old .kiln file, and the new one")->required()->expected(2);
+
+    command = add(bundle, "extract", "Write a bundle's index, code and libraries as plain files", bundle_extract);
+    add_file(*command, "BUNDLE", "A .kiln file");
+    command->add_option("-o", arguments_.out, "A folder that is new or empty")->required();
+
     add_file(*add(bundle, "list", "List a bundle's kernels", bundle_list), "BUNDLE", "A .kiln file");
-    add_file(*add(bundle, "verify", "Check every member of a bundle", bundle_verify), "BUNDLE", "A .kiln file");
+    add_file(*add(bundle, "verify", "Check every member and signature of a bundle", bundle_verify), "BUNDLE",
+             "A .kiln file");
   }
 
   void add_import_command() {
@@ -147,6 +168,9 @@ class CommandLine {
     command
         .add_option("-j,--jobs", arguments_.jobs, "Compiles at once; the default is what the cores and memory allow")
         ->check(CLI::Range(1, 4096));
+    command.add_option_function<std::string>(
+        "--shard", [this](const std::string& text) { arguments_.shard = text; },
+        "K/N: do only part K of N, counted from 1, so that N machines can share the work");
   }
 
   CLI::App app_{"Compiles CUDA kernels, and looks after their cache and bundles.", "cukiln"};

@@ -71,6 +71,12 @@ void write_output(const fs::path& path, std::string_view bytes, const std::vecto
   }
 }
 
+std::string contents_text(std::size_t modules, std::size_t libraries) {
+  std::string text = fmt::format("{} {}", modules, modules == 1 ? "module" : "modules");
+  if (libraries > 0) text += fmt::format(", {} host {}", libraries, libraries == 1 ? "library" : "libraries");
+  return text;
+}
+
 Object kernel_json(const KernelRecord& kernel) {
   Object json{{"kernel", kernel.name},
               {"symbol", kernel.symbol},

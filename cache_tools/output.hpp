@@ -27,6 +27,9 @@ void check_output(const fs::path& path, const std::vector<std::string>& inputs);
 /// Writes a file in one step, after `check_output`.
 void write_output(const fs::path& path, std::string_view bytes, const std::vector<std::string>& inputs);
 
+/// "3 modules, 1 host library".
+std::string contents_text(std::size_t modules, std::size_t libraries);
+
 /// The kernel's name, symbol, parameters and resources.
 Object kernel_json(const KernelRecord& kernel);
 

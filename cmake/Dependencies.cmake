@@ -101,7 +101,7 @@ else()
   cukiln_fetch(hiredis libhiredis-dev redis/hiredis v1.2.0)
 endif()
 
-set(CUKILN_LIBRARIES fmt::fmt nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus xxhash zip hiredis OpenSSL::Crypto)
+set(CUKILN_LIBRARIES fmt::fmt nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus xxhash zip zstd hiredis OpenSSL::Crypto)
 
 # Only CUDA's headers are needed, and NVIDIA's wheels have them as a toolkit does.
 find_package(Python 3.10 QUIET COMPONENTS Interpreter)

@@ -10,6 +10,7 @@
 #include <cukiln/device.hpp>
 #include <cukiln/dtype.hpp>
 #include <cukiln/error.hpp>
+#include <cukiln/events.hpp>
 #include <cukiln/future.hpp>
 #include <cukiln/interface.hpp>
 #include <cukiln/kernel.hpp>

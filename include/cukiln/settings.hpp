@@ -20,9 +20,18 @@ struct Stats {
   std::uint64_t disk_hits = 0;
   std::uint64_t bundle_hits = 0;
   std::uint64_t remote_hits = 0;
+  /// Summed over all threads, failures included. A load's time includes that of any compile which it waited for.
+  double compile_seconds = 0;
+  double load_seconds = 0;
+  /// Kernels that were asked for, and could not be compiled, found or loaded.
+  std::uint64_t failures = 0;
+  /// Times that a cache, a bundle or a remote store failed or was refused, and cukiln went on without it.
+  std::uint64_t store_errors = 0;
+  /// CUDA modules that have been loaded.
+  std::uint64_t modules = 0;
 };
 
-/// Compiles, and hits by origin. A launch of a loaded kernel counts as neither.
+/// A launch of a loaded kernel counts in none of them.
 CUKILN_API Stats stats();
 
 /// This release of cukiln: "0.1.0".

@@ -19,6 +19,7 @@ void bind_kernel(py::module_& module);
 void bind_future(py::module_& module);
 void bind_program(py::module_& module);
 void bind_store(py::module_& module);
+void bind_monitoring(py::module_& module);
 void bind_autotune(py::module_& module);
 void bind_philox(py::module_& module);
 void bind_ops(py::module_& module);
@@ -37,6 +38,20 @@ PyObject* guarded(const Body& body) {
   }
 }
 
+/// Runs the user's Python from any thread. An `Exception` becomes a `std::runtime_error`, which cukiln logs. Anything
+/// else, such as Ctrl-C, stops the caller.
+template <class Action>
+std::invoke_result_t<Action> call_python(const std::string& subject, const Action& action) {
+  const Locked locked;
+  try {
+    return action();
+  } catch (py::error_already_set& error) {
+    if (error.matches(PyExc_Exception)) throw std::runtime_error(py::repr(error.value()));
+    error.restore();
+    throw CancelledError(subject + " was interrupted");
+  }
+}
+
 /// Throws the Python error that is set. It is a function so that the code for that stays out of a launch's path.
 [[noreturn, gnu::cold, gnu::noinline]] inline void throw_python_error() { throw py::error_already_set(); }
 
@@ -44,6 +59,13 @@ PyObject* guarded(const Body& body) {
 inline py::object own(PyObject* object) {
   if (object == nullptr) throw_python_error();
   return py::reinterpret_steal<py::object>(object);
+}
+
+/// Calls a function from a background thread, where it may take the GIL again while the interpreter ends.
+inline void call_at_any_time(const py::object& function, const py::tuple& arguments) {
+  PyObject* result = nullptr;
+  take_gil([&] { result = PyObject_CallObject(function.ptr(), arguments.ptr()); });
+  own(result);
 }
 
 /// `PyLong_AsLongLongAndOverflow`, with no call for a small `int` where CPython allows that.

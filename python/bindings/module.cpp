@@ -11,6 +11,7 @@ PYBIND11_MODULE(_core, module) {
   python::bind_future(module);
   python::bind_program(module);
   python::bind_store(module);
+  python::bind_monitoring(module);
   python::bind_autotune(module);
   python::bind_philox(module);
   python::bind_ops(module);

@@ -20,11 +20,11 @@ class PythonStore final : public Store {
   }
 
   std::vector<std::string> list(const std::string& id) override {
-    return call([&] { return py::list(store_.attr("list")(id)).cast<std::vector<std::string>>(); });
+    return call_python("a store", [&] { return py::list(store_.attr("list")(id)).cast<std::vector<std::string>>(); });
   }
 
   std::optional<std::string> get(const std::string& name) override {
-    return call([&]() -> std::optional<std::string> {
+    return call_python("a store", [&]() -> std::optional<std::string> {
       const py::object entry = store_.attr("get")(name);
       if (entry.is_none()) return std::nullopt;
       return py::bytes(own(PyBytes_FromObject(entry.ptr())));
@@ -32,38 +32,18 @@ class PythonStore final : public Store {
   }
 
   void put(const std::string& name, const std::vector<std::string>& ids, const std::string& entry) override {
-    call([&] {
-      const py::object method = store_.attr("put");
-      const py::tuple arguments = py::make_tuple(name, ids, py::bytes(entry));
-      // A `put` that outlasts the wait at exit takes the GIL again while the interpreter ends.
-      PyObject* result = nullptr;
-      take_gil([&] { result = PyObject_CallObject(method.ptr(), arguments.ptr()); });
-      own(result);
-    });
+    call_python("a store", [&] { call_at_any_time(store_.attr("put"), py::make_tuple(name, ids, py::bytes(entry))); });
   }
 
   void touch(const std::string& name) override {
-    call([&] { store_.attr("touch")(name); });
+    call_python("a store", [&] { store_.attr("touch")(name); });
   }
 
   void discard(const std::string& name) override {
-    call([&] { store_.attr("discard")(name); });
+    call_python("a store", [&] { store_.attr("discard")(name); });
   }
 
  private:
-  // An `Exception` is a fault of the store, and so a miss. Anything else, such as Ctrl-C, stops the caller.
-  template <class Action>
-  static std::invoke_result_t<Action> call(const Action& action) {
-    const Locked locked;
-    try {
-      return action();
-    } catch (py::error_already_set& error) {
-      if (error.matches(PyExc_Exception)) throw std::runtime_error(py::repr(error.value()));
-      error.restore();
-      throw CancelledError("a store was interrupted");
-    }
-  }
-
   py::object store_;
 };
 

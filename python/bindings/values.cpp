@@ -235,16 +235,6 @@ void bind_values(py::module_& module) {
       },
       "Changes settings for this process, each by the lower-case name of its variable; None returns one to the "
       "environment's.");
-  module.def(
-      "stats",
-      [] {
-        using py::literals::operator""_a;
-        const Stats now = stats();
-        return py::dict("compiles"_a = now.compiles,
-                        "hits"_a = py::dict("memory"_a = now.memory_hits, "disk"_a = now.disk_hits,
-                                            "bundle"_a = now.bundle_hits, "remote"_a = now.remote_hits));
-      },
-      "This process's compiles, and its hits by origin.");
 }
 
 }  // namespace cukiln::python

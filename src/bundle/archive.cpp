@@ -41,8 +41,10 @@ bool add_member(zip_t* archive, const std::string& name, const std::string& byte
     ::zip_source_free(source);
     return false;
   }
+  const bool is_compressed = name.ends_with(".zst");
   return ::zip_file_set_dostime(archive, index, 0, kFixedDate, 0) == 0 &&
-         ::zip_set_file_compression(archive, index, ZIP_CM_DEFLATE, kCompressionLevel) == 0 &&
+         ::zip_set_file_compression(archive, index, is_compressed ? ZIP_CM_STORE : ZIP_CM_DEFLATE,
+                                    is_compressed ? 0 : kCompressionLevel) == 0 &&
          ::zip_file_set_external_attributes(archive, index, 0, ZIP_OPSYS_UNIX, kFixedAttributes) == 0;
 }
 
@@ -150,13 +152,17 @@ std::string ZipReader::read(const Fd& file, const std::string& member, std::uint
   }
 }
 
-std::vector<std::string> ZipReader::members() const {
+std::vector<ZipMember> ZipReader::members() const {
   const KeyedLock keyed_lock(fmt::format("zip {}", fmt::ptr(this)));
-  std::vector<std::string> names;
+  std::vector<ZipMember> members;
   for (zip_int64_t i = 0; i < ::zip_get_num_entries(archive_, 0); ++i) {
-    if (const char* name = ::zip_get_name(archive_, i, 0)) names.emplace_back(name);
+    zip_stat_t status{};
+    if (::zip_stat_index(archive_, i, 0, &status) != 0)
+      throw FormatError(fmt::format("its directory is damaged ({})", ::zip_strerror(archive_)));
+    const bool is_folder = std::string_view(status.name).ends_with('/') && status.size == 0;
+    if (!is_folder) members.push_back({.name = status.name, .size = status.size, .crc = status.crc});
   }
-  return names;
+  return members;
 }
 
 }  // namespace cukiln

@@ -11,7 +11,6 @@
 #include <cukiln/error.hpp>
 #include <tuple>
 
-#include "bundle/archive.hpp"
 #include "util/shared_values.hpp"
 #include "util/watchdog.hpp"
 
@@ -79,7 +78,7 @@ std::string BundleFile::read(const std::string& member, std::uint64_t limit) con
   });
 }
 
-std::vector<std::string> BundleFile::members() const { return version_->zip.members(); }
+std::vector<ZipMember> BundleFile::members() const { return version_->zip.members(); }
 
 bool BundleFile::has_changed() const {
   return get_watched(place(), [path = path_, stamp = stamp()] {

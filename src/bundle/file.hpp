@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "bundle/archive.hpp"
 #include "util/file.hpp"
 
 namespace cukiln {
@@ -26,7 +27,7 @@ class BundleFile {
   /// A member of at most `limit` bytes.
   [[nodiscard]] std::string read(const std::string& member, std::uint64_t limit) const;
 
-  [[nodiscard]] std::vector<std::string> members() const;
+  [[nodiscard]] std::vector<ZipMember> members() const;
 
   /// Whether the path now holds another file, or other bytes. A path that holds nothing has not changed.
   [[nodiscard]] bool has_changed() const;

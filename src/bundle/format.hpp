@@ -4,6 +4,10 @@
 //   index/<n>.json       one shard: an object of the keys whose SHA-256 falls to it
 //   modules/<name>.cubin, .ptx or .ltoir
 //   libraries/<SHA-256>.so
+//   signatures/<key>.sig see signature.hpp
+//
+// A compressed member may have a base, another member that it is stored as a change from. That of a shard is shard 0,
+// and a module's record names its own.
 //
 // The index is cut into shards so that finding one kernel reads a few kilobytes, however many there are. Its keys:
 //
@@ -25,9 +29,29 @@
 namespace cukiln::bundle {
 
 inline constexpr std::string_view kFormat = "cukiln-bundle";
-inline constexpr std::uint32_t kVersion = 2;
+inline constexpr std::uint32_t kVersion = 3;
 inline constexpr std::uint32_t kOldestVersion = 1;
 inline constexpr const char* kRootMember = "bundle.json";
+
+/// From this version on, the index, the modules and the libraries are compressed, and their names end in `kCompressed`.
+inline constexpr std::uint32_t kFirstCompressedVersion = 3;
+inline constexpr const char* kCompressed = ".zst";
+
+/// What marks a bundle as one shard of a build.
+struct Part {
+  /// It counts from 1.
+  std::uint32_t number = 0;
+  /// 0 for a bundle that is whole.
+  std::uint32_t count = 0;
+  /// A digest of all the work and of how it was split, which is the same in every part of one build.
+  std::string build;
+};
+
+void fields(Is<Part> auto& self, auto&& visit) {
+  visit("number", self.number);
+  visit("count", self.count);
+  visit("build", self.build);
+}
 
 /// In lower-case hex.
 std::string sha256(std::string_view bytes);

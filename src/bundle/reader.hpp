@@ -1,13 +1,16 @@
 // Looking up and loading the modules of one bundle.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "bundle/contents.hpp"
 #include "bundle/file.hpp"
+#include "bundle/keys.hpp"
 #include "model/entry.hpp"
 #include "model/extension_library.hpp"
 
@@ -21,7 +24,7 @@ struct BundledLibrary {
 
 /// The contents of a bundle as they were when it was opened. Members are read when they are needed and checked against
 /// their SHA-256; whatever is wrong is a `FormatError` that names the bundle. Any thread may use it.
-class BundleReader {
+class BundleReader : public std::enable_shared_from_this<BundleReader> {
  public:
   explicit BundleReader(const fs::path& path, Discovery discovery = Discovery::named);
 
@@ -63,6 +66,23 @@ class BundleReader {
 
   /// Whether the very file that was opened has been written to since.
   [[nodiscard]] bool was_overwritten() const { return file_.was_overwritten(); }
+
+  /// Everything in it, verified.
+  BundleContents contents();
+
+  /// Verifies it, and calls `take` with the name and the bytes of each shard, module and library, decompressed.
+  void for_each_file(const std::function<void(const std::string&, const std::string&)>& take);
+
+  [[nodiscard]] const bundle::Part& part() const;
+
+  /// The keys that have signed it. A signature that does not hold is an error.
+  std::vector<PublicKey> signers();
+
+  /// Throws if `CUKILN_TRUST` forbids using it. Whoever uses its code must call this first.
+  void require_trust();
+
+  /// Its bytes with one more signature. It is verified first.
+  std::string signed_by(const PrivateKey& key);
 
   [[nodiscard]] const fs::path& path() const { return file_.path(); }
 

@@ -12,6 +12,7 @@
 #include "bundle/reader.hpp"
 #include "cache/disk/disk_store.hpp"
 #include "cache/store_layer.hpp"
+#include "util/counters.hpp"
 #include "util/guarded.hpp"
 #include "util/log.hpp"
 #include "util/watchdog.hpp"
@@ -52,7 +53,10 @@ class BundleLayer final : public Layer {
 
   [[nodiscard]] std::string damage() const override { return *damage_.lock(); }
 
-  [[nodiscard]] const ReaderPtr& reader() const { return reader_; }
+  /// Null if the bundle could not be opened, or may not be used.
+  ReaderPtr usable_reader() {
+    return look_up([&](BundleReader& reader) { return reader.shared_from_this(); });
+  }
 
  private:
   template <class Lookup>
@@ -63,6 +67,7 @@ class BundleLayer final : public Layer {
       note_damage(error);
     } catch (const HungError&) {  // NOLINT(bugprone-empty-catch): the watchdog has logged it.
     }
+    if (!has_failed_.exchange(true)) ++counters().store_errors;
     return {};
   }
 
@@ -70,10 +75,12 @@ class BundleLayer final : public Layer {
   template <class Lookup>
   auto retry_on_latest(const Lookup& lookup) {
     try {
+      reader_->require_trust();
       return lookup(*reader_);
     } catch (const FormatError&) {
       const ReaderPtr latest = BundleReader::latest(reader_);
       if (latest == reader_) throw;
+      latest->require_trust();
       return lookup(*latest);
     }
   }
@@ -86,6 +93,7 @@ class BundleLayer final : public Layer {
   /// Null if the bundle could not be opened.
   ReaderPtr reader_;
   Guarded<std::string> damage_;
+  std::atomic<bool> has_failed_ = false;
 };
 
 using Readers = std::map<fs::path, ReaderPtr>;
@@ -192,7 +200,7 @@ OpenBundles BundleSearchPath::bundles() const {
   OpenBundles bundles;
   for (const std::shared_ptr<Layer>& layer : layers()) {
     if (layer->origin() != Origin::bundle) continue;
-    if (const ReaderPtr& reader = static_cast<const BundleLayer&>(*layer).reader()) {
+    if (const ReaderPtr reader = static_cast<BundleLayer&>(*layer).usable_reader()) {
       bundles.readers.push_back(reader);
     } else {
       bundles.damage.push_back(layer->damage());

@@ -18,7 +18,7 @@ class BundleReader;
 /// The bundles of a search path at one time.
 struct OpenBundles {
   std::vector<std::shared_ptr<BundleReader>> readers;
-  /// What is wrong with those that could not be opened.
+  /// What is wrong with those that could not be opened, or may not be used.
   std::vector<std::string> damage;
 };
 

@@ -1,23 +1,21 @@
 // Making a bundle from cache entries.
 #pragma once
 
-#include <map>
 #include <string>
 
-#include "model/entry.hpp"
-#include "model/extension_library.hpp"
+#include "bundle/contents.hpp"
 
 namespace cukiln {
 
-struct BundleContents {
-  std::vector<EntryPtr> entries;
-  /// The choices of autotuning, by key.
-  std::map<std::string, std::string> tunings;
-  std::vector<ExtensionLibraryPtr> libraries;
+struct WrittenBundle {
+  std::string bytes;
+  /// How many distinct ones it has.
+  std::size_t modules = 0;
+  std::size_t libraries = 0;
 };
 
-/// The bytes of a bundle. They are the same in whatever order its contents come. Logs, which quote source, and the
-/// toolchain's headers are left out.
-std::string write_bundle(const BundleContents& contents);
+/// The bytes are the same in whatever order its contents come. Logs, which quote source, are
+/// left out.
+WrittenBundle write_bundle(const BundleContents& contents);
 
 }  // namespace cukiln

@@ -59,11 +59,12 @@ class Comparison {
     if (wanted == Wanted::first_difference && !differences_.empty()) return std::move(differences_);
     compare_inputs();
     if (!checks_toolchain()) compare_unseen_headers();
+    if (entry_.folded_inputs && has_same_compiler_) compare_folded_inputs(*entry_.folded_inputs);
     return std::move(differences_);
   }
 
  private:
-  [[nodiscard]] bool checks_toolchain() const { return store_.policy.checks_toolchain; }
+  [[nodiscard]] bool checks_toolchain() const { return store_.policy.checks_toolchain || query_.must_equal_new_build; }
 
   template <class... Values>
   void add(fmt::format_string<Values...> text, Values&&... values) {
@@ -74,6 +75,7 @@ class Comparison {
     const ProgramKey& stored = entry_.program;
     const ProgramKey& wanted = query_.program;
     if (stored == wanted) return;
+    if (is_of_other_release(stored, wanted)) return add("its operators are those of another release of cukiln");
     if (stored.name != wanted.name) add("the entry is of the program {}", stored.name);
     if (stored.source != wanted.source) add("the source {} differs", wanted.name);
     if (stored.compiler != wanted.compiler) add("the entry was built by {}", enum_name(stored.compiler));
@@ -176,6 +178,12 @@ class Comparison {
     if (!now->empty()) return add("the header {} differs", input.path);
     if (!checks_toolchain()) return absent_.push_back(input.path);
     add("the header {} is gone", input.path);
+  }
+
+  void compare_folded_inputs(const FoldedInputs& folded) {
+    std::vector<Input> now;
+    for (const std::string& path : folded.paths) now.push_back({path, query_.digest_at(path).value_or("")});
+    if (fold_inputs(std::move(now)).digest != folded.digest) add("the headers of CUDA or of the system differ");
   }
 
   // A bundle may be deployed without headers, but then nothing tells its variants of the program apart.

@@ -19,6 +19,8 @@ struct Query {
   CompilerRecord compiler;
   /// Where a miss would be compiled, only the best target for a device will do. Otherwise, any that runs on it will.
   bool can_compile = true;
+  /// Even a bundle's entry is a hit only if a compile would now give the same.
+  bool must_equal_new_build = false;
   /// Gives the digest of the file at a virtual path: empty if there is no file, and nothing if that input is not
   /// checked. Several threads may call it at once.
   std::function<std::optional<std::string>(const std::string&)> digest_at;

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "cache/entry_format.hpp"
+#include "util/counters.hpp"
 #include "util/log.hpp"
 #include "util/text.hpp"
 #include "util/watchdog.hpp"
@@ -21,8 +22,10 @@ auto StoreLayer::attempt(std::string_view doing, const Action& action) {
     throw;
   } catch (const HungError&) {
     // The watchdog has logged it.
+    ++counters().store_errors;
     return decltype(action())();
   } catch (const std::exception& error) {
+    ++counters().store_errors;
     log_once(label_, fmt::format("cannot {} {}, and going on without it: {}", doing, label_, error.what()));
     return decltype(action())();
   }
@@ -53,6 +56,7 @@ auto StoreLayer::read(const std::string& name, const Reader& reader) {
   try {
     if (bytes) return reader(*bytes);
   } catch (const FormatError& error) {
+    ++counters().store_errors;
     log_once(label_ + name, fmt::format("not using the damaged entry {} in {}: {}", name, label_, error.what()));
     discard(name);
   }

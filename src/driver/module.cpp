@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "util/counters.hpp"
 #include "util/text.hpp"
 
 namespace cukiln {
@@ -26,6 +27,7 @@ Module::Module(EntryPtr entry) : entry_(std::move(entry)) {
   check_load(driver().cuLibraryLoadData(&library_, entry_->data.c_str(), nullptr, nullptr, 0, nullptr, nullptr, 0),
              fmt::format("load {}, built as {} with CUDA {}", entry_->program.name, target_name(entry_->target),
                          version_text(entry_->compiler.version)));
+  ++counters().modules;
 }
 
 CUkernel Module::kernel(const std::string& symbol) const {

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "cache/entry_format.hpp"
+#include "util/counters.hpp"
 #include "util/file_lock.hpp"
 #include "util/log.hpp"
 
@@ -11,6 +12,7 @@ namespace cukiln {
 namespace {
 
 void log_fault(const DiskStore& disk, const std::exception& error) {
+  ++counters().store_errors;
   log_once("host cache", fmt::format("host code may be built again, since the cache {} has a fault: {}",
                                      disk.dir().native(), error.what()));
 }

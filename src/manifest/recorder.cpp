@@ -7,11 +7,11 @@
 #include <map>
 #include <system_error>
 
-#include "manifest/base64.hpp"
 #include "manifest/recording.hpp"
 #include "manifest/recording_file.hpp"
 #include "manifest/recording_lines.hpp"
 #include "source/user_files.hpp"
+#include "util/base64.hpp"
 #include "util/digest.hpp"
 #include "util/log.hpp"
 

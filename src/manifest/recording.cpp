@@ -6,12 +6,12 @@
 
 #include <algorithm>
 
-#include "manifest/base64.hpp"
 #include "manifest/lines.hpp"
 #include "manifest/recording_lines.hpp"
 #include "model/virtual_path.hpp"
 #include "source/expression.hpp"
 #include "source/options.hpp"
+#include "util/base64.hpp"
 #include "util/digest.hpp"
 #include "util/json_codec.hpp"
 #include "util/log.hpp"

@@ -7,6 +7,7 @@
 
 #include "model/fingerprint.hpp"
 #include "model/limits.hpp"
+#include "model/virtual_path.hpp"
 #include "util/digest.hpp"
 
 namespace cukiln {
@@ -68,6 +69,13 @@ std::vector<std::string> Entry::non_templates() const {
 }
 
 bool Entry::has_state() const { return std::ranges::any_of(kernels, &KernelRecord::has_state); }
+
+FoldedInputs fold_inputs(std::vector<Input> inputs) {
+  std::erase_if(inputs, [](const Input& input) { return is_user_path(input.path); });
+  FoldedInputs folded{.digest = digest(encode(inputs))};
+  for (Input& input : inputs) folded.paths.push_back(std::move(input.path));
+  return folded;
+}
 
 EntryPtr seal(Entry entry) {
   std::ranges::for_each(entry.kernels, check_signature);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <cukiln/binary.hpp>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -104,6 +105,22 @@ void fields(Is<CompilerRecord> auto& self, auto&& visit) {
   visit("archs", self.archs);
 }
 
+/// The inputs that are not the user's, such as CUDA's headers, in the short form that a bundle keeps. They only decide
+/// whether a later bundle may take a module over in place of compiling it.
+struct FoldedInputs {
+  std::vector<std::string> paths;
+  /// Of all those inputs; empty if they are not known.
+  std::string digest;
+};
+
+void fields(Is<FoldedInputs> auto& self, auto&& visit) {
+  visit("paths", self.paths);
+  visit("digest", self.digest);
+}
+
+/// It leaves out the user's.
+FoldedInputs fold_inputs(std::vector<Input> inputs);
+
 struct Entry {
   ProgramKey program;
   Target target;
@@ -125,6 +142,8 @@ struct Entry {
 
   /// "sm_90a.cubin-" and a digest of all that determines the rest. It is derived, and not stored.
   std::string name;
+  /// Only for an entry from a bundle, whose `inputs` are the user's alone.
+  std::optional<FoldedInputs> folded_inputs;
 
   [[nodiscard]] const KernelRecord* kernel(std::string_view expression) const;
   [[nodiscard]] const ConstantRecord* constant(std::string_view expression) const;

@@ -5,6 +5,8 @@
 
 #include "util/text.hpp"
 
+#include "util/embedded.hpp"
+
 namespace cukiln {
 namespace {
 
@@ -33,6 +35,11 @@ std::optional<Target> Destination::target_for(std::uint32_t compiler_version,
 Compiler compiler_from_name(std::string_view name) {
   if (const auto compiler = enum_from_name<Compiler>(name)) return *compiler;
   throw ArgumentError("`" + std::string(name) + "` is not a compiler; use nvrtc or nvcc");
+}
+
+bool is_of_other_release(const ProgramKey& stored, const ProgramKey& ours) {
+  if (stored.name != ours.name || !ours.name.starts_with(kShippedProgramPrefix)) return false;
+  return stored.source != ours.source || stored.headers != ours.headers;
 }
 
 std::string logical_name(const std::string& name) {

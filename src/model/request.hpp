@@ -57,6 +57,9 @@ void fields(Is<ProgramKey> auto& self, auto&& visit) {
   visit("links", self.links);
 }
 
+/// Whether both are the same program of cukiln's operators, with the text of different releases.
+bool is_of_other_release(const ProgramKey& stored, const ProgramKey& ours);
+
 /// What one module must hold.
 struct SymbolSet {
   /// Name expressions, sorted. A module has every kernel that is not a template besides.

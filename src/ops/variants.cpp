@@ -31,7 +31,7 @@ const Program& shipped_program(const std::string& file) {
   if (const auto programs = lock_process_wide<Programs>(); programs->contains(file)) return programs->at(file);
   // Making a program may read files, so the lock is not held. If another thread is quicker, its program is kept.
   const std::string text(embedded_file("kernels/" + file).value_or(""));
-  ProgramOptions options{.name = "cukiln/" + file};
+  ProgramOptions options{.name = std::string(kShippedProgramPrefix) + file};
   add_headers(text, options.headers);
   const Program program(text, options);
   return lock_process_wide<Programs>()->try_emplace(file, program).first->second;

@@ -8,9 +8,11 @@
 #include <cukiln/error.hpp>
 #include <set>
 
+#include "bundle/memory_file.hpp"
 #include "bundle/reader.hpp"
 #include "cache/variants.hpp"
 #include "prebuild/program_names.hpp"
+#include "resolve/configuration.hpp"
 #include "runtime/state.hpp"
 #include "source/options.hpp"
 #include "util/text.hpp"
@@ -52,13 +54,24 @@ std::string namesakes_text(const std::vector<Namesake>& namesakes) {
   return list_text(texts);
 }
 
+std::shared_ptr<BundleReader> latest_trusted(const std::shared_ptr<BundleReader>& reader) {
+  std::shared_ptr<BundleReader> latest = BundleReader::latest(reader);
+  latest->require_trust();
+  return latest;
+}
+
 }  // namespace
 
-Bundle::Bundle(const fs::path& path) : reader_(std::make_shared<BundleReader>(fs::absolute(path))) {}
+Bundle::Bundle(const fs::path& path) : reader_(open_trusted_bundle(fs::absolute(path))) {}
+
+Bundle::Bundle(std::span<const std::byte> bytes)
+    : Bundle(file_in_memory({reinterpret_cast<const char*>(bytes.data()), bytes.size()})) {}
+
+const fs::path& Bundle::path() const { return reader_->path(); }
 
 Program Bundle::program(const std::string& name, const std::map<std::string, std::string>& defines, bool torch_types,
                         const std::string& variant) const {
-  const auto reader = BundleReader::latest(reader_);
+  const auto reader = latest_trusted(reader_);
   const std::vector<Namesake> namesakes = namesakes_in(*reader, name);
   if (namesakes.empty()) throw NotCachedError(no_such_text(reader->path(), "program", name, programs()));
 
@@ -86,7 +99,7 @@ Program Bundle::program(const std::string& name, const std::map<std::string, std
 }
 
 std::vector<std::string> Bundle::programs() const {
-  const auto reader = BundleReader::latest(reader_);
+  const auto reader = latest_trusted(reader_);
   std::set<std::string> names;
   for (const std::string& module : reader->modules()) names.insert(reader->describe(module)->program.name);
   return {names.begin(), names.end()};

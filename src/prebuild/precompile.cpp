@@ -66,7 +66,7 @@ Precompiled build_all(const std::vector<Assignment>& assignments, const Precompi
   const std::uint32_t device_sm = loads ? device_info().sm : 0;
   Precompiled precompiled;
   std::vector<Failure> failures;
-  build_in_batches(assignments, Purpose::use, BuildJob(Priority::ahead_of_time, options.jobs), [&](const Built& built) {
+  build_in_batches(assignments, BuildJob(Priority::ahead_of_time, options.jobs), [&](const Built& built) {
     if (built.error) return failures.push_back(failure_of(built));
     const std::vector<std::string> names = kernel_names(*built.found.entry, built.symbol_set);
     std::size_t& count =

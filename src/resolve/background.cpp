@@ -26,6 +26,7 @@
 #include <unordered_map>
 
 #include "resolve/build.hpp"
+#include "resolve/events.hpp"
 #include "resolve/resolve.hpp"
 #include "util/background_call.hpp"
 #include "util/log.hpp"
@@ -201,8 +202,9 @@ void run(const TaskPtr& task, const BuildJob& job) {
   } catch (const CancelledError&) {
     if (is_unwanted) return put_back_or_end(task);
     throw;
-  } catch (const std::exception&) {
+  } catch (const std::exception& failure) {
     error = std::current_exception();
+    report_failure(Event::Kind::load, task->search, task->symbol_set, failure, task->search.age());
   }
   finish(task, found, error);
 }

@@ -7,62 +7,17 @@
 #include <mutex>
 
 #include "resolve/build.hpp"
+#include "util/counters.hpp"
 
 namespace cukiln {
 namespace {
 
 using OnBuilt = std::function<void(const Built&)>;
 
-// The recipe that the batches of one assignment share. The first of them makes it, while the others wait.
-class LazyRecipe {
- public:
-  RecipePtr get(const Assignment& assignment) {
-    const std::lock_guard lock(mutex_);
-    if (!recipe_) recipe_ = assignment.make_recipe();
-    return recipe_;
-  }
-
- private:
-  std::mutex mutex_;
-  RecipePtr recipe_;
-};
-
-struct Batch {
-  const Assignment* assignment;
-  std::shared_ptr<LazyRecipe> recipe;
-  std::span<const SymbolSet> kernels;
-  const Destination* destination;
-};
-
-// A bundle's batches must not depend on the number of threads. Other batches shrink until every thread has one.
-std::size_t batch_size(std::span<const Assignment> assignments, Purpose purpose, unsigned threads) {
-  if (purpose == Purpose::bundle) return kLargestBatch;
-  std::size_t total = 0;
-  for (const Assignment& assignment : assignments) total += assignment.kernels.size() * assignment.destinations.size();
-  return std::clamp<std::size_t>((total + threads - 1) / threads, 1, kLargestBatch);
-}
-
-std::vector<Batch> make_batches(std::span<const Assignment> assignments, std::size_t size) {
-  std::vector<Batch> batches;
-  for (const Assignment& assignment : assignments) {
-    const auto recipe = std::make_shared<LazyRecipe>();
-    const std::span<const SymbolSet> kernels = assignment.kernels;
-    for (const Destination& destination : assignment.destinations) {
-      for (std::size_t first = 0; first < kernels.size(); first += size) {
-        const std::size_t count = std::min(size, kernels.size() - first);
-        batches.push_back({&assignment, recipe, kernels.subspan(first, count), &destination});
-      }
-    }
-  }
-  return batches;
-}
-
 class BatchRun {
  public:
   BatchRun(Batch batch, Purpose purpose, const BuildJob& job, const OnBuilt& report)
-      : batch_(std::move(batch)), purpose_(purpose), job_(job), report_(report) {
-    for (const SymbolSet& kernel : batch_.kernels) unreported_.push_back(&kernel);
-  }
+      : batch_(std::move(batch)), purpose_(purpose), job_(job), report_(report), unreported_(batch_.kernels) {}
 
   void run() {
     try {
@@ -82,8 +37,8 @@ class BatchRun {
   using Kernels = std::vector<const SymbolSet*>;
 
   void report_hits(StoreSearch& search) {
-    for (const SymbolSet& kernel : batch_.kernels) {
-      if (const auto hit = search.find(kernel)) report_success({&kernel}, search.share(*hit));
+    for (const SymbolSet* kernel : batch_.kernels) {
+      if (const auto hit = search.find(*kernel)) report_success({kernel}, search.share(*hit));
     }
   }
 
@@ -132,6 +87,7 @@ class BatchRun {
   void report_failure(const Kernels& kernels, const std::exception_ptr& error) {
     for (const SymbolSet* kernel : kernels) {
       std::erase(unreported_, kernel);
+      ++counters().failures;
       report_({.assignment = *batch_.assignment,
                .symbol_set = *kernel,
                .destination = *batch_.destination,
@@ -149,15 +105,17 @@ class BatchRun {
 
 }  // namespace
 
-void build_in_batches(std::span<const Assignment> assignments, Purpose purpose, const BuildJob& job,
-                      const OnBuilt& report) {
-  std::vector<Batch> batches = make_batches(assignments, batch_size(assignments, purpose, job.width()));
+void build_batches(std::vector<Batch> batches, Purpose purpose, const BuildJob& job, const OnBuilt& report) {
   std::mutex reporting;
   const OnBuilt report_in_turn = [&](const Built& built) {
     const std::lock_guard lock(reporting);
     report(built);
   };
   job.run(batches.size(), [&](std::size_t i) { BatchRun(std::move(batches[i]), purpose, job, report_in_turn).run(); });
+}
+
+void build_in_batches(std::span<const Assignment> assignments, const BuildJob& job, const OnBuilt& report) {
+  build_batches(batches_for_threads(assignments, job.width()), Purpose::use, job, report);
 }
 
 std::string message_of(const std::exception_ptr& error) {

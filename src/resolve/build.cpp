@@ -9,11 +9,13 @@
 #include <algorithm>
 
 #include "compiler/compile.hpp"
+#include "resolve/events.hpp"
 #include "resolve/explain.hpp"
 #include "resolve/failures.hpp"
 #include "resolve/stats.hpp"
 #include "resolve/trace.hpp"
 #include "util/digest.hpp"
+#include "util/embedded.hpp"
 #include "util/file_lock.hpp"
 #include "util/log.hpp"
 #include "util/sync.hpp"
@@ -47,6 +49,42 @@ EntryPtr run_compiler(const StoreSearch& search, const SymbolSet& compiled) {
                   .reuse = search.configuration().reuse()});
 }
 
+Found compile_and_publish(StoreSearch& search, const SymbolSet& compiled) {
+  const Clock::time_point start = Clock::now();
+  EntryPtr entry;
+  try {
+    entry = run_compiler(search, compiled);
+  } catch (const CancelledError&) {
+    throw;
+  } catch (const Error& error) {
+    if (const auto* refusal = dynamic_cast<const RefusedSourceError*>(&error))
+      remember_failure(search, compiled, *refusal);
+    report_failure(Event::Kind::compile, search, compiled, error, Clock::now() - start);
+    throw;
+  }
+  const Clock::duration elapsed = Clock::now() - start;
+  count_in_stats(Origin::compiled);
+  const Found found = search.publish(std::move(entry));
+  report_success(Event::Kind::compile, search, compiled, found, elapsed);
+  return found;
+}
+
+// An upgrade of cukiln would otherwise bring compiles back to a deployment with no word of why.
+void note_operators_of_other_releases(const StoreSearch& search) {
+  const ProgramKey& ours = search.recipe().key;
+  if (search.purpose() != Purpose::use || !ours.name.starts_with(kShippedProgramPrefix)) return;
+  for (const auto& [layer, policy] : search.stores()) {
+    if (layer->origin() != Origin::bundle) continue;
+    const std::vector<std::string> names = layer->list_namesakes(ours.name);
+    const EntryPtr stored = names.empty() ? nullptr : layer->describe(names.front());
+    if (!stored || !is_of_other_release(stored->program, ours)) continue;
+    log_once(
+        "operators " + ours.name,
+        fmt::format("compiling {}, since a bundle has it only for another release of cukiln; build the bundle again",
+                    ours.name));
+  }
+}
+
 // `compiled` is `wanted`, and perhaps more.
 Found compile_once(StoreSearch& search, const SymbolSet& wanted, const SymbolSet& compiled) {
   const std::string key = lock_key(search, compiled);
@@ -63,15 +101,8 @@ Found compile_once(StoreSearch& search, const SymbolSet& wanted, const SymbolSet
     log_line(fmt::format("compiling {}: {}", request_text(search, wanted),
                          fmt::join(explain(search, wanted).reasons, "; ")));
   }
-  EntryPtr entry;
-  try {
-    entry = run_compiler(search, compiled);
-  } catch (const RefusedSourceError& error) {
-    remember_failure(search, compiled, error);
-    throw;
-  }
-  count_in_stats(Origin::compiled);
-  return search.publish(std::move(entry));
+  note_operators_of_other_releases(search);
+  return compile_and_publish(search, compiled);
 }
 
 // A small group is compiled whole at its first use, since the rest of it will be wanted soon.
@@ -87,6 +118,14 @@ SymbolSet with_group(const StoreSearch& search, const SymbolSet& symbol_set) {
   SymbolSet all{.kernels = search.recipe().group};
   all.merge(symbol_set);
   return all;
+}
+
+// A batch for a bundle ends as the module of its whole group, if its kernels share state with that group.
+std::optional<Found> find_whole_group(StoreSearch& search, const SymbolSet& symbol_set) {
+  const SymbolSet whole = with_group(search, symbol_set);
+  if (search.purpose() != Purpose::bundle || whole == symbol_set) return std::nullopt;
+  const EntryPtr entry = search.look(whole).entry;
+  return entry && search.needs_whole_group(*entry, symbol_set) ? search.find(whole) : std::nullopt;
 }
 
 }  // namespace
@@ -105,6 +144,7 @@ Found build(StoreSearch& search, const SymbolSet& symbol_set, const BuildJob& jo
 
 Found find_or_build(StoreSearch& search, const SymbolSet& symbol_set, const BuildJob& job) {
   if (auto hit = search.find(symbol_set)) return *hit;
+  if (auto hit = find_whole_group(search, symbol_set)) return *hit;
   return build(search, symbol_set, job);
 }
 

@@ -6,6 +6,8 @@
 
 #include <cukiln/store.hpp>
 
+#include "bundle/reader.hpp"
+#include "bundle/trust.hpp"
 #include "cache/disk/default_folder.hpp"
 #include "cache/memory_layer.hpp"
 #include "cache/remote/write_queue.hpp"
@@ -23,21 +25,23 @@ namespace {
 // With a disk behind it, memory only has to hold what is in use.
 constexpr std::uint64_t kMemoryBesideDisk = std::uint64_t{256} << 20;
 
+// What came from unsigned stores before CUKILN_TRUST was set stays behind in a cache of its own.
 const std::shared_ptr<MemoryLayer>& memory_cache() {
   struct Holder {
-    std::shared_ptr<MemoryLayer> layer = std::make_shared<MemoryLayer>();
+    std::shared_ptr<MemoryLayer> of_any_store = std::make_shared<MemoryLayer>();
+    std::shared_ptr<MemoryLayer> trusted = std::make_shared<MemoryLayer>();
   };
-  return process_wide<Holder>().layer;
+  return requires_signatures() ? process_wide<Holder>().trusted : process_wide<Holder>().of_any_store;
 }
 
 struct AddedStores : std::vector<std::shared_ptr<StoreLayer>> {};
 
-// A search path has bundles, and cache folders that are only read.
-void add_search_path(const BundleSearchPath& path, Purpose purpose, SearchedStores& stores) {
+// A search path has bundles, which check their own signatures, and cache folders that are only read.
+void add_search_path(const BundleSearchPath& path, SearchedStores& stores) {
   for (std::shared_ptr<Layer>& layer : path.layers()) {
     const bool is_bundle = layer->origin() == Origin::bundle;
     const StorePolicy policy{
-        .is_trusted = !is_bundle || purpose != Purpose::bundle, .is_writable = false, .checks_toolchain = !is_bundle};
+        .is_trusted = is_bundle || !requires_signatures(), .is_writable = false, .checks_toolchain = !is_bundle};
     stores.push_back({std::move(layer), policy});
   }
 }
@@ -96,14 +100,19 @@ SearchedStores Configuration::all_stores(const BundleSearchPath& own_bundles, Pu
   // A build for other processes would only fill this one's memory, unless there is nowhere else to keep its results.
   const bool keeps_in_memory = purpose == Purpose::use || disk_ == nullptr;
   SearchedStores stores{{memory_cache(), {.is_writable = keeps_in_memory, .distance = Distance::process}}};
-  add_search_path(site_bundles_, purpose, stores);
-  add_search_path(own_bundles, purpose, stores);
+  if (purpose == Purpose::bundle) {
+    const BundleSearchPath older_bundles = *older_bundles_.lock();
+    add_search_path(older_bundles, stores);
+  }
+  add_search_path(site_bundles_, stores);
+  add_search_path(own_bundles, stores);
   if (disk_layer_) stores.push_back({disk_layer_, {.distance = Distance::filesystem}});
   if (settings_->remote)
     stores.push_back({remote_layer_,
                       {.is_writable = settings_->remote->mode == StoreMode::read_write,
                        .writes_in_background = true,
                        .distance = Distance::network}});
+  if (requires_signatures()) return stores;
   const auto added = lock_process_wide<AddedStores>();
   for (const auto& layer : *added)
     stores.push_back({with_background_writes(layer), {.writes_in_background = true, .distance = Distance::network}});
@@ -113,8 +122,13 @@ SearchedStores Configuration::all_stores(const BundleSearchPath& own_bundles, Pu
 SearchedStores Configuration::stores_for(const Recipe& recipe, Purpose purpose) const {
   if (recipe.has_source()) return all_stores(recipe.bundles, purpose);
   SearchedStores stores;
-  add_search_path(recipe.bundles, purpose, stores);
+  add_search_path(recipe.bundles, stores);
   return stores;
+}
+
+void Configuration::offer_older_bundles(std::span<const fs::path> paths) {
+  BundleSearchPath opened(paths);
+  std::swap(*older_bundles_.lock(), opened);
 }
 
 void Configuration::publish_tuning(const std::string& key, const std::string& choice) const {
@@ -127,9 +141,10 @@ void Configuration::share_tuning(const std::string& key, const std::string& choi
   std::optional<std::string> stored;
   std::vector<std::shared_ptr<Layer>> lacking;
   for (const auto& [layer, policy] : all_stores({}, Purpose::use)) {
+    if (!policy.is_trusted) continue;
     const auto found = layer->tuning(key);
     if (!found && policy.is_writable) lacking.push_back(layer);
-    if (!stored && policy.is_trusted) stored = found;
+    if (!stored) stored = found;
   }
   for (const auto& layer : lacking) layer->publish_tuning(key, stored.value_or(choice));
 }
@@ -148,6 +163,14 @@ std::shared_ptr<const Toolchain> Configuration::toolchain(Compiler compiler, con
     *toolchains_.lock() = known;
   }
   return chosen == nullptr ? nullptr : std::shared_ptr<const Toolchain>(known, chosen);
+}
+
+std::shared_ptr<BundleReader> open_trusted_bundle(const fs::path& path) {
+  // It is reading the settings that puts CUKILN_TRUST into effect.
+  current_settings();
+  auto reader = std::make_shared<BundleReader>(path);
+  reader->require_trust();
+  return reader;
 }
 
 fs::path cache_dir(const Settings& settings) {

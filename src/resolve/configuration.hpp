@@ -21,8 +21,8 @@ enum class Purpose : std::uint8_t {
   use,
   /// To fill the caches, and not this process's memory.
   warm,
-  /// To put it in a bundle. Only an entry of exactly the kernels asked for will do, and none from another bundle, so
-  /// that the result does not depend on what is stored.
+  /// To put it in a bundle. Only the very entry that a compile would give will do, so that the result does not depend
+  /// on what is stored.
   bundle,
 };
 
@@ -39,6 +39,9 @@ class Configuration {
   /// The stores of a program, each with its policy, in the order of the search: memory, the site's bundles, the
   /// program's own, the disk cache, and then the remote ones. A program with no source has only its own bundles.
   [[nodiscard]] SearchedStores stores_for(const Recipe& recipe, Purpose purpose) const;
+
+  /// Adds bundles that are searched first, and only for `Purpose::bundle`.
+  void offer_older_bundles(std::span<const fs::path> paths);
 
   /// The writable cache; null if there is none.
   [[nodiscard]] const DiskStore* disk() const { return disk_.get(); }
@@ -64,6 +67,7 @@ class Configuration {
 
   std::shared_ptr<const Settings> settings_;
   BundleSearchPath site_bundles_;
+  Guarded<BundleSearchPath> older_bundles_;
   std::shared_ptr<DiskStore> disk_;
   std::shared_ptr<Layer> disk_layer_;
   std::shared_ptr<Layer> remote_layer_;
@@ -72,6 +76,9 @@ class Configuration {
   /// The installs of NVRTC that the last search found; null before the first.
   Guarded<std::shared_ptr<const std::vector<Toolchain>>> toolchains_;
 };
+
+/// Opens a bundle. One that `CUKILN_TRUST` forbids is a `FormatError`.
+std::shared_ptr<BundleReader> open_trusted_bundle(const fs::path& path);
 
 /// The folder of the writable cache; a `std::runtime_error` says why there is none. The default one is made private.
 fs::path cache_dir(const Settings& settings);

@@ -1,4 +1,4 @@
-// The whole flow is `resolve`, near the end. search.cpp finds entries, build.cpp compiles them, and explain.cpp says
+// The whole flow is `resolve`. search.cpp finds entries, build.cpp compiles them, and explain.cpp says
 // why there is none.
 #include "resolve/resolve.hpp"
 
@@ -11,6 +11,7 @@
 #include "compiler/compilation.hpp"
 #include "resolve/background.hpp"
 #include "resolve/build.hpp"
+#include "resolve/events.hpp"
 #include "resolve/stats.hpp"
 #include "util/guarded.hpp"
 #include "util/log.hpp"
@@ -51,14 +52,26 @@ Found replace(StoreSearch& search, const SymbolSet& symbol_set, const Found& rej
   return other ? *other : build(search, symbol_set, first_call_job());
 }
 
+Found obtain(StoreSearch& search, const SymbolSet& symbol_set, const Consumer& consumer) {
+  try {
+    const std::optional<Found> loaded = find_among_loaded(search, symbol_set, consumer);
+    Found found = loaded ? *loaded : find_or_build(search, symbol_set, first_call_job());
+    // Each round rules out one entry, and the refusal of a new build ends it with an error.
+    while (const auto refusal = consumer.load ? consumer.load(found.entry) : std::nullopt)
+      found = replace(search, symbol_set, found, *refusal);
+    return found;
+  } catch (const CancelledError&) {
+    throw;
+  } catch (const Error& error) {
+    report_failure(Event::Kind::load, search, symbol_set, error, search.age());
+    throw;
+  }
+}
+
 }  // namespace
 
 Found resolve(StoreSearch& search, const SymbolSet& symbol_set, const Consumer& consumer) {
-  const std::optional<Found> loaded = find_among_loaded(search, symbol_set, consumer);
-  Found found = loaded ? *loaded : find_or_build(search, symbol_set, first_call_job());
-  // Each round rules out one entry, and the refusal of a new build ends it with an error.
-  while (const auto refusal = consumer.load ? consumer.load(found.entry) : std::nullopt)
-    found = replace(search, symbol_set, found, *refusal);
+  const Found found = obtain(search, symbol_set, consumer);
   report_use(search, found, symbol_set, consumer.gpu);
   finish_futures_of(search, symbol_set, found);
   return found;
@@ -86,6 +99,7 @@ void report_use(const StoreSearch& search, const Found& found, const SymbolSet& 
   const Entry& entry = *found.entry;
   record_use(search, entry, symbol_set, gpu);
   log_substitute_target(search.destination(), entry.target, entry.compiler);
+  report_success(Event::Kind::load, search, symbol_set, found, search.age());
   if (!search.configuration().settings().log) return;
   const std::chrono::duration<double, std::milli> elapsed = search.age();
   for (const std::string& kernel : kernel_names(entry, symbol_set)) {

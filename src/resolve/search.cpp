@@ -110,14 +110,17 @@ void StoreSearch::exclude(const std::string& entry_name) {
   }
 }
 
+bool StoreSearch::needs_whole_group(const Entry& entry, const SymbolSet& symbol_set) const {
+  return std::ranges::any_of(symbol_set.kernels, [&](const std::string& name) {
+    const KernelRecord& kernel = *entry.kernel(name);
+    return kernel.has_state() && recipe_.is_in_group(kernel);
+  });
+}
+
 std::string StoreSearch::reason_to_reject(const Entry& entry, const SymbolSet& symbol_set) const {
   if (has(excluded_, entry.name)) return "the driver has refused the entry's code";
   if (purpose_ == Purpose::bundle && entry.requested != symbol_set) return "the entry was compiled with other kernels";
-  const auto needs_group = [&](const std::string& name) {
-    const KernelRecord& kernel = *entry.kernel(name);
-    return kernel.has_state() && recipe_.is_in_group(kernel);
-  };
-  if (std::ranges::none_of(symbol_set.kernels, needs_group) || entry.holds({.kernels = recipe_.group})) return {};
+  if (!needs_whole_group(entry, symbol_set) || entry.holds({.kernels = recipe_.group})) return {};
   return "the entry lacks some of the kernels that were declared together, and that share its variables";
 }
 
@@ -151,6 +154,7 @@ Query StoreSearch::query(const SymbolSet& symbol_set) const {
           .destination = destination_,
           .compiler = std::move(compiler),
           .can_compile = can_compile(),
+          .must_equal_new_build = purpose_ == Purpose::bundle,
           .digest_at = [this](const std::string& path) { return digest_at(path); },
           .may_differ_in_bundle =
               [this](const Input& input) { return lacks_torch_release(recipe_.snapshot->tree(), input); },

@@ -50,6 +50,9 @@ class StoreSearch {
   /// Makes the entry of this name a miss, until one of that name is published.
   void exclude(const std::string& entry_name);
 
+  /// Whether one of these kernels of `entry` has state, which it must share with those that were declared with it.
+  [[nodiscard]] bool needs_whole_group(const Entry& entry, const SymbolSet& symbol_set) const;
+
   /// Why an entry that holds `symbol_set` will not do for this program; empty if it will.
   [[nodiscard]] std::string reason_to_reject(const Entry& entry, const SymbolSet& symbol_set) const;
 

@@ -15,6 +15,7 @@
 #include <cukiln/error.hpp>
 #include <cukiln/settings.hpp>
 
+#include "bundle/trust.hpp"
 #include "util/environment.hpp"
 #include "util/guarded.hpp"
 #include "util/home.hpp"
@@ -137,6 +138,16 @@ void set_nvrtc(Settings& settings, std::string_view text) {
   settings.toolchain.nvrtc = means_off(text) ? fs::path("none") : parse_path(text);
 }
 
+// It comes after the settings of the stores that it turns off. Nothing in those is signed.
+void set_trust(Settings& settings, std::string_view text) {
+  if (means_off(text)) return;
+  const std::vector<fs::path> key_files = parse_paths(text);
+  if (key_files.empty()) throw ArgumentError(fmt::format("`{}` names no file", text));
+  trust_only(key_files);
+  settings.uses_disk = false;
+  settings.remote.reset();
+}
+
 enum class Holds : std::uint8_t { value, path, paths };
 
 struct Setting {
@@ -159,6 +170,7 @@ constexpr auto kSettings = std::to_array<Setting>({
     {"remote", set_remote},
     {"remote_mode", set_remote_mode},
     {"remote_timeout", set_remote_timeout},
+    {"trust", set_trust},
     {"compile", set_compile},
     {"compile_timeout", [](Settings& s, Text text) { s.limits.time = std::chrono::seconds(parse_count(text)); }},
     {"worker_memory", [](Settings& s, Text text) { s.limits.memory = parse_size(text); }},
@@ -195,13 +207,24 @@ struct LastParsed {
   std::shared_ptr<const Settings> settings;
 };
 
+// The first CUKILN_TRUST that the process has had, so that no library can turn it off by changing the environment.
+std::string lasting_trust() {
+  struct First : std::string {};
+  const std::string now = environment("CUKILN_TRUST");
+  const auto first = lock_process_wide<First>();
+  if (trim(*first).empty() || means_off(trim(*first))) first->assign(now);
+  return *first;
+}
+
+[[gnu::constructor]] void note_trust_at_load() { lasting_trust(); }
+
 // The text of each setting, in the order of `kSettings`. `configure` wins over the environment, except that a program
 // cannot undo a deployment's CUKILN_COMPILE=never.
 std::vector<std::string> current_texts() {
   const auto configured = lock_process_wide<Configured>();
   std::vector<std::string> texts;
   for (const Setting& setting : kSettings) {
-    std::string text = environment(setting.variable());
+    std::string text = setting.name == "trust" ? lasting_trust() : environment(setting.variable());
     const bool is_enforced = setting.name == "compile" && upper(trim(text)) == "NEVER";
     if (const auto given = configured->find(setting.name); given != configured->end() && !is_enforced)
       text = given->second;
@@ -260,6 +283,7 @@ void configure(const std::map<std::string, std::optional<std::string>>& settings
   std::map<std::string, std::string> given;
   for (const auto& [name, text] : settings) {
     const Setting& setting = setting_named(name);
+    if (name == "trust") throw ArgumentError("only the variable CUKILN_TRUST sets `trust`, so that no library can");
     Settings trial;
     apply(setting, trial, text.value_or(""));
     if (text) given[name] = with_absolute_paths(setting, trim(*text));

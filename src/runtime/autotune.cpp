@@ -130,7 +130,7 @@ class Tuning {
     const std::vector<Assignment> assignments =
         assignments_for_kernels(kernels, [&](const Recipe& recipe) { return std::vector{destination(recipe)}; });
     std::set<std::pair<const Recipe*, std::string>> built;
-    build_in_batches(assignments, Purpose::use, BuildJob(Priority::autotuning, 0), [&](const Built& result) {
+    build_in_batches(assignments, BuildJob(Priority::autotuning, 0), [&](const Built& result) {
       if (!result.error) built.emplace(result.recipe.get(), result.symbol_set.kernels.front());
       if (result.error && !first_error_) first_error_ = result.error;
     });

@@ -4,10 +4,10 @@ import hashlib
 import json
 import shutil
 import sys
-import zipfile
 
 import cukiln
 import pytest
+from bundle.signing import edited, extracted, member_ending, members_of, rezipped, zstd
 from driver.arrays import Array
 from support import GOLDEN, ROOT, files_in, finish, python, start, tool, tool_json, with_driver, write
 
@@ -49,8 +49,9 @@ def node(tmp_path):
 
 
 def test_it_is_a_zip_of_binaries_and_hashes_with_no_source(create):
-    with zipfile.ZipFile(create("--arch=8.0 9.0+PTX")) as archive:
-        members = {name: archive.read(name) for name in archive.namelist()}
+    stored = members_of(create("--arch=8.0 9.0+PTX"))
+    members = {"bundle.json": stored.pop("bundle.json")}
+    members |= {name.removesuffix(".zst"): zstd(data, "-d") for name, data in stored.items()}
     assert sorted(name.rsplit(".")[-1] for name in members) == ["cubin", "cubin", "json", "json", "ptx"]
     index = members.pop("bundle.json") + members["index/0.json"]
     assert all(hashlib.sha256(data).hexdigest().encode() in index for data in members.values())
@@ -63,6 +64,19 @@ def test_it_is_a_zip_of_binaries_and_hashes_with_no_source(create):
     )
     assert [one["path"] for one in line["inputs"] if one["digest"]] == ["/<include1>/value.cuh"]
     assert tool_json("bundle", "verify", "app.kiln")[0] == {"bundle": "app.kiln", "ok": True, "modules": 3}
+
+
+def test_a_member_with_a_base_opens_with_zstd_and_by_extract(create, tmp_path):
+    path = create("--arch=compute_80", count=70)
+    stored, files = members_of(path), extracted(path)
+    index = {key: value for name in files if "index/" in name for key, value in json.loads(files[name]).items()}
+    bases = {
+        f"modules/{key[7:]}.ptx": f"modules/{value['base']}.ptx" for key, value in index.items() if "base" in value
+    }
+    assert len(bases) >= 2
+    for name, base in {**bases, "index/1.json": "index/0.json"}.items():
+        assert zstd(stored[f"{name}.zst"], "-d", f"--patch-from={write(tmp_path / 'base', files[base])}") == files[name]
+    assert "new or empty" in tool("bundle", "extract", path, "-o", "app", status=2).stderr
 
 
 def test_the_same_inputs_give_the_same_bytes_whatever_the_jobs_and_the_cache(create, tmp_path):
@@ -86,9 +100,9 @@ def test_a_failed_kernel_leaves_the_old_bundle_as_it_was(create, tmp_path):
 def test_unchanged_code_hits_it_whatever_nvrtc_the_node_has_and_nothing_is_written(create, node, tmp_path, nvrtc):
     create("--arch=sm_90")
     before = files_in(tmp_path)
-    code = f"{PROGRAM}.kernel('k', 1)(None, grid=1, block=1); print(cukiln.stats())"
+    code = f"{PROGRAM}.kernel('k', 1)(None, grid=1, block=1); s = cukiln.stats(); print(s['compiles'], s['hits'])"
     result = python(code, env={**node, **with_driver(), "CUKILN_NVRTC": nvrtc})
-    assert result.stdout == "{'compiles': 0, 'hits': {'memory': 0, 'disk': 0, 'bundle': 1, 'remote': 0}}\n"
+    assert result.stdout == "0 {'memory': 0, 'disk': 0, 'bundle': 1, 'remote': 0}\n"
     assert files_in(tmp_path) == before
 
 
@@ -156,28 +170,14 @@ def test_kernels_that_share_a_variable_stay_in_one_module_past_the_size_of_a_bat
     assert len({driver.launch(program.kernel("k", n), None)["library"] for n in range(40)}) == 1
 
 
-def rezipped(path, change):
-    with zipfile.ZipFile(path) as archive:
-        members = {name: archive.read(name) for name in archive.namelist()}
-    change(members)
-    with zipfile.ZipFile(path, "w") as archive:
-        for name, data in members.items():
-            archive.writestr(name, data)
-
-
-def cubin_of(members):
-    return next(name for name in members if name.endswith(".cubin"))
-
-
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda members: members.update({cubin_of(members): members[cubin_of(members)] + b"\0"}), "was altered"),
-        (
-            lambda members: members.update({"index/0.json": members["index/0.json"].replace(b"int32", b"int64")}),
-            "was altered",
-        ),
-        (lambda members: members.pop(cubin_of(members)), "cannot be read"),
+        (edited(".cubin.zst", lambda data: data + b"\0"), "was altered"),
+        (edited("0.json.zst", lambda data: data.replace(b"int32", b"int64")), "was altered"),
+        (lambda members: members.update({"index/0.json.zst": members["index/0.json.zst"] + zstd(b"")}), "was altered"),
+        (lambda members: members.update({"index/0.json.zst": b"{}"}), "was altered"),
+        (lambda members: members.pop(member_ending(members, ".cubin.zst")), "cannot be read"),
         (lambda members: members.pop("bundle.json"), "bundle.json"),
         (lambda members: members.update({"bundle.json": b"[" * 100000}), "not a JSON object"),
         (
@@ -217,7 +217,7 @@ def test_a_bundle_cut_or_flipped_anywhere_is_refused_or_gives_the_same_code(crea
             continue
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_the_golden_bundle_opens_whole_by_name_and_from_its_sources(driver, version):
     path = GOLDEN / f"bundle-v{version}.kiln"
     tool("bundle", "verify", path)
@@ -235,7 +235,7 @@ def test_the_golden_bundle_opens_whole_by_name_and_from_its_sources(driver, vers
         )
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_bundle_of_any_version_says_which_pointers_are_written(version):
     (range_,) = (
         cukiln.Bundle(GOLDEN / f"bundle-v{version}.kiln").program("scale.cu").kernel("fill").compile("sm_80").parameters

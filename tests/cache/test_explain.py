@@ -82,10 +82,10 @@ def test_stats_and_the_log_tell_where_each_load_came_from(source):
     code = """
         for arch in ("compute_80", "compute_80", "sm_80"):
             cukiln.Program.from_file("src/k.cu").kernel("k").compile(arch)
-        print(cukiln.stats())
+        print(cukiln.stats()["compiles"], cukiln.stats()["hits"])
     """
     result = python(code, env={"CUKILN_LOG": 1})
-    assert result.stdout == "{'compiles': 1, 'hits': {'memory': 1, 'disk': 1, 'bundle': 0, 'remote': 0}}\n"
+    assert result.stdout == "1 {'memory': 1, 'disk': 1, 'bundle': 0, 'remote': 0}\n"
     assert re.findall(r"k of k\.cu for sm_80: (\w+) in [\d.]+ ms", result.stderr) == ["disk", "memory", "compiled"]
 
 

@@ -6,6 +6,7 @@ import zipfile
 
 import cukiln
 import pytest
+from bundle.signing import Key
 from extension.building import CONSTRUCTS, Loaded, build, cached, routes
 from support import GOLDEN, python, tool, tool_json, with_driver, write
 
@@ -187,3 +188,24 @@ def test_the_golden_recording_of_an_extension_makes_a_bundle():
     *kernels, library = tool_json("bundle", "list", "golden.kiln")
     assert [kernel["kernel"] for kernel in kernels] == ["store<2>", "store<3>"]
     assert library["extension"] == "tiny"
+
+
+def test_a_recording_is_built_in_shards_and_its_library_runs_under_trust_only_when_signed(deployed, tree, runtime):
+    parts = [f"{part}.kiln" for part in (1, 2, 3)]
+    for part, path in enumerate(parts, 1):
+        tool("bundle", "create", deployed / "used.jsonl", f"--shard={part}/3", "-o", path)
+    tool("bundle", "merge", *parts, "-o", "app.kiln")
+    assert tool_json("bundle", "diff", deployed / "app.kiln", "app.kiln") == []
+    code = f"""
+        sys.path.insert(0, {str(CONSTRUCTS.parents[1])!r})
+        from extension.test_deployed import Loaded, build_at
+        from pathlib import Path
+        sys.exit(Loaded(build_at(Path({str(tree)!r}), {runtime!r}, compiler="no-such-c++"), Path.cwd()).first())
+    """
+    key = Key(".", "key")
+    # The cache has the library too.
+    tool("warm", deployed / "used.jsonl")
+    env = {**with_driver(), "CUKILN_BUNDLES": "app.kiln", "CUKILN_NVRTC": "none", "CUKILN_TRUST": key.public}
+    assert "it is not signed" in python(code, env=env, status=1).stderr
+    tool("bundle", "sign", "app.kiln", "--key", key.private)
+    python(code, env=env)

@@ -108,6 +108,7 @@ void drain(const Store* store) {
       is_written = job->write.perform();
     } catch (const std::exception& error) {
       // The jobs behind this one, and those who wait for it, depend on this loop going on.
+      ++counters().store_errors;
       log_once("queued write", fmt::format("a write to a remote store was given up: {}", error.what()));
     }
     const auto queue = lock_process_wide<Queue>();
@@ -148,6 +149,7 @@ void give_up(const Store* store) {
     while (!lane.waiting.empty()) unfinished.push_back(queue->take(lane, lane.waiting.begin()));
   }
   queue.unlock();
+  counters().store_errors += unfinished.size();
   if (!unfinished.empty()) log_line(fmt::format("giving up {} unfinished writes to remote stores", unfinished.size()));
 }
 

@@ -1,5 +1,5 @@
 // OpenSSL does the work. Its sizes are of type int, which the limit on a recording's size keeps them within.
-#include "manifest/base64.hpp"
+#include "util/base64.hpp"
 
 #include <openssl/evp.h>
 
