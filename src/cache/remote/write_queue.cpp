@@ -24,6 +24,7 @@
 
 #include "util/background_call.hpp"
 #include "util/child.hpp"
+#include "util/counters.hpp"
 #include "util/deadline.hpp"
 #include "util/log.hpp"
 #include "util/sync.hpp"
