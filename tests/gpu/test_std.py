@@ -4,7 +4,7 @@ import cukiln
 import pytest
 import torch
 from gpu.test_cases import launch_with_the_driver, stored_by
-from oracle import needs_nvcc, nvcc_ptx
+from oracle import OUR_RELEASES, host_releases, needs_nvcc, nvcc_ptx
 from source.test_std import PROBES, RELAXED
 
 
@@ -17,6 +17,8 @@ def stored_on_gpu(name, *flags):
 @pytest.mark.parametrize(("name", "standard"), [("traits", 17), ("values", 20)])
 def test_probes_store_what_nvccs_build_does(name, standard):
     flags = [RELAXED, f"-std=c++{standard}"]
+    if host_releases()[0] > OUR_RELEASES[0]:
+        flags.append("-DAGAINST_A_LATER_LIBRARY")
     ptx = nvcc_ptx(PROBES / f"{name}.cu", flags, arch="compute_{}{}".format(*torch.cuda.get_device_capability()))
     expected = stored_by(lambda *tensors: launch_with_the_driver(ptx, *tensors))
     assert len(expected) >= 200

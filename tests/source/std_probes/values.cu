@@ -304,7 +304,9 @@ extern "C" __global__ void k(double* o, const float* x) {
   CONSTANT(numbers::inv_sqrt3 - numbers::inv_sqrt3_v<float>)
   CONSTANT(numbers::egamma - numbers::egamma_v<float>)
   CONSTANT(numbers::phi - numbers::phi_v<float>)
+#ifndef AGAINST_A_LATER_LIBRARY  // From libstdc++ 13 on, it is an int.
   TYPE(decltype(bit_width(1ul)))
+#endif
   TYPE(decltype(lerp(1.f, 2.f, 1)))
   TYPE(decltype(ssize(four)))
   TYPE(decltype(span(as_const(four)))::element_type)
