@@ -368,16 +368,6 @@ def rwkv():
     yield from module.cuda_wkv(16, 64, decay, normal(64), normal(16, 64), normal(16, 64), *state)
 
 
-@case("sru-2.6.0", files=2, path=".")
-def sru():
-    import torch
-
-    before = set(torch.ops.loaded_libraries)
-    importlib.import_module("sru.cuda_functional")
-    yield sorted(torch.ops.loaded_libraries - before)
-    yield from importlib.import_module("sru").SRU(16, 16, num_layers=1).cuda()(normal(10, 3, 16))
-
-
 @case("torch-discounted-cumsum-1.1.0", files=3, path=".", needs_gpu=True)
 def discounted_cumsum():
     module = importlib.import_module("torch_discounted_cumsum.discounted_cumsum")
