@@ -1,58 +1,101 @@
-"""Keeps an operator that writes to its arguments away from autograd, which cannot see what a kernel did to them."""
+"""An operator's part in autograd: its calls are recorded with their backward, and refused where a derivative is missing."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import torch
+from torch import Tensor
+from torch._library.custom_ops import CustomOpDef
 from torch.autograd import forward_ad
+from torch.autograd.graph import increment_version
 
 from cukiln._core import ArgumentError
-from cukiln._torch_compiler import is_capturing_graph
+from cukiln._torch_compiler import hidden_from_dynamo
 
 
-class _NoDerivativeError(ArgumentError, RuntimeError):
+class NoDerivativeError(ArgumentError, RuntimeError):
     """It is a `RuntimeError` too, as torch's own refusals to differentiate are."""
 
 
-def _argument_name(operator: Any, index: int) -> str:
-    name: str = operator._schema.arguments[index].name
-    return name
+def tensors_in(value: object) -> list[Tensor]:
+    """The tensors in one argument of an operator, or in its results."""
+    elements = value if isinstance(value, (list, tuple)) else [value]
+    return [element for element in elements if isinstance(element, Tensor)]
 
 
-def refuse_tangents(operator: Any, values: Sequence[object]) -> None:
+def _find_requires_grad(*values: object) -> bool:
+    """Whether a tensor among an operator's values requires grad. Recent releases of torch have this in C++."""
+    for value in values:
+        if getattr(value, "requires_grad", False) or (type(value) is list and _find_requires_grad(*value)):
+            return True
+    return False
+
+
+any_requires_grad: Callable[..., bool] = getattr(torch._C, "_any_requires_grad", _find_requires_grad)
+
+
+def _named_tensors(operator: CustomOpDef, values: Sequence[object]) -> Iterator[tuple[str, Tensor]]:
+    for argument, value in zip(operator._opoverload._schema.arguments, values, strict=True):
+        for tensor in tensors_in(value):
+            yield argument.name, tensor
+
+
+def bump_versions(values: Sequence[object], places: Iterable[int]) -> None:
+    """Tells autograd that the values at `places` are overwritten, in case it has saved one of them."""
+    for place in places:
+        value = values[place]
+        if isinstance(value, Tensor):
+            increment_version(value)
+        elif isinstance(value, list):
+            bump_versions(value, range(len(value)))
+
+
+def refuse_tangents(operator: CustomOpDef, values: Sequence[object]) -> None:
     """Raises an error if a value has a tangent of forward-mode differentiation, which torch would silently drop."""
-    if forward_ad._current_level < 0:
-        return
-    for index, value in enumerate(values):
-        if isinstance(value, torch.Tensor) and forward_ad.unpack_dual(value).tangent is not None:
-            raise _NoDerivativeError(
-                f"{operator.name()} has no forward-mode derivative, and `{_argument_name(operator, index)}` has a tangent"
-            )
+    for name, tensor in _named_tensors(operator, values):
+        if forward_ad.unpack_dual(tensor).tangent is not None:
+            raise NoDerivativeError(f"{operator._qualname} has no forward-mode derivative, and `{name}` has a tangent")
 
 
-def refuse_gradients(operator: Any, values: Sequence[object]) -> None:
-    """Raises an error if autograd follows a value, as torch's own functions do when they are given `out=`."""
-    refuse_tangents(operator, values)
-    if not torch.is_grad_enabled():
-        return
-    for index, value in enumerate(values):
-        if isinstance(value, torch.Tensor) and value.requires_grad:
-            raise _NoDerivativeError(
-                f"{operator.name()} writes to its arguments in place and has no derivative, but"
-                f" `{_argument_name(operator, index)}` requires grad; call it under torch.no_grad(), or detach that tensor"
-            )
+def refuse_transforms(operator: CustomOpDef) -> None:
+    """Raises an error if it is a transform of `torch.func` that asks for the gradient of a call."""
+    if torch._C._are_functorch_transforms_active():
+        raise NoDerivativeError(f"torch.func cannot differentiate {operator._qualname}; use torch.autograd.grad")
 
 
-def register_refusal(library: torch.library.Library, operator: Any) -> None:
-    """Makes every call of `operator` that goes through the dispatcher pass `refuse_gradients`."""
+def recording(operator: CustomOpDef, run: Callable[..., Any]) -> Callable[..., Any]:
+    """`run`, for a call in which a tensor requires grad. The backward is the one of `operator.register_autograd`."""
+    schema = operator._opoverload._schema
+    if schema.is_mutable:
+        # torch's own functions refuse likewise when they are given `out=`.
+        return _refusing(operator, "writes to its arguments in place and has no derivative")
+    if any(argument.type == torch.ListType.ofTensors() for argument in schema.arguments):
+        return _refusing(operator, "takes a list of tensors and has no derivative")
 
-    def check_and_run(keyset: Any, *values: object) -> Any:
-        # Older compilers first run the forward of an `autograd.Function` with grad enabled. The next pass comes here too.
-        if not is_capturing_graph():
-            refuse_gradients(operator, values)
-        with torch._C._AutoDispatchBelowAutograd():
-            return operator.redispatch(keyset & torch._C._after_autograd_keyset, *values)
+    def forward(ctx: Any, *values: Any) -> Any:
+        results = run(*values)
+        if operator._setup_context_fn is not None:
+            operator._setup_context_fn(ctx=ctx, inputs=values, output=results)
+        return results
 
-    # These take precedence over the kernel for "Autograd", which `torch.library.custom_op` registers by itself.
-    for key in ("AutogradCUDA", "AutogradCPU", "AutogradMeta"):
-        library.impl(operator, check_and_run, key, with_keyset=True)
+    def backward(ctx: Any, *gradients: Tensor | None) -> Any:
+        if operator._backward_fn is None:
+            raise NoDerivativeError(f"{operator._qualname} has no derivative")
+        return operator._backward_fn(ctx, *gradients)
+
+    methods = {"forward": staticmethod(hidden_from_dynamo(forward)), "backward": staticmethod(backward)}
+    function: Any = type(operator._name, (torch.autograd.Function,), methods)
+    # `Function.apply` doubles the cost of the C function that it wraps, for the sake of `torch.func` alone.
+    apply: Callable[..., Any] = super(torch.autograd.Function, function).apply
+    return apply
+
+
+def _refusing(operator: CustomOpDef, reason: str) -> Callable[..., None]:
+    def refuse(*values: object) -> None:
+        name = next(name for name, tensor in _named_tensors(operator, values) if tensor.requires_grad)
+        raise NoDerivativeError(
+            f"{operator._qualname} {reason}, but `{name}` requires grad;"
+            " call it under torch.no_grad(), or detach that tensor"
+        )
+
+    return refuse

@@ -7,6 +7,7 @@ is traced before the key of its graph is computed, so an edit gives a miss, and 
 """
 
 import hashlib
+import inspect
 import uuid
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -14,6 +15,26 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch._guards import TracingContext
+
+
+def layout_tags() -> list[torch.Tag]:
+    """The tags that make a compiled graph pass strides as eager code does. Recent releases of torch do so unasked."""
+    return [] if hasattr(torch.Tag, "needs_exact_strides") else [torch.Tag.needs_fixed_stride_order]
+
+
+def hidden_from_dynamo(function: Callable[..., Any]) -> Callable[..., Any]:
+    """`function`, which the compiler does not enter when code that it has given up on calls the operator."""
+    if inspect.isbuiltin(function):
+        return function
+    # Unlike `torch.compiler.disable`, a mark on the code costs a call nothing.
+    frames: Any = torch._C._dynamo.eval_frame
+    if hasattr(frames, "set_code_exec_strategy"):
+        skip = frames._FrameAction.SKIP
+        frames.set_code_exec_strategy(function.__code__, frames._FrameExecStrategy(skip, skip))
+    else:
+        # This older mark does not cover what the function calls, where a launch breaks the graph and is still right.
+        frames.skip_code(function.__code__)
+    return function
 
 
 def keep_calls_apart(operator: Any) -> None:
@@ -52,14 +73,13 @@ def add_to_cache_keys(subject: str, description: str) -> None:
 
 def describe(values: Sequence[object]) -> str:
     """All that a graph assumes of its values: for a tensor, everything but its elements."""
-    return repr(
-        [
-            (value.dtype, value.device, value.shape, value.stride(), value.storage_offset())
-            if isinstance(value, Tensor)
-            else value
-            for value in values
-        ]
-    )
+    return repr([_assumed_of(value) for value in values])
+
+
+def _assumed_of(value: object) -> object:
+    if isinstance(value, Tensor):
+        return value.dtype, value.device, value.shape, value.stride(), value.storage_offset()
+    return describe(value) if isinstance(value, list) else value
 
 
 def is_capturing_graph() -> bool:

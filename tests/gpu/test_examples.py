@@ -17,7 +17,7 @@ def run_program(name, built_in):
     return finish(start([path], env={"LD_LIBRARY_PATH": libraries})).stdout
 
 
-@pytest.mark.parametrize("name", ["first_kernel", "templates", "custom_op", "autotuning"])
+@pytest.mark.parametrize("name", ["first_kernel", "templates", "custom_op", "struct_op", "autotuning"])
 def test_a_python_example_passes_its_own_checks(name):
     assert "Traceback" not in finish(start([sys.executable, ROOT / "examples" / f"{name}.py"])).stderr
 

@@ -188,3 +188,70 @@ def test_threads_lose_none_of_the_generators_offsets():
     with ThreadPoolExecutor(len(jobs)) as pool:
         list(pool.map(repeat, jobs))
     assert generator.get_offset() == (calls + 1) * one_round
+
+
+def test_a_function_launches_an_autotuned_kernel_and_another_under_autocast(program):
+    tuned = cukiln.autotune(
+        lambda block: program.kernel("square"),
+        {"block": [256]},
+        launch=lambda choice, x, y, n: {**shape(x), **choice},
+        key=lambda x, y, n: n,
+        default={"block": 256},
+    )
+
+    def square_plus(x: torch.Tensor, a: float) -> torch.Tensor:
+        x, y = x.contiguous(), x.new_empty(x.shape)
+        tuned(x, y, x.numel())
+        program.kernel("axpy", x.dtype)(x, y, a, x.numel(), **shape(x))
+        return y
+
+    operator = cukiln.torch.op(
+        "tests::square_plus",
+        square_plus,
+        fake=lambda x, a: x.new_empty(x.shape),
+        backward=lambda dy, x, a: (dy * (2 * x + a), None),
+        autocast=torch.float32,
+    )
+
+    def step(run):
+        with torch.autocast("cuda"):
+            y = run(x, 3.0)
+        return y, torch.autograd.grad(y.sum(), x)
+
+    x = torch.randn(30, 40, device="cuda", dtype=torch.float16).t().requires_grad_()
+    expected = step(lambda x, a: (wide := x.float()) * wide + a * wide)
+    for run in (operator, torch.compile(lambda x, a: operator(x, a), fullgraph=True)):
+        torch.testing.assert_close(step(run), expected)
+    assert set(torch.library.opcheck(operator, (x.detach().float().requires_grad_(), 3.0)).values()) == {"SUCCESS"}
+
+
+def test_a_call_on_cuda_tensors_crosses_the_dispatcher_once(square, monkeypatch):
+    overload = torch.ops.tests.square.default
+    monkeypatch.setattr(overload, "redispatch", lambda *values: pytest.fail("it crossed twice"))
+    x = torch.randn(1000, device="cuda")
+    torch.testing.assert_close(overload(x), x * x)
+
+
+@pytest.mark.parametrize("mode", ["default", "reduce-overhead"])
+def test_the_plain_norms_take_a_parameter_subclass_and_compile_to_the_same_results(mode):
+    class Sharded(torch.nn.Parameter):
+        pass
+
+    def step(run, weight):
+        with torch.no_grad():
+            inferred = run(x, weight).clone()
+        y = run(x, weight)
+        return [inferred, y.detach().clone(), *map(torch.clone, torch.autograd.grad(y, [x, weight], x.detach()))]
+
+    def torchs(x, weight):
+        z = torch.nn.functional.layer_norm(x, [256], weight, weight, 1e-5)
+        return torch.nn.functional.rms_norm(z, [256], weight, 1e-5)
+
+    def ours(x, weight):
+        return ops.rms_norm(ops.layer_norm(x, weight, weight, 1e-5), weight, 1e-5)
+
+    torch.compiler.reset()
+    x, values = torch.randn(8, 256, device="cuda", requires_grad=True), torch.randn(256, device="cuda")
+    weight, compiled = torch.nn.Parameter(values), torch.compile(ours, fullgraph=True, mode=mode)
+    for run, given in [(ours, Sharded(values)), *[(compiled, weight)] * 3]:
+        torch.testing.assert_close(step(run, given), step(torchs, weight), rtol=1e-4, atol=1e-4)

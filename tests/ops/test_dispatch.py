@@ -56,9 +56,11 @@ def attention(q, cache):
 
 
 def delta_rule(q, g):
-    return ops.chunk_gated_delta_rule_fwd_sm70(q, q, q, g, g)
+    output, state = ops.chunk_gated_delta_rule_fwd_sm70(q, q, q, g, g)
+    return state, ops.chunk_gated_delta_rule_fwd_sm70(output, q, q, g, g, output_final_state=False)[0]
 
 
+@pytest.mark.parametrize("backend", ["aot_eager", pytest.param("inductor", marks=pytest.mark.full)])
 @pytest.mark.parametrize(
     ("model", "shapes", "trains", "kernels"),
     [
@@ -69,18 +71,32 @@ def delta_rule(q, g):
             True,
             ["upfirdn2d", "fused_bias_act", "fused_leaky_relu_backward", "upfirdn2d"],
         ),
+        (stylegan, [(2, 3, 5, 8), (3,)], False, ["upfirdn2d", "fused_bias_act"]),
         (attention, [(8, 256), (4, 16, 2, 2, 64)], False, ["flash_attn_by_atoms"]),
-        (delta_rule, [(2, 5, 2, 128), (2, 5, 2)], False, ["gdn_forward"]),
+        (delta_rule, [(2, 5, 2, 128), (2, 5, 2)], False, ["gdn_forward"] * 2),
     ],
 )
-def test_compiling_changes_neither_the_kernels_nor_the_results(calls, model, shapes, trains, kernels):
+def test_compiling_changes_neither_the_kernels_nor_the_results(calls, model, shapes, trains, kernels, backend):
+    torch.compiler.reset()
+
     def step(run):
         inputs = [torch.ones(shape, requires_grad=trains) for shape in shapes]
         results = run(*inputs)
         return [*results, *(torch.autograd.grad(sum(map(torch.sum, results)), inputs) if trains else [])]
 
-    torch.testing.assert_close(step(torch.compile(model, fullgraph=True, backend="aot_eager")), step(model))
+    torch.testing.assert_close(step(torch.compile(model, fullgraph=True, backend=backend)), step(model))
     assert calls == kernels * 2
+
+
+def test_operators_with_absent_results_pass_opcheck(calls):
+    x, weight = torch.ones(2, 16, requires_grad=True), torch.ones(16, requires_grad=True)
+    results = [
+        torch.library.opcheck(
+            torch.ops.cukiln.norm, (x, None, 2 * x.detach(), weight, *[None] * 7, 0.1, 1e-5, 1.0, 0, False, False, None)
+        ),
+        torch.library.opcheck(torch.ops.cukiln.fused_bias_act, (x, weight, None, 3, 0, 0.2, 1.5, False)),
+    ]
+    assert {outcome for result in results for outcome in result.values()} == {"SUCCESS"}
 
 
 @pytest.mark.parametrize("trained", [None, 0, 1, 2])

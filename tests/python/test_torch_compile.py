@@ -104,7 +104,7 @@ def test_random_numbers_that_the_compiler_cannot_know_of_are_refused():
         compiled(lambda x, y: operator(x, y))(torch.ones(4), torch.ones(4))
 
 
-def settings_in_cache_keys(backward, output=torch.empty_like, dynamic=False):
+def settings_in_cache_keys(backward, output=torch.empty_like, dynamic=False, **options):
     """The compiler's settings at the moment when it would look in its caches."""
     from torch._inductor import config
 
@@ -114,7 +114,7 @@ def settings_in_cache_keys(backward, output=torch.empty_like, dynamic=False):
         seen.append(repr(config.save_config_portable()))
         return graph
 
-    operator = declare("plain", copy, outputs={"y": output}, backward=backward)
+    operator = declare("plain", copy, outputs={"y": output}, backward=backward, **options)
     torch.compiler.reset()
     model = torch.compile(lambda x: operator(x), backend=backend, fullgraph=True, dynamic=dynamic)
     model(torch.ones(4, requires_grad=True))
@@ -134,6 +134,12 @@ def test_cache_keys_follow_what_the_backward_and_the_outputs_do(dynamic):
     keys.append(settings_in_cache_keys(scaled_by(2), lambda x: torch.empty_like(x).double(), dynamic))
     assert len(set(keys)) == len(keys)
     assert settings_in_cache_keys(scaled_by(2), dynamic=dynamic) == keys[0]
+
+
+def test_cache_keys_tell_a_backward_that_uses_the_output_from_one_that_uses_the_input():
+    backwards = [lambda dy, x, y: dy * y, lambda dy, x, y: dy * x, lambda dy, x, y: dy * y]
+    first, second, third = (settings_in_cache_keys(backward, save_outputs=True) for backward in backwards)
+    assert first == third != second
 
 
 TRAINING = """

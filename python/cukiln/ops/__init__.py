@@ -19,10 +19,9 @@ from cukiln.ops._norm import (
     dropout_add_rms_norm,
     dropout_add_rms_norm_parallel_residual,
     dropout_add_rms_norm_subset,
-    layer_norm,
-    rms_norm,
 )
 from cukiln.ops._norm_modules import DropoutAddLayerNorm, DropoutAddRMSNorm, RMSNorm
+from cukiln.ops._norm_plain import layer_norm, rms_norm
 from cukiln.ops._norm_raw import (
     dropout_add_ln_bwd,
     dropout_add_ln_fwd,

@@ -1,8 +1,4 @@
-"""Makes the shipped operators torch operators, with a short cut past the dispatcher for plain eager calls.
-
-The dispatcher would double the time of a small call. So an operator goes through it only when something needs to see
-the call: the compiler, a tracer, a dispatch mode, a transform of functorch, or a subclass of `Tensor`.
-"""
+"""Makes the shipped operators torch operators, and has what their Python sides share."""
 
 import functools
 import string
@@ -12,45 +8,33 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch._C import _are_functorch_transforms_active, _is_tracing, _len_torch_dispatch_stack
-from torch.autograd import forward_ad
-from torch.compiler import is_compiling
 
 from cukiln import _torch_compiler as compiler
 from cukiln._core import OperatorArgument, __version__
 from cukiln._core import ops as raw
-from cukiln._torch_autograd import refuse_gradients, refuse_tangents, register_refusal
-from cukiln._torch_library import schema_type
-
-_LIBRARY = torch.library.Library("cukiln", "FRAGMENT")
-
-_PLAIN = frozenset({Tensor, torch.nn.Parameter, torch.Generator, type(None), bool, int, float, tuple})
-
-
-def is_plain(*values: object) -> bool:
-    """Whether the values are real, and nothing watches the calls that are made with them."""
-    return not (
-        is_compiling()
-        or _len_torch_dispatch_stack()
-        or _are_functorch_transforms_active()
-        or _is_tracing()
-        or not _PLAIN.issuperset(map(type, values))
-        or getattr(values[0], "is_meta", False)
-    )
-
-
-def needs_autograd(*values: object) -> bool:
-    """Whether a value requires grad, or forward-mode differentiation is on."""
-    if torch.is_grad_enabled():
-        for value in values:
-            if getattr(value, "requires_grad", False):
-                return True
-    return forward_ad._current_level >= 0
+from cukiln._torch_operator import Operator
+from cukiln._torch_schema import declared_input
 
 
 def contiguous(tensor: Any) -> Any:
     """A contiguous tensor. Any other value is returned as it is, for the operator to refuse by its name."""
     return tensor.contiguous() if isinstance(tensor, Tensor) else tensor
+
+
+def all_contiguous(tensors: Iterable[Tensor | None]) -> list[Any]:
+    """Each of some optional tensors, made contiguous."""
+    return [tensor if tensor is None else tensor.contiguous() for tensor in tensors]
+
+
+def empty_contiguous(like: Tensor) -> Tensor:
+    """A new contiguous tensor with the shape, dtype and device of `like`."""
+    # `new_empty` takes twice as long, since it must parse the shape.
+    return torch.empty_like(like) if like.is_contiguous() else like.new_empty(like.shape)
+
+
+def in_shape(tensor: Tensor, shape: torch.Size) -> Tensor:
+    """`tensor.view(shape)`, without the cost of a view where it has that shape already."""
+    return tensor if tensor.shape == shape else tensor.view(shape)
 
 
 class Workspace:
@@ -70,10 +54,9 @@ def schema_parameters(arguments: Iterable[OperatorArgument]) -> str:
     """Arguments that C++ has declared, as the parameters of a torch schema. It leaves out the stream and the allocator."""
     aliases = iter(string.ascii_lowercase)
     parameters = []
-    for argument in arguments:
-        if argument.role != "derived":
-            alias = next(aliases) if argument.role == "mutated" else None
-            parameters.append(f"{schema_type(argument, alias=alias, integer='int')} {argument.name}")
+    for input in (declared_input(argument) for argument in arguments if argument.role != "derived"):
+        declared = input.declared_type(next(aliases) if input.is_mutated else "")
+        parameters.append(f"{declared.replace('SymInt', 'int')} {input.name}")
     return ", ".join(parameters)
 
 
@@ -85,89 +68,41 @@ def _revision() -> str:
     return "".join([__version__, *declared, *sources])
 
 
-def _register_fake(operator: Any, allocate: Callable[..., Any]) -> None:
-    def fake(*values: Any) -> Any:
-        if torch.Tag.nondeterministic_seeded in operator.tags:
-            compiler.keep_calls_apart(operator)
-        if compiler.is_being_compiled():
-            compiler.add_to_cache_keys("the shipped operators", _revision())
-        return allocate(*values)
-
-    torch.library.register_fake(operator, fake)
-
-
 def define(
     schema: str,
     run: Callable[..., Any],
     allocate: Callable[..., Any],
-    save: Callable[..., None] = lambda ctx, inputs, output: None,
+    save: Callable[..., None] | None = None,
     backward: Callable[..., Any] | None = None,
-    tags: tuple[torch.Tag, ...] = (),
-) -> Callable[..., Any]:
-    """An operator that returns tensors. `allocate` makes them as `run` does, and is the fake implementation.
+    *,
+    is_random: bool = False,
+) -> Operator:
+    """The operator of `schema`. `allocate` makes its results as `run` does, and is the fake implementation.
 
-    A result that is None comes back as an empty tensor where the call goes through the dispatcher.
+    As with torch's own operators, a result that a call does not have is None.
     """
     name, _, rest = schema.partition("(")
 
-    def refuse(ctx: Any, *gradients: Tensor) -> None:
-        raise RuntimeError(f"cukiln::{name} has no derivative")
+    def fake(*values: Any) -> Any:
+        if is_random:
+            compiler.keep_calls_apart(operator._opoverload)
+        if compiler.is_being_compiled():
+            compiler.add_to_cache_keys("the shipped operators", _revision())
+        return allocate(*values)
 
-    def with_placeholders(function: Callable[..., Any]) -> Callable[..., Any]:
-        def filled(*values: Any) -> Any:
-            results = function(*values)
-            if isinstance(results, Tensor):
-                return results
-            return tuple(values[0].new_empty(0) if result is None else result for result in results)
-
-        return filled
-
-    def forward(ctx: Any, *values: Any) -> Any:
-        results = run(*values)
-        save(ctx, values, results)
-        return results
-
-    qualified = f"cukiln::{name}"
-    torch.library.define(qualified, "(" + rest, tags=(torch.Tag.pt2_compliant_tag, *tags))
-    torch.library.impl(qualified, "default", with_placeholders(run))
-    torch.library.register_autograd(qualified, backward or refuse, setup_context=save)
-    operator = getattr(torch.ops.cukiln, name).default
-    _register_fake(operator, with_placeholders(allocate))
-    methods = {"forward": staticmethod(forward), "backward": staticmethod(backward or refuse)}
-    function: Any = type(name, (torch.autograd.Function,), methods)
-
-    def call(*values: Any) -> Any:
-        if not is_plain(*values):
-            refuse_tangents(operator, values)
-            return operator(*values)
-        return function.apply(*values) if needs_autograd(*values) else run(*values)
-
-    return call
+    operator = Operator(
+        f"cukiln::{name}", f"({rest}", run, fake, is_random=is_random, module=__package__, run_refuses_odd_tensors=True
+    )
+    if backward is not None:
+        operator.register_autograd(backward, setup_context=save)
+    return operator
 
 
-def define_in_place(
-    name: str, run: Callable[..., None] | None = None, parameters: str | None = None
-) -> Callable[..., None]:
+def define_in_place(name: str, run: Callable[..., None] | None = None, parameters: str | None = None) -> Operator:
     """An operator for inference, which writes to some of its tensors, and refuses any that require grad.
 
     By default it runs the C++ operator `name`, and has that one's parameters. Each launch bumps the version of the
     tensors that it writes.
     """
-    mutate = run or getattr(raw, name)
-    schema = f"({parameters or schema_parameters(raw.ARGUMENTS[name])}) -> ()"
-    qualified = f"cukiln::{name}"
-    torch.library.define(qualified, schema, tags=(torch.Tag.pt2_compliant_tag,))
-    torch.library.impl(qualified, "default", mutate)
-    operator = getattr(torch.ops.cukiln, name).default
-    _register_fake(operator, lambda *values: None)
-    register_refusal(_LIBRARY, operator)
-
-    def call(*values: Any) -> None:
-        if not is_plain(*values):
-            operator(*values)
-            return
-        if needs_autograd(*values):
-            refuse_gradients(operator, values)
-        mutate(*values)
-
-    return call
+    schema = f"{name}({parameters or schema_parameters(raw.ARGUMENTS[name])}) -> ()"
+    return define(schema, run or getattr(raw, name), lambda *values: None)

@@ -69,7 +69,7 @@ def gdn_forward(
 ) -> tuple[Tensor, Tensor | None]:
     """The output and the final state of a batch of sequences of one length. States are [batch, heads, key, value]."""
     output, state = _prefill(q, k, v, g, beta, initial_state, scale, gate_is_exp, None, False, output_final_state)
-    return output, state if output_final_state else None
+    return output, state
 
 
 def gdn_forward_vlk_varlen(
@@ -93,7 +93,7 @@ def gdn_forward_vlk_varlen(
     else:
         state = _allocate_state(v, cu_seqlens, output_final_state)
         _prefill_into(output, state, *values)
-    return output, state if output_final_state else None
+    return output, state
 
 
 def gdn_decode_mixed_qkv_global_state(

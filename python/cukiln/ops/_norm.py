@@ -1,37 +1,11 @@
-"""LayerNorm and RMSNorm, with the names and the argument order of FlashAttention's `layer_norm`."""
+"""The fused LayerNorm and RMSNorm, with the names and the argument order of FlashAttention's `layer_norm`."""
 
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from cukiln._core import ops as raw
-from cukiln.ops._define import is_plain, needs_autograd
 from cukiln.ops._norm_raw import dropout_add_ln_fwd, dropout_add_ln_parallel_residual_fwd
-
-
-def _plain(x: Tensor, weight: Tensor, bias: Tensor | None, epsilon: float, is_rms: bool) -> Tensor:
-    z: Tensor
-    # A small call is all host time, so it allocates nothing that only a backward would read.
-    if is_plain(x, weight, bias) and not needs_autograd(x, weight, bias):
-        x = x.contiguous()
-        z = torch.empty_like(x)
-        raw.layer_norm(z, x, weight.contiguous(), bias if bias is None else bias.contiguous(), epsilon, is_rms)
-    else:
-        z = dropout_add_ln_fwd(
-            x, None, weight, bias, None, None, None, None, 0.0, epsilon, 1.0, 0, None, False, is_rms
-        )[0]
-    return z
-
-
-def layer_norm(x: Tensor, weight: Tensor, bias: Tensor | None, epsilon: float) -> Tensor:
-    """LayerNorm over the last dimension."""
-    return _plain(x, weight, bias, epsilon, False)
-
-
-def rms_norm(x: Tensor, weight: Tensor, epsilon: float) -> Tensor:
-    """RMSNorm over the last dimension."""
-    return _plain(x, weight, None, epsilon, True)
 
 
 def _pack(

@@ -5,7 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from cukiln.ops._norm import dropout_add_layer_norm, dropout_add_rms_norm, rms_norm
+from cukiln.ops._norm import dropout_add_layer_norm, dropout_add_rms_norm
+from cukiln.ops._norm_plain import rms_norm
 
 
 class _Weighted(torch.nn.Module):

@@ -1,18 +1,20 @@
-"""The two operators behind all the norms, and the four functions of FlashAttention's raw module.
+"""The two operators behind the fused norms, and the four functions of FlashAttention's raw module.
 
 x0 is the input, x is the sum that is normalised, and z is the result. The forward returns z0, z1, x, mask0, mask1, mu
 and rsigma. The backward returns dx0, dx1, dresidual, dgamma0, dbeta0, dgamma1, dbeta1 and dcolscale. A result that a
-call does not have is None, or an empty tensor if the call went through the dispatcher.
+call does not have is None.
 """
 
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.compiler import is_dynamo_compiling
 
 from cukiln._core import ops as raw
+from cukiln._torch_autograd import any_requires_grad
 from cukiln._torch_random import reserve_random_numbers
-from cukiln.ops._define import Workspace, contiguous, define, is_plain, needs_autograd
+from cukiln.ops._define import Workspace, all_contiguous, define, empty_contiguous, in_shape
 
 Results = tuple[Any, ...]
 
@@ -30,9 +32,12 @@ def _with_rows(x0: Tensor, rows: int) -> tuple[int, ...]:
     return (rows // sample, *x0.shape[1:]) if sample and rows % sample == 0 else (rows, x0.shape[-1])
 
 
-def stores_x(x0: Tensor, p: float, residual_in_fp32: bool, *terms: Tensor | None) -> bool:
+def _stores_x(x0: Tensor, p: float, residual_in_fp32: bool, *terms: Tensor | None) -> bool:
     """Whether x differs from x0, given x1, the residual, the scales and a subset."""
-    return p > 0 or (residual_in_fp32 and x0.dtype != torch.float32) or any(term is not None for term in terms)
+    for term in terms:
+        if term is not None:
+            return True
+    return p > 0 or (residual_in_fp32 and x0.dtype != torch.float32)
 
 
 def _dtype_of_x(x0: Tensor, residual: Tensor | None, residual_in_fp32: bool) -> torch.dtype:
@@ -44,27 +49,25 @@ def _dtype_of_x(x0: Tensor, residual: Tensor | None, residual_in_fp32: bool) -> 
 def _allocate_forward(*values: Any) -> Results:
     x0, x1, residual, _, _, gamma1, _, rowscale, colscale, x0_subset, _, p, _, _, z_rows, in_fp32, *_ = values
     if x0_subset is None:
-        new, x_shape, z_shape, rows = x0.new_empty, x0.shape, x0.shape, x0.shape[:-1].numel()
+        rows, z0 = x0.shape[:-1].numel(), empty_contiguous(x0)
+        new_like = torch.empty_like
     else:
         # The kernel does not write the rows that no subset names.
-        rows = x0_subset.numel()
-        new, x_shape, z_shape = x0.new_zeros, _with_rows(x0, rows), _with_rows(x0, z_rows)
-    x = None
-    if stores_x(x0, p, in_fp32, x1, residual, rowscale, colscale, x0_subset):
-        x = x0.new_empty(x_shape, dtype=_dtype_of_x(x0, residual, in_fp32))
-    return (
-        new(z_shape),
-        None if gamma1 is None else new(z_shape),
-        x,
-        new(x0.shape, dtype=torch.uint8) if p > 0 else None,
-        new(x0.shape, dtype=torch.uint8) if p > 0 and x1 is not None else None,
-        x0.new_empty(rows, dtype=torch.float32),
-        x0.new_empty(rows, dtype=torch.float32),
-    )
+        rows, z0 = x0_subset.numel(), x0.new_zeros(_with_rows(x0, z_rows))
+        new_like = torch.zeros_like
+    x = mask0 = mask1 = None
+    if _stores_x(x0, p, in_fp32, residual, x1, rowscale, colscale, x0_subset):
+        dtype = _dtype_of_x(x0, residual, in_fp32)
+        x = torch.empty_like(z0, dtype=dtype) if x0_subset is None else x0.new_empty(_with_rows(x0, rows), dtype=dtype)
+    if p > 0:
+        mask0 = new_like(x0, dtype=torch.uint8, memory_format=torch.contiguous_format)
+        mask1 = None if x1 is None else new_like(mask0)
+    mu = x0.new_empty(rows, dtype=torch.float32)
+    return z0, None if gamma1 is None else new_like(z0), x, mask0, mask1, mu, torch.empty_like(mu)
 
 
 def _run_forward(*values: Any) -> Results:
-    x0, x1, residual, gamma0, beta0, gamma1, beta1, *scales = map(contiguous, values[:_FORWARD_TENSORS])
+    x0, x1, residual, gamma0, beta0, gamma1, beta1, *scales = all_contiguous(values[:_FORWARD_TENSORS])
     p, epsilon, rowscale_const, _, _, is_rms, generator = values[_FORWARD_TENSORS:]
     results = _allocate_forward(*values)
     # The seed and the offset, and then their addresses, which stand in for them during a capture.
@@ -80,15 +83,13 @@ def _run_forward(*values: Any) -> Results:
 
 def _save(ctx: Any, inputs: tuple[Any, ...], output: Results) -> None:
     x0, x1, residual, gamma0, beta0, gamma1, beta1, rowscale, colscale, x0_subset, z_subset = inputs[:_FORWARD_TENSORS]
-    p, _, rowscale_const, _, in_fp32, is_rms, _ = inputs[_FORWARD_TENSORS:]
+    p, _, rowscale_const, _, _, is_rms, _ = inputs[_FORWARD_TENSORS:]
     z0, _, x, mask0, mask1, mu, rsigma = output
-    ctx.has_x = stores_x(x0, p, in_fp32, x1, residual, rowscale, colscale, x0_subset)
+    ctx.has_x = x is not None
     ctx.save_for_backward(
         x if ctx.has_x else x0,
         None if colscale is None else x0,
-        mask0 if p > 0 else None,
-        mask1 if p > 0 and x1 is not None else None,
-        *(mu, rsigma, gamma0, gamma1, rowscale, colscale, x0_subset, z_subset),
+        *(mask0, mask1, mu, rsigma, gamma0, gamma1, rowscale, colscale, x0_subset, z_subset),
     )
     ctx.numbers = (p, rowscale_const, x0.shape[:-1].numel(), x1 is not None, residual is not None, is_rms)
     ctx.shapes = [
@@ -113,7 +114,7 @@ def _differentiate(ctx: Any, dz0: Tensor | None, dz1: Tensor | None, dx: Tensor 
     # These are in the order of the forward's arguments, in which `rowscale` comes before `colscale`.
     ordered: Results = (*gradients, None, dcolscale)
     pairs = zip(ordered, ctx.shapes, strict=True)
-    shaped = [None if shape is None else gradient.view(shape) for gradient, shape in pairs]
+    shaped = [None if shape is None else in_shape(gradient, shape) for gradient, shape in pairs]
     return *shaped, *(None,) * (len(ctx.needs_input_grad) - len(shaped))
 
 
@@ -126,24 +127,23 @@ forward = define(
     _allocate_forward,
     _save,
     _differentiate,
-    tags=(torch.Tag.nondeterministic_seeded,),
+    is_random=True,
 )
 
 
 def _allocate_backward(*values: Any) -> Results:
     dz0, _, _, x, *_, gamma0, gamma1, _, colscale, x0_subset, _, _, _, x0_rows, has_x1, has_residual, _ = values
-    shape = gamma0.shape
     return (
         dz0.new_empty(x.shape) if x0_subset is None else dz0.new_zeros(_with_rows(x, x0_rows)),
         dz0.new_empty(x.shape) if has_x1 else None,
-        x.new_empty(x.shape) if has_residual else None,
-        *(None if weight is None else gamma0.new_empty(shape) for weight in (gamma0, gamma0, gamma1, gamma1, colscale)),
+        empty_contiguous(x) if has_residual else None,
+        *[None if like is None else empty_contiguous(gamma0) for like in (gamma0, gamma0, gamma1, gamma1, colscale)],
     )
 
 
 def _run_backward(*values: Any) -> Results:
     """Returns the gradients, the memory that holds their partial sums, and the count of partial sums for each."""
-    dz0, dz1, dx, x, x0, *others = map(contiguous, values[:_BACKWARD_TENSORS])
+    dz0, dz1, dx, x, x0, *others = all_contiguous(values[:_BACKWARD_TENSORS])
     p, rowscale_const, *_, is_rms = values[_BACKWARD_TENSORS:]
     results, workspace = _allocate_backward(*values), Workspace(x)
     parts = raw.norm_backward(*results, dz0, dz1, dx, x0, x, *others, rowscale_const, p, is_rms, workspace)
@@ -165,7 +165,8 @@ def _backward_with_partials(sums: tuple[int, ...], *values: Any) -> tuple[Result
 
     The torch operator does not return partial sums, so where it must be used, each whole sum is its only part.
     """
-    if not is_plain(*values) or needs_autograd(*values):
+    is_direct = not is_dynamo_compiling() and _backward.can_skip_dispatcher(values)
+    if not is_direct or (torch.is_grad_enabled() and any_requires_grad(*values)):
         results = _backward(*values)
         return results, [results[index].to(torch.float32, copy=True)[None] for index in sums]
     results, memory, parts = _run_backward(*values)
@@ -210,7 +211,7 @@ def dropout_add_ln_fwd(
         is_rms_norm,
         gen,
     )
-    return z, x if stores_x(x0, p, residual_in_fp32, residual, *scales) else None, mask if p > 0 else None, mu, rsigma
+    return z, x, mask, mu, rsigma
 
 
 def dropout_add_ln_bwd(
@@ -238,7 +239,7 @@ def dropout_add_ln_bwd(
         *(dz, None, dx, x, x0, dmask, None, mu, rsigma, gamma, None, rowscale, colscale, x0_subset, z_subset),
         *(p, rowscale_const, x0_numrows, False, has_residual, is_rms_norm),
     )
-    results = (dx0, dresidual if has_residual else None, dgamma, dbeta, *partials[:2])
+    results = (dx0, dresidual, dgamma, dbeta, *partials[:2])
     return results if colscale is None else (*results, dcolscale, partials[2])
 
 
@@ -257,12 +258,10 @@ def dropout_add_ln_parallel_residual_fwd(
     is_rms_norm: bool = False,
 ) -> Results:
     """Returns z0, z1, x, the two masks, mu and rsigma, with None for each that there is none of."""
-    z0, z1, x, mask0, mask1, mu, rsigma = forward(
+    results: Results = forward(
         x0, x1, residual, gamma0, beta0, gamma1, beta1, *(None,) * 4, p, eps, 1.0, 0, residual_in_fp32, is_rms_norm, gen
     )
-    x = x if stores_x(x0, p, residual_in_fp32, x1, residual) else None
-    masks = (mask0 if p > 0 else None, mask1 if p > 0 and x1 is not None else None)
-    return z0, None if gamma1 is None else z1, x, *masks, mu, rsigma
+    return results
 
 
 def dropout_add_ln_parallel_residual_bwd(
@@ -288,12 +287,4 @@ def dropout_add_ln_parallel_residual_bwd(
         *(p, 1.0, 0, has_x1, has_residual, is_rms_norm),
     )
     absent = (None,) * (4 - len(partials))
-    return (
-        dx0,
-        dx1 if has_x1 else None,
-        dresidual if has_residual else None,
-        *sums[: len(partials)],
-        *absent,
-        *partials,
-        *absent,
-    )
+    return dx0, dx1, dresidual, *sums, *partials, *absent

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from cukiln._core import ArgumentError
 from cukiln._core import ops as raw
-from cukiln.ops._define import Workspace, contiguous, define
+from cukiln.ops._define import Workspace, contiguous, define, in_shape
 
 #: The values of `act` and of `grad`, as StyleGAN2 numbers them.
 _LINEAR, _LEAKY_RELU = 1, 3
@@ -63,7 +63,7 @@ def _gradients_of_input_and_bias(
         return (None,) * len(ctx.needs_input_grad)
     channels = ctx.bias_shape.numel() if ctx.bias_shape is not None and ctx.needs_input_grad[1] else 0
     dx, dbias = _gate(dy, addend, *ctx.saved_tensors, ctx.strides, channels, *ctx.factors)
-    return dx, dbias.view(ctx.bias_shape) if channels else None, *(None,) * (len(ctx.needs_input_grad) - 2)
+    return dx, in_shape(dbias, ctx.bias_shape) if channels else None, *(None,) * (len(ctx.needs_input_grad) - 2)
 
 
 _bias_act: Callable[..., tuple[Tensor, Tensor]] = define(
@@ -118,7 +118,7 @@ def fused_bias_act(
     """Returns `scale * f(input + bias)`, with `bias` along dimension 1. An empty `bias` or `refer` is absent."""
     if bias is not None and bias.dtype != input.dtype and torch.is_autocast_enabled():
         bias = bias.to(input.dtype)
-    keeps_signs = torch.is_grad_enabled() and (input.requires_grad or getattr(bias, "requires_grad", False))
+    keeps_signs = torch.is_grad_enabled() and (input.requires_grad or (bias is not None and bias.requires_grad))
     return _bias_act(input, bias, refer, act, grad, alpha, scale, keeps_signs)[0]
 
 

@@ -1,0 +1,153 @@
+"""An operator's short cuts past the dispatcher change nothing that a caller can see. Its peer is `custom_op`."""
+
+import cukiln
+import pytest
+import torch
+from torch import Tensor
+from torch.fx.experimental.proxy_tensor import make_fx
+from torch.overrides import TorchFunctionMode
+from torch.testing._internal.two_tensor import TwoTensor
+from torch.utils._python_dispatch import TorchDispatchMode
+
+
+def scale(x: Tensor, factor: float) -> Tensor:
+    """It reads memory as a kernel does: NumPy refuses a tensor that is lazy, wrapped or fake."""
+    assert type(factor) is float
+    return torch.tensor(x.detach().numpy() * factor)
+
+
+def allocate(x, factor):
+    return x.new_empty(x.shape)
+
+
+@pytest.fixture
+def ours():
+    return cukiln.torch.op("ours::scale", scale, fake=allocate, backward=lambda dy, x, factor: (dy * factor, None))
+
+
+@pytest.fixture
+def peer():
+    operator = torch.library.custom_op("peer::scale", scale, mutates_args=())
+    operator.register_fake(allocate)
+    operator.register_autograd(
+        lambda ctx, dy: (dy * ctx.factor, None),
+        setup_context=lambda ctx, inputs, output: setattr(ctx, "factor", inputs[1]),
+    )
+    return operator
+
+
+class ShardedParameter(torch.nn.Parameter):
+    """As in serving frameworks, it only adds attributes."""
+
+    shard = 0
+
+
+class Tagged(Tensor):
+    """It has the default `__torch_function__`, which gives results this class."""
+
+
+TENSORS = {
+    "plain": lambda: torch.arange(3.0),
+    "empty": lambda: torch.ones(0),
+    "negative view": lambda: torch.arange(3.0)._neg_view(),
+    "conjugate view": lambda: (torch.arange(3.0) * 1j).conj(),
+    "lazy zeros": lambda: torch._efficientzerotensor(3),
+    "meta": lambda: torch.ones(3, device="meta"),
+    "parameter subclass": lambda: ShardedParameter(torch.arange(3.0)),
+    "function subclass": lambda: torch.arange(3.0).as_subclass(Tagged),
+    "dispatch subclass": lambda: TwoTensor(torch.arange(3.0), torch.ones(3)),
+}
+
+
+@pytest.mark.parametrize("mode", [torch.enable_grad, torch.no_grad, torch.inference_mode])
+@pytest.mark.parametrize("is_trained", [False, True])
+@pytest.mark.parametrize("kind", TENSORS)
+def test_each_kind_of_tensor_gets_the_result_and_gradient_that_custom_op_gives(ours, peer, kind, is_trained, mode):
+    def outcome(operator, factor):
+        x = TENSORS[kind]().requires_grad_(is_trained)
+        with mode():
+            y = operator(x, factor)
+        gradient = torch.autograd.grad(y, x, torch.ones_like(y)) if y.requires_grad else ()
+        return [(type(tensor), tensor.requires_grad, repr(tensor.detach())) for tensor in (y, *gradient)]
+
+    ours(torch.ones(1), 2.0)
+    expected = outcome(peer, 2.0)
+    assert [outcome(ours, 2.0), outcome(ours, 2), outcome(torch.ops.ours.scale, 2.0)] == [expected] * 3
+
+
+@pytest.mark.skipif("__eq__" not in vars(torch.DispatchKeySet), reason="this torch cannot compare sets of keys")
+def test_plain_calls_skip_the_dispatcher_and_others_cross_it_once(ours, monkeypatch):
+    overload, steps = ours._opoverload, []
+    enter = overload._op
+    monkeypatch.setattr(overload, "_op", lambda *values: steps.append("entered") or enter(*values))
+    monkeypatch.setattr(overload, "redispatch", lambda *values: pytest.fail("it crossed twice"))
+    for x in (torch.ones(2), ShardedParameter(torch.ones(2))):
+        ours(x, 2.0)
+        assert steps == []
+        overload(x, 2.0)
+        assert steps.pop() == "entered"
+        assert steps == []
+
+
+@pytest.mark.parametrize("is_trained", [False, True])
+@pytest.mark.parametrize("base", [TorchDispatchMode, TorchFunctionMode])
+def test_a_mode_sees_the_call_once_and_nothing_inside_it(ours, base, is_trained):
+    seen = []
+
+    def watch(self, function, types, values=(), keywords=None):
+        seen.append(str(function))
+        return function(*values, **(keywords or {}))
+
+    hook = "__torch_dispatch__" if base is TorchDispatchMode else "__torch_function__"
+    x = torch.ones(2, requires_grad=is_trained)
+    ours(x, 2.0)
+    with type("Watcher", (base,), {hook: watch})():
+        y = ours(x, 2.0)
+    assert (seen, y.tolist(), y.requires_grad) == (["ours.scale.default"], [2, 2], is_trained)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_tracers_and_the_profiler_record_the_call(ours):
+    class Model(torch.nn.Module):
+        def forward(self, x):
+            return ours(x, 2.0)
+
+    x = torch.ones(2)
+    ours(x, 2.0)
+    graphs = [make_fx(Model())(x), torch.fx.symbolic_trace(Model())]
+    graphs += [torch.export.export(Model(), (x,), strict=strict).module() for strict in (False, True)]
+    if hasattr(torch.jit, "trace"):
+        graphs.append(torch.jit.trace(Model(), x))
+    for graph in graphs:
+        assert graph(3 * x).tolist() == [6, 6]
+    with torch.autograd.profiler.profile() as profile:
+        ours(x, 2.0)
+    assert "ours::scale" in [event.name for event in profile.function_events]
+
+
+def test_a_kernel_that_is_added_for_a_device_is_used(ours):
+    x = torch.ones(2, requires_grad=True)
+    ours(x, 2.0)
+    torch.library.register_kernel("ours::scale", "cpu", lambda x, factor: torch.full_like(x, 7))
+    for call in (ours, torch.ops.ours.scale):
+        assert call(x, 2.0).tolist() == call(x.detach(), 2.0).tolist() == [7, 7]
+
+
+def test_the_compiler_stays_out_of_an_operator_that_uncompiled_code_calls(ours):
+    graphs = []
+
+    @torch.compiler.disable(recursive=False)
+    def uncompiled(x):
+        return torch.ops.ours.scale(x, 2.0)
+
+    torch.compiler.reset()
+    model = torch.compile(lambda x: uncompiled(x), backend=lambda graph, inputs: graphs.append(graph.code) or graph)
+    assert model(torch.ones(2, requires_grad=True)).tolist() == [2, 2]
+    if hasattr(torch._C._dynamo.eval_frame, "set_code_exec_strategy"):
+        assert graphs == []
+
+
+@pytest.mark.skipif(not hasattr(torch.library, "register_vmap"), reason="this torch has no such rules")
+def test_a_rule_for_vmap_is_used(ours):
+    torch.library.register_vmap(ours, lambda info, dimensions, x, factor: (ours(x, -factor), dimensions[0]))
+    assert torch.func.vmap(lambda x: ours(x, 2.0))(torch.ones(2, 1)).tolist() == [[-2], [-2]]
