@@ -15,6 +15,7 @@ from common import COMMAND, HERE, run, table
 FROM_PYPI = ["reuse", "restart", "cubins", "identity", "corpus", "extension_corpus", "layer_norm"]
 NAMES = [
     "launch",
+    "other_arrays",
     "operator_cost",
     "start",
     "stores",

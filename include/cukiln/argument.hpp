@@ -41,11 +41,15 @@ struct Argument {
     /// A value that no parameter takes. `data` is a C string that describes it, for the error message.
     unsupported,
     record,
+    /// `data` points to a `ComplexNumber`.
+    complex,
+    /// `data` points to a `WideInteger`.
+    wide_integer,
   };
 
   Kind kind = Kind::null;
   /// The element type of a tensor or an address; an address of `other` fits any pointer. It is `int64` for a
-  /// `real` that stands for an integer of more than 64 bits.
+  /// `real` that stands for an integer of more than 128 bits.
   DType dtype = DType::other;
   bool contiguous = true;
   bool read_only = false;
@@ -138,6 +142,28 @@ inline Argument bytes(std::span<const std::byte> value) {
   return detail::sequence(Argument::Kind::bytes, value.data(), value.size());
 }
 
+struct ComplexNumber {
+  double real = 0;
+  double imaginary = 0;
+};
+
+/// For a complex type of any width, or for a `float2` or a `double2`. It must outlive the call that launches.
+inline Argument complex_number(const ComplexNumber& value) {
+  return detail::sequence(Argument::Kind::complex, &value, 1);
+}
+
+/// An integer by its sign and the two halves of its magnitude.
+struct WideInteger {
+  bool is_negative = false;
+  std::uint64_t high = 0;
+  std::uint64_t low = 0;
+};
+
+/// For an `__int128`, signed or unsigned, or for a floating-point type. It must outlive the call that launches.
+inline Argument wide_integer(const WideInteger& value) {
+  return detail::sequence(Argument::Kind::wide_integer, &value, 1);
+}
+
 /// The bytes of a struct with a description of them, such as NumPy has of its records.
 struct Record {
   /// Its `size`, and the `name`, `offset`, `size`, `count`, `kind`, `dtype` and `fields` of each field. A struct with
@@ -158,7 +184,8 @@ inline Argument by_field(std::span<const Field> members) {
 /// `by_field({{"x", x}, {"rows", n}})`, written inside the call that launches.
 inline Argument by_field(std::initializer_list<Field> members) { return by_field(std::span(members)); }
 
-/// The first elements of an array member, or all the members of a struct such as `int3`, in order.
+/// The first elements of an array member, all the members of a struct such as `int3`, or all the elements of one
+/// such as `std::array`, in order.
 inline Argument elements(std::span<const Argument> values) {
   return detail::sequence(Argument::Kind::elements, values.data(), values.size());
 }

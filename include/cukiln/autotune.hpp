@@ -4,9 +4,11 @@
 
 #include <cstddef>
 #include <cukiln/kernel.hpp>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace cukiln {
 
@@ -17,6 +19,25 @@ struct Candidate {
   Kernel kernel;
   /// All candidates have the same device and stream.
   Launch launch;
+  /// Its own arguments, in place of the call's.
+  std::optional<std::span<const Argument>> arguments = {};
+  /// If it is not empty, the candidate drops out for this reason, such as that its arguments could not be made.
+  std::string problem = {};
+};
+
+/// What to put back after each trial, in place of all that the kernels may write. The rest keeps what the trials wrote.
+struct Restore {
+  /// By the names of the kernels' parameters.
+  std::vector<std::string> parameters = {};
+  std::vector<Tensor> tensors = {};
+};
+
+/// How one candidate did.
+struct Trial {
+  /// Its best time; nothing if it dropped out.
+  std::optional<double> seconds;
+  /// Why it dropped out.
+  std::string problem;
 };
 
 /// The candidate to use.
@@ -32,6 +53,12 @@ struct Choice {
 /// compiled side by side and timed on `arguments`, what they wrote is put back, and the winner is stored; those that
 /// fail to compile or launch drop out. Inside a capture, or where nothing may be compiled, the answer is `fallback`.
 CUKILN_API Choice autotune(std::span<const Candidate> candidates, std::size_t fallback, std::string_view key,
-                           std::span<const Argument> arguments);
+                           std::span<const Argument> arguments, const std::optional<Restore>& restore = {});
+
+/// Times the candidates as `autotune` does, and returns how each did. It neither uses nor stores a winner. Inside a
+/// capture, or where the GPU has no room for what must be put back, it is a `LaunchError`.
+CUKILN_API std::vector<Trial> time_candidates(std::span<const Candidate> candidates,
+                                              std::span<const Argument> arguments,
+                                              const std::optional<Restore>& restore = {});
 
 }  // namespace cukiln

@@ -83,6 +83,15 @@ class CUKILN_API Kernel {
   /// How many blocks of this shape one multiprocessor of `device` runs at once.
   [[nodiscard]] int occupancy(Dim3 block, std::int64_t shared_bytes = 0, int device = kAnyDevice) const;
 
+  /// How many clusters of this shape the whole of `device` runs at once. With no `cluster`, it is the kernel's own
+  /// `__cluster_dims__`.
+  [[nodiscard]] int cluster_occupancy(Dim3 block, std::optional<Dim3> cluster = {}, std::int64_t shared_bytes = 0,
+                                      int device = kAnyDevice) const;
+
+  /// Asks `device` to run the kernel with this percentage of its largest shared memory, and the rest as L1 cache. It is
+  /// a hint, which changes no result. With no value, the driver chooses.
+  void set_shared_carveout(std::optional<int> percent, int device = kAnyDevice) const;
+
   /// The name expression, with its spacing normalised.
   [[nodiscard]] const std::string& name() const;
 

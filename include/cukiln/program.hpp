@@ -60,6 +60,10 @@ class CUKILN_API Program {
   /// Compiles the program or finds it in a store, and returns each of its kernels that is not a template.
   [[nodiscard]] std::vector<Binary> compile(std::string_view arch = {}, Output output = Output::cubin) const;
 
+  /// The names of its kernels that are not templates, and of the instances in `ProgramOptions::kernels`, sorted. It
+  /// compiles the program, since only the compiler knows which kernels it has.
+  [[nodiscard]] std::vector<std::string> kernel_names(std::string_view arch = {}) const;
+
   /// What `compile` would find, without compiling.
   [[nodiscard]] Explanation explain(std::string_view arch = {}, Output output = Output::cubin) const;
 
@@ -67,9 +71,15 @@ class CUKILN_API Program {
   [[nodiscard]] std::string read_variable(std::string_view variable, Stream stream = nullptr,
                                           int device = kAnyDevice) const;
 
-  /// Writes the whole of such a variable for all the program's kernels, in the order of `stream`.
+  /// Writes such a variable for all the program's kernels, in the order of `stream`, and does not wait for that. The
+  /// value is the whole variable, unless `offset` says at which byte it starts. A capture keeps the value as it is now.
   void write_variable(std::string_view variable, std::span<const std::byte> value, Stream stream = nullptr,
-                      int device = kAnyDevice) const;
+                      int device = kAnyDevice, std::optional<std::size_t> offset = {}) const;
+
+  /// The same from a contiguous tensor, which each replay of a capture reads anew. Of `place`, only the device and the
+  /// streams count.
+  void write_variable(std::string_view variable, const Tensor& value, const Launch& place = {},
+                      std::optional<std::size_t> offset = {}) const;
 
   /// The program with the text of its files, for `restore` in another process of the same release.
   [[nodiscard]] std::string save() const;

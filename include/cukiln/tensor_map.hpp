@@ -28,6 +28,7 @@ struct alignas(64) TensorMap {
 
 /// Describes `tensor`, of 1 to 5 dimensions, in tiles of the shape `box`. Both are in the tensor's order, outermost
 /// first; the kernel gives its coordinates innermost first, as PTX has them. What TMA cannot do is an `ArgumentError`.
+/// The map of an empty tensor is all zeros: it can be passed to a kernel, which must not copy through it.
 CUKILN_API TensorMap tensor_map(const Tensor& tensor, std::span<const std::int64_t> box,
                                 const TensorMapOptions& options = {});
 

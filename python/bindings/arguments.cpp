@@ -16,6 +16,8 @@ struct Converter::Structs {
   std::forward_list<std::vector<Field>> fields;
   std::forward_list<std::vector<Argument>> elements;
   std::forward_list<Record> records;
+  std::forward_list<ComplexNumber> complex_numbers;
+  std::forward_list<WideInteger> wide_integers;
   /// How many lists and dicts the value that is being converted is inside.
   int depth = 0;
 };
@@ -26,6 +28,8 @@ namespace {
 struct Pointer {
   py::object value;
   PointerOptions options;
+  /// What the array must be of; `other` for anything.
+  DType dtype;
 };
 
 /// `cukiln.tensor_map`. It keeps its tensor alive.
@@ -48,11 +52,18 @@ MappedTensor map_tensor(py::object tensor, const std::vector<std::int64_t>& box,
 
 Argument unsupported(const char* description) { return detail::sequence(Argument::Kind::unsupported, description, 0); }
 
-// An integer beyond 64 bits can still fill a floating-point parameter.
-[[gnu::cold, gnu::noinline]] Argument from_large_integer(PyObject* value) {
+// An integer beyond 128 bits can still fill a floating-point parameter.
+[[gnu::cold, gnu::noinline]] Argument from_large_integer(Converter& converter, PyObject* value) {
   const unsigned long long large = PyLong_AsUnsignedLongLong(value);
   if (PyErr_Occurred() == nullptr) return large;
   PyErr_Clear();
+  const py::object magnitude = own(PyNumber_Absolute(value));
+  if (magnitude.attr("bit_length")().cast<std::size_t>() <= 128) {
+    const WideInteger number{.is_negative = py::handle(value) < py::int_(0),
+                             .high = (magnitude >> py::int_(64)).cast<std::uint64_t>(),
+                             .low = PyLong_AsUnsignedLongLongMask(magnitude.ptr())};
+    return wide_integer(converter.structs().wide_integers.emplace_front(number));
+  }
   Argument real = PyLong_AsDouble(value);
   real.dtype = DType::int64;
   if (PyErr_Occurred() == nullptr) return real;
@@ -60,12 +71,12 @@ Argument unsupported(const char* description) { return detail::sequence(Argument
   return unsupported("an integer too large for any type");
 }
 
-Argument from_integer(PyObject* value) {
+Argument from_integer(Converter& converter, PyObject* value) {
   int overflow = 0;
   const long long number = to_integer(value, overflow);
   if (overflow == 0) [[likely]]
     return number;
-  return from_large_integer(value);
+  return from_large_integer(converter, value);
 }
 
 Argument from_pointer(Argument inner, PointerOptions options) {
@@ -74,7 +85,7 @@ Argument from_pointer(Argument inner, PointerOptions options) {
   const bool is_integer = inner.kind == Kind::signed_integer || inner.kind == Kind::unsigned_integer;
   if (is_integer && !is_negative) return pointer(inner.bits);
   const bool is_pointer = inner.kind == Kind::tensor || inner.kind == Kind::null || inner.kind == Kind::address;
-  if (is_pointer || inner.kind == Kind::unsupported) return pointer(inner, options);
+  if (is_pointer || inner.kind == Kind::unsupported || inner.device == kHost) return pointer(inner, options);
   return unsupported("a cukiln.pointer of something that is neither an array nor an address");
 }
 
@@ -120,7 +131,24 @@ std::string_view field_name(PyObject* key) {
   return {name, static_cast<std::size_t>(length)};
 }
 
-bool is_int_or_float(py::handle value) { return PyLong_Check(value.ptr()) || PyFloat_Check(value.ptr()); }
+bool is_number(py::handle value) {
+  return PyLong_Check(value.ptr()) || PyFloat_Check(value.ptr()) || PyComplex_Check(value.ptr());
+}
+
+// The GPU reaches pinned memory by the host's address. torch reuses that memory as soon as its tensor is gone.
+[[gnu::cold, gnu::noinline]] Argument from_host_tensor(Converter& converter, py::handle tensor, Tensor& view) {
+  if (!is_a(tensor, "torch", "Tensor") || !tensor.attr("is_pinned")().cast<bool>()) return view;
+  const auto elements = tensor.attr("storage_offset")().cast<std::int64_t>() + view.reach();
+  const auto storage_bytes = tensor.attr("untyped_storage")().attr("nbytes")().cast<std::int64_t>();
+  if (elements * tensor.attr("element_size")().cast<std::int64_t>() > storage_bytes)
+    return unsupported("a pinned tensor whose storage is too small for its elements");
+  view.device = kAnyDevice;
+  converter.keep_for_kernel(tensor);
+  return view;
+}
+
+// A kernel's parameters have fewer bytes than this.
+constexpr Py_ssize_t kMostElementsByValue = 1 << 15;
 
 }  // namespace
 
@@ -134,7 +162,7 @@ Converter::Structs& Converter::structs() {
 // The usual values are handled here and not through a route's pointers, so that they can be inlined into the launch.
 Argument Converter::convert(PyObject* value, Tensor& view) {
   PyTypeObject* type = Py_TYPE(value);
-  if (type == &PyLong_Type) return from_integer(value);
+  if (type == &PyLong_Type) return from_integer(*this, value);
   if (type == &PyFloat_Type) return PyFloat_AS_DOUBLE(value);
   if (type == &PyBool_Type) return value == Py_True;
   if (value == Py_None) return nullptr;
@@ -144,8 +172,14 @@ Argument Converter::convert(PyObject* value, Tensor& view) {
   return route.convert(*this, value, route, view);
 }
 
-Argument convert_integer(Converter& /*converter*/, py::handle value, const Route& /*route*/, Tensor& /*view*/) {
-  return from_integer(value.ptr());
+Argument convert_integer(Converter& converter, py::handle value, const Route& /*route*/, Tensor& /*view*/) {
+  return from_integer(converter, value.ptr());
+}
+
+Argument convert_complex(Converter& converter, py::handle value, const Route& /*route*/, Tensor& /*view*/) {
+  const ComplexNumber number{.real = PyComplex_RealAsDouble(value.ptr()),
+                             .imaginary = PyComplex_ImagAsDouble(value.ptr())};
+  return complex_number(converter.structs().complex_numbers.emplace_front(number));
 }
 
 Argument convert_real(Converter& /*converter*/, py::handle value, const Route& /*route*/, Tensor& /*view*/) {
@@ -170,7 +204,12 @@ Argument convert_sequence(Converter& converter, py::handle value, const Route& /
 
 Argument convert_pointer(Converter& converter, py::handle value, const Route& /*route*/, Tensor& view) {
   const auto& wrapper = value.cast<const Pointer&>();
-  return from_pointer(converter.convert(wrapper.value.ptr(), view), wrapper.options);
+  const Argument inner = converter.convert(wrapper.value.ptr(), view);
+  if (wrapper.dtype != DType::other && inner.kind == Argument::Kind::tensor && inner.dtype != wrapper.dtype) {
+    return unsupported(converter.keep("a cukiln.pointer that asks for " + std::string(dtype_name(wrapper.dtype)) +
+                                      " and holds " + std::string(dtype_name(inner.dtype))));
+  }
+  return from_pointer(inner, wrapper.options);
 }
 
 // The tensor decides the device and the stream, as it would if it were passed itself.
@@ -185,6 +224,8 @@ Argument convert_tensor_map(Converter& converter, py::handle value, const Route&
 Argument convert_array(Converter& converter, py::handle value, const Route& route, Tensor& view) {
   if (const char* problem = converter.read(value.ptr(), route, view)) [[unlikely]]
     return unsupported(problem);
+  if (view.device == kHost) [[unlikely]]
+    return from_host_tensor(converter, value, view);
   return view;
 }
 
@@ -194,16 +235,23 @@ Argument convert_numpy_record(Converter& converter, py::handle value, const Rout
 
 Argument convert_numpy_scalar(Converter& converter, py::handle value, const Route& /*route*/, Tensor& view) {
   const py::object number = value.attr("item")();
-  if (is_int_or_float(number)) return converter.convert(number.ptr(), view);
+  if (is_number(number)) return converter.convert(number.ptr(), view);
   return unsupported(converter.keep("a value of type " + type_of(value)));
 }
 
-// An array of one record is a struct by value.
+// An array of one record is a struct by value, and a small array of numbers is a list of them.
 Argument convert_numpy_array(Converter& converter, py::handle value, const Route& route, Tensor& view) {
   const bool has_fields = !value.attr("dtype").attr("names").is_none();
-  if (has_fields && value.attr("size").cast<Py_ssize_t>() == 1)
-    return convert_numpy_record(converter, value, route, view);
-  return convert_array(converter, value, route, view);
+  const auto size = value.attr("size").cast<Py_ssize_t>();
+  if (has_fields && size == 1) return convert_numpy_record(converter, value, route, view);
+  const bool is_of_numbers =
+      std::string_view("biufc").find(value.attr("dtype").attr("kind").cast<char>()) != std::string_view::npos;
+  if (!is_of_numbers || size > kMostElementsByValue || is_a(value, "numpy.ma", "MaskedArray"))
+    return convert_array(converter, value, route, view);
+  Argument list = convert_sequence(converter, value.attr("flatten")().attr("tolist")(), route, view);
+  // Where a pointer was wanted, the error must say that the array is on the CPU.
+  list.device = kHost;
+  return list;
 }
 
 Argument convert_ctypes_record(Converter& converter, py::handle value, const Route& /*route*/, Tensor& /*view*/) {
@@ -218,7 +266,7 @@ Argument convert_ctypes_address(Converter& converter, py::handle value, const Ro
 // An enum, or a simple type of ctypes.
 Argument convert_wrapped_number(Converter& converter, py::handle value, const Route& route, Tensor& view) {
   const py::object inner = value.attr("value");
-  if (is_int_or_float(inner)) return converter.convert(inner.ptr(), view);
+  if (is_number(inner)) return converter.convert(inner.ptr(), view);
   return convert_array(converter, value, route, view);
 }
 
@@ -232,19 +280,26 @@ Argument convert_buffer_or_array(Converter& converter, py::handle value, const R
 }
 
 void bind_arguments(py::module_& module) {
-  py::class_<Pointer> type(
-      module, "pointer", py::is_final(),
-      "An array with some of its checks waived, or an integer as a raw device address, for a pointer parameter.");
+  py::class_<Pointer> type(module, "pointer", py::is_final(),
+                           "An array with some checks waived or its dtype checked, or an integer as a raw device "
+                           "address, for a pointer parameter.");
   type.attr("__module__") = "cukiln";
-  type.def(py::init([](py::object value, bool strided, bool reinterpret) {
-             return Pointer{std::move(value), {.strided = strided, .reinterpret = reinterpret}};
+  type.def(py::init([](py::object value, bool strided, bool reinterpret, py::handle dtype) {
+             const DType wanted = dtype.is_none() ? DType::other : to_dtype(dtype);
+             if (!dtype.is_none() && wanted == DType::other)
+               throw ArgumentError("cukiln has no name for the dtype " + std::string(py::repr(dtype)));
+             return Pointer{std::move(value), {.strided = strided, .reinterpret = reinterpret}, wanted};
            }),
-           py::arg("value"), py::kw_only(), py::arg("strided") = false, py::arg("reinterpret") = false)
+           py::arg("value"), py::kw_only(), py::arg("strided") = false, py::arg("reinterpret") = false,
+           py::arg("dtype") = py::none())
       .def_readonly("value", &Pointer::value, "The array or address that it wraps.");
   py::class_<MappedTensor>(module, "tensor_map", py::is_final(),
                            "A TMA descriptor of a tensor in tiles of the shape `box`, for a CUtensorMap parameter.")
       .def(py::init(&map_tensor), py::arg("tensor"), py::arg("box"), py::kw_only(), py::arg("swizzle") = 0,
            py::arg("l2_promotion") = 128, py::arg("fill_nan") = false)
+      .def(
+          "__bytes__",
+          [](const MappedTensor& self) { return py::bytes(reinterpret_cast<const char*>(&self.map), sizeof self.map); })
       .def_readonly("tensor", &MappedTensor::tensor, "The tensor that it describes.")
       .attr("__module__") = "cukiln";
 }

@@ -30,11 +30,15 @@ class Converter : public Arrays {
 /// The converters that the table in routes.cpp chooses from.
 Convert convert_integer;
 Convert convert_real;
+Convert convert_complex;
 Convert convert_dict;
 Convert convert_sequence;
 Convert convert_pointer;
 Convert convert_tensor_map;
 Convert convert_array;
+Convert convert_cupy_handle;
+Convert convert_cupy_memory;
+Convert convert_xla_placeholder;
 Convert convert_numpy_record;
 Convert convert_numpy_scalar;
 Convert convert_numpy_array;

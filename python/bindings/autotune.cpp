@@ -2,6 +2,8 @@
 // keywords. A tuned call is a launch, so it skips pybind11's dispatch as one does.
 #include <pybind11/stl.h>
 
+#include <deque>
+
 #include "arguments.hpp"
 #include "launch_keywords.hpp"
 
@@ -14,6 +16,7 @@ using LabelledKernel = std::pair<std::string, py::object>;
 struct PythonAutotuner {
   Autotuner tuner;
   std::vector<LabelledKernel> kernels;
+  std::size_t fallback;
   std::uint64_t keys_seen = 0;
 };
 
@@ -23,8 +26,9 @@ py::capsule make_autotuner(const std::vector<LabelledKernel>& kernels, std::size
   std::vector<Autotuner::Variant> variants;
   for (const auto& [label, kernel] : kernels) variants.push_back({.label = label, .kernel = unwrap_kernel(kernel)});
   const auto destroy = +[](void* made) { delete static_cast<PythonAutotuner*>(made); };
-  return {new PythonAutotuner{.tuner = Autotuner(std::move(variants), fallback), .kernels = kernels}, kCapsuleName,
-          destroy};
+  return {
+      new PythonAutotuner{.tuner = Autotuner(std::move(variants), fallback), .kernels = kernels, .fallback = fallback},
+      kCapsuleName, destroy};
 }
 
 // What _autotune.py passes for each call, in this order.
@@ -35,6 +39,9 @@ struct CallParts {
   /// The user's `launch`, and the list of the choices that it takes.
   PyObject* launch;
   PyObject* choices;
+  /// The user's `arguments` and `restore`, or None.
+  PyObject* arguments;
+  PyObject* restore;
   PyObject* key;
   /// The tuple and the dict that the tuned kernel was called with.
   PyObject* values;
@@ -44,7 +51,7 @@ struct CallParts {
 CallParts parts_of(std::span<PyObject* const> given) {
   if (given.size() != sizeof(CallParts) / sizeof(PyObject*))
     throw py::type_error("a tuned call has the wrong number of parts");
-  const CallParts parts{given[0], given[1], given[2], given[3], given[4], given[5], given[6]};
+  const CallParts parts{given[0], given[1], given[2], given[3], given[4], given[5], given[6], given[7], given[8]};
   const bool has_dicts = PyDict_Check(parts.key_numbers) && PyDict_Check(parts.keywords);
   if (!has_dicts || !PyTuple_Check(parts.values)) throw py::type_error("a part of a tuned call has the wrong type");
   return parts;
@@ -78,13 +85,44 @@ void set_all(LaunchKeywords& keywords, py::handle dict) {
   }
 }
 
+std::span<PyObject* const> items_of(PyObject* tuple) {
+  return {PySequence_Fast_ITEMS(tuple), static_cast<std::size_t>(PyTuple_GET_SIZE(tuple))};
+}
+
+// A tensor or a string can be iterated over too, and would give a confusing error later.
+py::tuple to_tuple(py::handle items, const std::string& demand) {
+  if (!PyTuple_Check(items.ptr()) && !PyList_Check(items.ptr()))
+    throw py::type_error(demand + " a list or a tuple, and not a value of type " + type_of(items));
+  return own(PySequence_Tuple(items.ptr()));
+}
+
+Restore restore_of(const py::tuple& items, Converter& converter) {
+  Restore restore;
+  for (const py::handle item : items) {
+    if (PyUnicode_Check(item.ptr())) {
+      restore.parameters.push_back(item.cast<std::string>());
+    } else if (const char* problem =
+                   converter.read(item.ptr(), route_of(Py_TYPE(item.ptr())), restore.tensors.emplace_back())) {
+      throw ArgumentError(std::string("`restore` takes names of parameters and tensors, and got ") + problem);
+    }
+  }
+  return restore;
+}
+
+// What the user's functions have given for one variant.
+struct VariantCall {
+  py::dict keywords;
+  py::tuple values = py::tuple();
+  std::string problem = {};
+};
+
 // One call of a tuned kernel.
 class Call final : public Autotuner::Steps {
  public:
   explicit Call(const CallParts& parts)
       : parts_(parts),
         self_(open_capsule(parts.capsule)),
-        values_(PySequence_Fast_ITEMS(parts.values), PyTuple_GET_SIZE(parts.values)),
+        values_(items_of(parts.values)),
         key_number_(number_of_key()) {}
 
   [[nodiscard]] const Autotuner& tuner() const { return self_.tuner; }
@@ -106,31 +144,87 @@ class Call final : public Autotuner::Steps {
   }
 
   Choice tune() override {
-    // The user's functions run first, since they could change a tensor that a view points into.
-    std::vector<py::dict> given;
-    for (std::size_t i = 0; i < self_.kernels.size(); ++i) given.push_back(variant_keywords(i));
     const std::string stored_key = py::repr(parts_.key);
+    return with_candidates([&](std::span<const Candidate> candidates, const std::optional<Restore>& restore) {
+      return autotune(candidates, self_.fallback, stored_key, {}, restore);
+    });
+  }
 
-    Converter converter;
-    std::vector<Tensor> views(values_.size());
-    std::vector<Argument> arguments;
-    for (PyObject* value : values_) arguments.push_back(converter.convert(value, views[arguments.size()]));
-    std::vector<Launch> launches;
-    for (std::size_t i = 0; i < given.size(); ++i) {
-      const LaunchKeywords keywords = with_call_keywords(given[i]);
-      launches.push_back(keywords.config(self_.tuner.variants()[i].kernel));
-      converter.place(launches.back(), keywords.stream());
-    }
-    return unlocked([&] { return self_.tuner.tune(stored_key, launches, arguments); });
+  std::vector<Trial> time() {
+    return with_candidates([&](std::span<const Candidate> candidates, const std::optional<Restore>& restore) {
+      return time_candidates(candidates, {}, restore);
+    });
   }
 
   [[gnu::hot, gnu::flatten]] void launch(std::size_t variant) override {
     const py::dict given = variant_keywords(variant);
     if (PyDict_GET_SIZE(parts_.keywords) != 0) refuse_repeated_keywords(given, parts_.keywords);
-    launch_kernel(self_.kernels[variant].second, values_, with_call_keywords(given));
+    const py::tuple values = variant_values(variant);
+    launch_kernel(self_.kernels[variant].second, items_of(values.ptr()), with_call_keywords(given));
   }
 
  private:
+  // Calls `action` without the GIL, with a candidate for each variant.
+  template <class Action>
+  std::invoke_result_t<Action, std::span<const Candidate>, std::optional<Restore>> with_candidates(
+      const Action& action) {
+    // The user's functions run first, since they could change a tensor that a view points into.
+    std::vector<VariantCall> calls;
+    for (std::size_t i = 0; i < self_.kernels.size(); ++i) calls.push_back(variant_call(i));
+    const py::tuple to_restore = items_to_restore();
+
+    Converter converter;
+    std::deque<Tensor> views;
+    std::optional<Restore> restore;
+    if (parts_.restore != Py_None) restore = restore_of(to_restore, converter);
+    std::vector<std::vector<Argument>> arguments(calls.size());
+    for (std::size_t i = 0; i < calls.size(); ++i) {
+      for (const py::handle value : calls[i].values)
+        arguments[i].push_back(converter.convert(value.ptr(), views.emplace_back()));
+    }
+    std::vector<Candidate> candidates;
+    for (const auto& [label, kernel] : self_.tuner.variants()) {
+      const std::size_t i = candidates.size();
+      const LaunchKeywords keywords = with_call_keywords(calls[i].keywords);
+      Launch config = keywords.config(kernel);
+      converter.place(config, keywords.stream());
+      candidates.push_back(
+          {.label = label, .kernel = kernel, .launch = config, .arguments = arguments[i], .problem = calls[i].problem});
+    }
+    return unlocked([&] { return action(candidates, restore); });
+  }
+
+  // A tile may be one that no tensor map can have, which rules out only its variant.
+  [[nodiscard]] VariantCall variant_call(std::size_t variant) const {
+    VariantCall call{.keywords = variant_keywords(variant)};
+    try {
+      call.values = variant_values(variant);
+    } catch (const py::error_already_set& error) {
+      if (!error.matches(py::module_::import("cukiln").attr("ArgumentError"))) throw;
+      call.problem = py::str(error.value());
+    }
+    return call;
+  }
+
+  [[nodiscard]] py::tuple items_to_restore() const {
+    if (parts_.restore == Py_None) return py::tuple(0);
+    if (PyCallable_Check(parts_.restore) == 0) return to_tuple(parts_.restore, "`restore` must be");
+    return to_tuple(own(PyObject_Call(parts_.restore, parts_.values, nullptr)), "`restore` must return");
+  }
+
+  [[nodiscard]] py::tuple variant_values(std::size_t variant) const {
+    if (parts_.arguments == Py_None) return py::reinterpret_borrow<py::tuple>(parts_.values);
+    return to_tuple(call_with_choice(parts_.arguments, variant), "`arguments` must return");
+  }
+
+  // `function(choice, *values)`.
+  [[nodiscard]] py::object call_with_choice(PyObject* function, std::size_t variant) const {
+    const py::object choice = own(PySequence_GetItem(parts_.choices, static_cast<Py_ssize_t>(variant)));
+    std::vector<PyObject*> arguments(values_.size() + 1, choice.ptr());
+    std::ranges::copy(values_, arguments.begin() + 1);
+    return own(PyObject_Vectorcall(function, arguments.data(), arguments.size(), nullptr));
+  }
+
   // The core cannot compare Python's objects, so it knows a key by a number that all equal keys share.
   std::uint64_t number_of_key() {
     PyObject* number = PyDict_GetItemWithError(parts_.key_numbers, parts_.key);
@@ -147,10 +241,7 @@ class Call final : public Autotuner::Steps {
 
   // `launch(choice, *values)`, as a dict that nothing else can change.
   [[nodiscard]] py::dict variant_keywords(std::size_t variant) const {
-    const py::object choice = own(PySequence_GetItem(parts_.choices, static_cast<Py_ssize_t>(variant)));
-    std::vector<PyObject*> arguments(values_.size() + 1, choice.ptr());
-    std::ranges::copy(values_, arguments.begin() + 1);
-    py::object given = own(PyObject_Vectorcall(parts_.launch, arguments.data(), arguments.size(), nullptr));
+    py::object given = call_with_choice(parts_.launch, variant);
     const bool is_fresh_dict = PyDict_CheckExact(given.ptr()) && Py_REFCNT(given.ptr()) == 1;
     return is_fresh_dict ? py::reinterpret_steal<py::dict>(given.release()) : copy_keywords(given);
   }
@@ -177,8 +268,16 @@ class Call final : public Autotuner::Steps {
 }
 
 std::size_t choose_tuned(const py::args& given) {
-  Call call(parts_of({PySequence_Fast_ITEMS(given.ptr()), given.size()}));
+  Call call(parts_of(items_of(given.ptr())));
   return call.tuner().choose(call.key(), call.device(), call);
+}
+
+// For each variant, its seconds and why it dropped out, of which one is None.
+py::list time_tuned(const py::args& given) {
+  py::list results;
+  for (const auto& [seconds, problem] : Call(parts_of(items_of(given.ptr()))).time())
+    results.append(py::make_tuple(seconds, seconds ? py::none() : py::object(to_str(problem))));
+  return results;
 }
 
 }  // namespace
@@ -186,6 +285,7 @@ std::size_t choose_tuned(const py::args& given) {
 void bind_autotune(py::module_& module) {
   module.def("make_autotuner", make_autotuner);
   module.def("choose_tuned", choose_tuned);
+  module.def("time_tuned", time_tuned);
   static PyMethodDef definition{"launch_tuned", reinterpret_cast<PyCFunction>(reinterpret_cast<void*>(launch_tuned)),
                                 METH_FASTCALL, nullptr};
   module.attr(definition.ml_name) = own(PyCFunction_NewEx(&definition, module.ptr(), nullptr));

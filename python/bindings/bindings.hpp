@@ -22,6 +22,7 @@ void bind_store(py::module_& module);
 void bind_monitoring(py::module_& module);
 void bind_autotune(py::module_& module);
 void bind_philox(py::module_& module);
+void bind_xla(py::module_& module);
 void bind_ops(py::module_& module);
 
 /// Sets the Python error for the exception that is being handled.

@@ -1,9 +1,10 @@
-// Reads CuPy's arrays by their attributes. Building the dict of `__cuda_array_interface__` takes CuPy longer than a
-// launch, so that is left for arrays that are not contiguous, and for dtypes that cukiln has no name for.
+// Reads CuPy's arrays, textures and raw memory by their attributes. Building the dict of `__cuda_array_interface__`
+// takes CuPy longer than a launch, so that is left for arrays that are not contiguous, and for dtypes that cukiln has
+// no name for.
 //
 // CuPy reuses an array's memory only on the stream that allocated it, as torch does, so the array need not be kept
 // until the kernel ends.
-#include "arrays.hpp"
+#include "arguments.hpp"
 #include "protocols.hpp"
 
 namespace cukiln::python {
@@ -27,6 +28,23 @@ namespace cukiln::python {
           .shape = arrays.keep_extents(attribute(value, names.shape))};
   arrays.placement().add_cupy();
   return check_has_memory(view);
+}
+
+// A texture or a surface is a number to a kernel. CuPy destroys it with its Python object.
+Argument convert_cupy_handle(Converter& converter, py::handle value, const Route& /*route*/, Tensor& /*view*/) {
+  converter.keep_for_kernel(value);
+  converter.placement().add_cupy();
+  return value.attr("ptr").cast<std::uint64_t>();
+}
+
+// Raw memory has no dtype and no size, so only its device and its alignment are checked.
+Argument convert_cupy_memory(Converter& converter, py::handle value, const Route& /*route*/, Tensor& /*view*/) {
+  Argument address = pointer(value.attr("ptr").cast<std::uint64_t>());
+  if (const int device = value.attr("device_id").cast<int>(); device >= 0) address.device = device;
+  converter.keep_for_kernel(value);
+  converter.placement().add_device(address.device);
+  converter.placement().add_cupy();
+  return address;
 }
 
 }  // namespace cukiln::python

@@ -193,6 +193,26 @@ void bind_kernel(py::module_& module) {
       },
       py::arg("block"), py::arg("shared_bytes") = 0, device,
       "How many blocks of this shape one multiprocessor runs at once.");
+  method(
+      "cluster_occupancy",
+      [](py::handle self, py::handle block, py::handle cluster, py::handle shared_bytes, py::handle where) {
+        const Dim3 extents = to_extents(block.ptr(), "block");
+        const auto shape = cluster.is_none() ? std::nullopt : std::optional(to_extents(cluster.ptr(), "cluster"));
+        const std::int64_t bytes = to_count(shared_bytes.ptr(), "shared_bytes");
+        const int number = default_device(where.ptr());
+        const Kernel& kernel = unwrap_kernel(self);
+        return unlocked([&] { return kernel.cluster_occupancy(extents, shape, bytes, number); });
+      },
+      py::arg("block"), py::arg("cluster") = py::none(), py::arg("shared_bytes") = 0, device,
+      "How many clusters of this shape the whole device runs at once.");
+  method(
+      "set_shared_carveout",
+      [](py::handle self, std::optional<int> percent, py::handle where) {
+        const int number = default_device(where.ptr());
+        const Kernel& kernel = unwrap_kernel(self);
+        unlocked([&] { kernel.set_shared_carveout(percent, number); });
+      },
+      py::arg("percent"), device, "Prefers this percentage of the largest shared memory; None lets the driver choose.");
   method("__repr__", [](py::handle self) {
     return to_str("<cukiln.Kernel " + unwrap_kernel(self).name() + " of " + unwrap_kernel(self).program().name() + ">");
   });

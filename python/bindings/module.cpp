@@ -14,6 +14,7 @@ PYBIND11_MODULE(_core, module) {
   python::bind_monitoring(module);
   python::bind_autotune(module);
   python::bind_philox(module);
+  python::bind_xla(module);
   python::bind_ops(module);
   python::bind_extension(module);
   cukiln::python::bind_packages(module);

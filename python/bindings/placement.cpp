@@ -79,7 +79,8 @@ Stream torch_stream(int device) {
 Stream cupy_stream(int device) {
   static PyObject* const getter = py::object(loaded_module("cupy.cuda").attr("get_current_stream")).release().ptr();
   static PyObject* const name = interned("ptr");
-  const py::object stream = own(PyObject_CallOneArg(getter, py::int_(device).ptr()));
+  // To CuPy, -1 is its current device.
+  const py::object stream = own(PyObject_CallOneArg(getter, py::int_(std::max(device, -1)).ptr()));
   return address_of(attribute(stream, name));
 }
 
@@ -144,7 +145,7 @@ void Placement::place(Launch& config, PyObject* stream) {
 
 [[gnu::hot, gnu::noinline]] void Placement::place_in_general(Launch& config, PyObject* stream) {
   if (config.device == kAnyDevice) config.device = device_ >= 0 ? device_ : default_device(nullptr);
-  if (has_cupy_) add_array_stream(cupy_stream(device_));
+  if (has_cupy_) add_array_stream(cupy_stream(device_ >= 0 ? device_ : config.device));
   if (is_given(stream)) {
     // The caller orders what follows the kernel. Only the work that produces the arrays is waited for.
     config.stream = to_stream(stream);

@@ -4,8 +4,9 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "arrays.hpp"
 #include "extension.hpp"
-#include "placement.hpp"
+#include "launch_keywords.hpp"
 
 namespace cukiln::python {
 namespace {
@@ -158,6 +159,33 @@ auto for_target(Result (Program::*member)(std::string_view, Output) const) {
   };
 }
 
+void write_variable(const ProgramObject& self, const std::string& name, py::handle value, py::handle offset,
+                    py::handle stream, py::handle device) {
+  std::optional<std::size_t> start;
+  if (!offset.is_none()) {
+    const std::int64_t count = to_count(offset.ptr(), "offset");
+    if (count < 0) throw ArgumentError("`offset` counts bytes from the start, and so cannot be negative");
+    start = count;
+  }
+  // Some libraries' arrays claim to be buffers wherever they are.
+  const bool is_array = py::hasattr(value, "__dlpack__") || py::hasattr(value, "__cuda_array_interface__");
+  if (PyObject_CheckBuffer(value.ptr()) != 0 && (!is_array || is_a(value, "numpy", "ndarray"))) {
+    const std::string data = py::bytes(own(PyBytes_FromObject(value.ptr())));
+    const Launch place = default_place(stream.ptr(), device.ptr());
+    return unlocked(
+        [&] { self.program.write_variable(name, std::as_bytes(std::span(data)), place.stream, place.device, start); });
+  }
+  Arrays arrays;
+  Tensor view;
+  if (const char* problem = arrays.read(value.ptr(), route_of(Py_TYPE(value.ptr())), view))
+    throw ArgumentError(
+        std::string("a variable takes bytes, a NumPy or ctypes value, or an array on the GPU, and got ") + problem);
+  Launch place{.device = to_device(device.ptr())};
+  arrays.place(place, stream.ptr());
+  unlocked([&] { self.program.write_variable(name, view, place, start); });
+  arrays.finish(place);
+}
+
 void bind_program_type(py::module_& module) {
   py::class_<ProgramObject> type(module, "Program",
                                  "CUDA source with its options, as it was when the program was made.");
@@ -190,21 +218,20 @@ void bind_program_type(py::module_& module) {
           },
           py::arg("name"), py::kw_only(), py::arg("stream") = py::none(), py::arg("device") = py::none(),
           "The bytes of a __device__ or __constant__ variable.")
+      .def("write_variable", write_variable, py::arg("name"), py::arg("value"), py::kw_only(),
+           py::arg("offset") = py::none(), py::arg("stream") = py::none(), py::arg("device") = py::none(),
+           "Writes a __device__ or __constant__ variable for all of the program's kernels, in the order of the stream.")
       .def(
-          "write_variable",
-          [](const ProgramObject& self, const std::string& name, py::handle value, py::handle stream,
-             py::handle device) {
-            if (PyObject_CheckBuffer(value.ptr()) == 0)
-              throw ArgumentError("a variable takes bytes, or a NumPy or ctypes value, and got a value of type " +
-                                  type_of(value));
-            const std::string data = py::bytes(own(PyBytes_FromObject(value.ptr())));
-            const Launch place = default_place(stream.ptr(), device.ptr());
-            unlocked(
-                [&] { self.program.write_variable(name, std::as_bytes(std::span(data)), place.stream, place.device); });
+          "kernels",
+          [](const py::object& self, py::handle arch) {
+            const Program& program = self.cast<const ProgramObject&>().program;
+            const std::string target = arch.is_none() ? "" : to_text(arch, "`arch`");
+            py::list kernels;
+            for (const std::string& name : unlocked([&] { return program.kernel_names(target); }))
+              kernels.append(self.attr("kernel")(to_str(name)));
+            return kernels;
           },
-          py::arg("name"), py::arg("value"), py::kw_only(), py::arg("stream") = py::none(),
-          py::arg("device") = py::none(),
-          "Writes a __device__ or __constant__ variable for all of the program's kernels.")
+          py::arg("arch") = py::none(), "Its kernels that are not templates, and the instances that it was made with.")
       .def_property_readonly(
           "name", [](const ProgramObject& self) { return to_str(self.program.name()); },
           "What logs and bundles call it.")

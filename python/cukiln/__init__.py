@@ -43,6 +43,7 @@ from cukiln._store import Store
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cukiln import extension as extension
+    from cukiln import jax as jax
     from cukiln import ops as ops
     from cukiln import torch as torch
 
@@ -98,8 +99,8 @@ def _restore_kernel(program: Program, name: str, constants: dict[str, str]) -> K
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        """Imports the parts that need torch only when they are used."""
-        if name not in ("extension", "ops", "torch"):
+        """Imports the parts that need torch or JAX only when they are used."""
+        if name not in ("extension", "jax", "ops", "torch"):
             raise AttributeError(f"module 'cukiln' has no attribute {name!r}")
         __import__(f"cukiln.{name}")
         return sys.modules[f"cukiln.{name}"]

@@ -35,6 +35,7 @@ extern "C" CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUeve
   X(cuKernelGetAttribute)                        \
   X(cuKernelSetAttribute)                        \
   X(cuOccupancyMaxActiveBlocksPerMultiprocessor) \
+  X(cuOccupancyMaxActiveClusters)                \
   X(cuLaunchKernel)                              \
   X(cuLaunchKernelEx)                            \
   X(cuStreamCreate)                              \

@@ -7,6 +7,8 @@
 #include <cukiln/error.hpp>
 #include <tuple>
 
+#include "driver/packer.hpp"
+
 namespace cukiln {
 
 Backup::~Backup() {
@@ -30,8 +32,9 @@ void Backup::note(const Parameter& parameter, const Argument& argument, const st
   } else if (argument.kind == Kind::elements) {
     Parameter element = parameter;
     element.count = 0;
-    for (std::size_t i = 0; i < argument.size; ++i)
-      note(parameter.count > 0 ? element : parameter.fields[i], items_of<Argument>(argument)[i], kernel);
+    const auto items = parameter.count > 0 ? items_of<Argument>(argument) : members_in(parameter, argument);
+    for (std::size_t i = 0; i < items.size(); ++i)
+      note(parameter.count > 0 ? element : parameter.fields[i], items[i], kernel);
   } else if (argument.tensor != nullptr && argument.tensor->dtype != DType::other) {
     copies_.try_emplace(Region(*argument.tensor));
   } else {
@@ -42,24 +45,45 @@ void Backup::note(const Parameter& parameter, const Argument& argument, const st
   }
 }
 
-bool Backup::cover(const Function& function, std::span<const Argument> arguments) {
-  const KernelRecord& record = function.record();
+void Backup::add_written(const KernelRecord& record, std::span<const Argument> arguments) {
   if (!record.has_known_writes) {
     throw ArgumentError(
         fmt::format("cannot autotune {}: it may write through a pointer that is not one of its arguments, such as one "
                     "that it reads from memory, a private member or an integer. What a trial wrote there could not be "
                     "put back. Pass each tensor that it writes as a pointer parameter, or as a public member of a "
-                    "struct parameter",
+                    "struct parameter, or list what to put back in `restore`",
                     record.name));
   }
   for (std::size_t i = 0; i < arguments.size(); ++i) note(record.parameters[i], arguments[i], record.name);
-  for (const VariableUse& use : record.variables) {
+}
+
+void Backup::add_parameter(const KernelRecord& record, std::span<const Argument> arguments, const std::string& name) {
+  const auto found = std::ranges::find(record.parameters, name, &Parameter::name);
+  if (found == record.parameters.end())
+    throw ArgumentError(fmt::format("`restore` names `{}`, and {} has no such parameter", name, record.name));
+  const Argument& argument = arguments[static_cast<std::size_t>(found - record.parameters.begin())];
+  // The caller may know of a write that the compiled code does not show.
+  if (argument.tensor != nullptr) return add_tensor(*argument.tensor);
+  note(*found, argument, record.name);
+}
+
+void Backup::add_tensor(const Tensor& tensor) {
+  if (tensor.dtype == DType::other || tensor.device == kHost)
+    throw ArgumentError("`restore` takes tensors on the GPU, of a dtype that cukiln has a name for");
+  copies_.try_emplace(Region(tensor));
+}
+
+void Backup::add_variables(const Function& function) {
+  for (const VariableUse& use : function.record().variables) {
     if (!use.written) continue;
     const Module::Storage storage = function.module().variable(use.symbol);
     copies_.try_emplace(Region(storage.address, storage.bytes));
   }
+}
+
+bool Backup::save() {
   for (auto& [region, copy] : copies_) {
-    if (copy != 0 || region.bytes() == 0) continue;
+    if (region.bytes() == 0) continue;
     CUdeviceptr room = 0;
     if (driver().cuMemAlloc(&room, region.bytes()) != CUDA_SUCCESS) return false;
     const CUresult result = region.save(room, stream_);

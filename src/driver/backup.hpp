@@ -18,9 +18,19 @@ class Backup {
   Backup(const Backup&) = delete;
   Backup& operator=(const Backup&) = delete;
 
-  /// Saves what `function` may write through `arguments`, and its variables. Memory whose place or size cannot be known
-  /// is an `ArgumentError`. Returns false if the device has no room for the copies.
-  [[nodiscard]] bool cover(const Function& function, std::span<const Argument> arguments);
+  /// What a kernel may write through `arguments`. Memory whose place or size cannot be known is an `ArgumentError`.
+  void add_written(const KernelRecord& record, std::span<const Argument> arguments);
+
+  /// What it may write through the parameter of this name.
+  void add_parameter(const KernelRecord& record, std::span<const Argument> arguments, const std::string& name);
+
+  void add_tensor(const Tensor& tensor);
+
+  /// The variables that it may write.
+  void add_variables(const Function& function);
+
+  /// Copies all that has been added. Returns false if the device has no room for the copies.
+  [[nodiscard]] bool save();
 
   /// Puts the memory back, in the order of the stream.
   void restore() const;

@@ -225,4 +225,44 @@ int Function::occupancy(Dim3 block, std::int64_t shared_bytes) const {
   return blocks;
 }
 
+int Function::cluster_occupancy(Dim3 block, std::optional<Dim3> cluster, std::int64_t shared_bytes) const {
+  const Device& gpu = device_info(device_);
+  if (gpu.sm < 90)
+    throw LaunchError(fmt::format("clusters need sm_90 or later, and the {} is sm_{}", gpu.name, gpu.sm));
+  const ContextGuard guard(api_, device_);
+  const Dim3 shape = cluster.value_or(required_cluster());
+  if (is_empty(shape) || !fits_32_bits(shape))
+    throw ArgumentError("cluster_occupancy needs a cluster of at least one block, or a kernel with __cluster_dims__");
+  if (occupancy(block, shared_bytes) == 0) return 0;
+  if (volume(shape) > kPortableCluster) allow_large_clusters();
+  check_shape(*this, {.grid = shape, .block = block, .cluster = shape});
+
+  CUlaunchAttribute dimensions{.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION};
+  dimensions.value.clusterDim = {narrow(shape.x), narrow(shape.y), narrow(shape.z)};
+  const CUlaunchConfig one_cluster{.gridDimX = narrow(shape.x),
+                                   .gridDimY = narrow(shape.y),
+                                   .gridDimZ = narrow(shape.z),
+                                   .blockDimX = narrow(block.x),
+                                   .blockDimY = narrow(block.y),
+                                   .blockDimZ = narrow(block.z),
+                                   .sharedMemBytes = narrow(shared_bytes),
+                                   .attrs = &dimensions,
+                                   .numAttrs = 1};
+  CUfunction function = nullptr;
+  int clusters = 0;
+  check(api_.cuKernelGetFunction(&function, kernel_), "load a kernel");
+  check(api_.cuOccupancyMaxActiveClusters(&clusters, function, &one_cluster), "work out how many clusters run at once");
+  return clusters;
+}
+
+void Function::set_shared_carveout(std::optional<int> percent) const {
+  if (percent && (*percent < 0 || *percent > 100))
+    throw ArgumentError(fmt::format("a carve-out is a percentage from 0 to 100, and not {}", *percent));
+  const ContextGuard guard(api_, device_);
+  const RelaxedCapture relaxed;
+  check(api_.cuKernelSetAttribute(CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
+                                  percent.value_or(CU_SHAREDMEM_CARVEOUT_DEFAULT), kernel_, device_),
+        fmt::format("set the carve-out of {}", record_.name));
+}
+
 }  // namespace cukiln

@@ -27,6 +27,8 @@ class Function {
   [[nodiscard]] int device() const { return device_; }
   [[nodiscard]] Attributes attributes() const;
   [[nodiscard]] int occupancy(Dim3 block, std::int64_t shared_bytes) const;
+  [[nodiscard]] int cluster_occupancy(Dim3 block, std::optional<Dim3> cluster, std::int64_t shared_bytes) const;
+  void set_shared_carveout(std::optional<int> percent) const;
 
   /// The kernel's `__cluster_dims__`; zeros if it has none.
   [[nodiscard]] Dim3 required_cluster() const;

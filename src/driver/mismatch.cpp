@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 
 #include "driver/packer.hpp"
+#include "driver/wide_numbers.hpp"
 #include "model/parameter.hpp"
 #include "util/text.hpp"
 
@@ -27,6 +28,11 @@ std::string describe(const Argument& argument) {
       return fmt::format("{} {}", argument.dtype == DType::int64 ? "the integer" : "the float", argument.real);
     case Kind::address:
       return argument.dtype == DType::other ? "an address" : fmt::format("a pointer to {}", dtype_name(argument.dtype));
+    case Kind::complex:
+      return fmt::format("the complex number {}{:+}i", static_cast<const ComplexNumber*>(argument.data)->real,
+                         static_cast<const ComplexNumber*>(argument.data)->imaginary);
+    case Kind::wide_integer:
+      return fmt::format("the integer {}", real_value(argument).value_or(0));
     case Kind::record:
       return "a record";
     case Kind::tensor:
@@ -62,11 +68,11 @@ std::string pointer_reason(const Slot& slot, const Argument& argument, int devic
     return fmt::format("is a reference, and so takes a tensor that holds the value on the GPU, and got {}",
                        is_pointer ? "a null pointer" : describe(argument));
   }
+  if (argument.device == kHost) return "takes a tensor on a GPU or in pinned memory, and got one on the CPU";
   if (!is_pointer) {
     return fmt::format("takes a tensor, and got {}{}", describe(argument),
                        is_integer(argument) ? "; pass a raw address as cukiln.pointer(address)" : "");
   }
-  if (argument.device == kHost) return "takes a tensor on a GPU, and got one on the CPU";
   if (!may_be_on(argument, device)) return other_device(argument, device);
   if (!slot.takes_dtype_of(argument)) {
     return fmt::format(
@@ -84,14 +90,14 @@ std::string pointer_reason(const Slot& slot, const Argument& argument, int devic
 }
 
 std::string scalar_reason(const Slot& slot, const Argument& argument) {
-  const bool is_huge_integer = argument.kind == Kind::real && argument.dtype == DType::int64;
+  const bool is_huge_integer =
+      argument.kind == Kind::wide_integer || (argument.kind == Kind::real && argument.dtype == DType::int64);
   if (slot.parameter->dtype == DType::boolean) return fmt::format("takes a bool, and got {}", describe(argument));
   if (slot.is_integer && (is_integer(argument) || is_huge_integer))
     return fmt::format("takes {} to {}, and got {}", slot.lowest, slot.highest, describe(argument));
   if (slot.is_integer) return fmt::format("takes an integer, and got {}", describe(argument));
-  if (is_integer(argument) || argument.kind == Kind::real)
-    return fmt::format("is too narrow for {}", describe(argument));
-  return fmt::format("takes a number, and got {}", describe(argument));
+  if (real_value(argument)) return fmt::format("is too narrow for {}", describe(argument));
+  return fmt::format("takes a {}number, and got {}", argument.kind == Kind::complex ? "real " : "", describe(argument));
 }
 
 std::vector<std::string> field_names(const Parameter& parameter) {
@@ -105,6 +111,11 @@ std::string reason_for(const Slot& slot, const Argument& argument, int device) {
   if (slot.is_pointer) return pointer_reason(slot, argument, device);
   if (parameter.kind == Parameter::Kind::scalar) return scalar_reason(slot, argument);
   if (argument.device >= 0 && argument.device != device) return other_device(argument, device);
+  if (is_int128(parameter)) return fmt::format("takes an integer in its range, and got {}", describe(argument));
+  if (holds_complex(parameter) && argument.kind == Kind::complex)
+    return fmt::format("is too narrow for {}", describe(argument));
+  if (parameter.fields.size() == 1 && parameter.fields[0].count > 0 && argument.kind == Kind::elements)
+    return fmt::format("takes a list of {}, and got {}", parameter.fields[0].count, describe(argument));
   if (is_accessor(parameter)) {
     return fmt::format(
         "takes a tensor of {} dimensions, and got {}", parameter.fields[1].count,

@@ -7,13 +7,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <cstring>
 #include <optional>
 
 #include "driver/mismatch.hpp"
 #include "driver/record.hpp"
 #include "driver/scalar.hpp"
+#include "driver/wide_numbers.hpp"
 #include "model/parameter.hpp"
 
 namespace cukiln {
@@ -21,38 +21,14 @@ namespace {
 
 using Kind = Argument::Kind;
 
-template <class T>
-void store(std::byte* place, T value) {
-  std::memcpy(place, &value, sizeof value);
-}
-
-std::optional<double> real_value(const Argument& argument) {
-  if (argument.kind == Kind::real) return argument.real;
-  if (argument.kind == Kind::signed_integer) return static_cast<double>(static_cast<std::int64_t>(argument.bits));
-  if (argument.kind == Kind::unsigned_integer || argument.kind == Kind::boolean)
-    return static_cast<double>(argument.bits);
-  return std::nullopt;
-}
-
 // Returns false for an argument that is not a number, and for a finite one that would become infinite.
-bool store_real(const Parameter& parameter, const Argument& argument, std::byte* place) {
+bool store_number(const Parameter& parameter, const Argument& argument, std::byte* place) {
   if (argument.kind == Kind::bytes && argument.dtype == parameter.dtype) {
     std::memcpy(place, argument.data, parameter.size);
     return true;
   }
   const std::optional<double> value = real_value(argument);
-  if (!value) return false;
-  if (parameter.dtype == DType::float64) {
-    store(place, *value);
-    return true;
-  }
-  if (parameter.dtype == DType::float32) {
-    store(place, static_cast<float>(*value));
-    return std::isinf(static_cast<float>(*value)) == std::isinf(*value);
-  }
-  const auto bits = narrow_real(*value, parameter.dtype == DType::float16 ? kHalfMantissaBits : kBfloat16MantissaBits);
-  store(place, bits.value_or(0));
-  return bits.has_value();
+  return value && store_real(parameter.dtype, *value, place);
 }
 
 bool is_array_of_records(const Argument& argument) {
@@ -83,7 +59,7 @@ class Packer {
     if (parameter.kind == Parameter::Kind::pointer && is_array_of_records(argument))
       return put_records(slot, argument, place);
     const bool is_real = !slot.is_pointer && !slot.is_integer;
-    if (!is_real || !store_real(parameter, argument, place)) throw Mismatch(slot, argument, device_);
+    if (!is_real || !store_number(parameter, argument, place)) throw Mismatch(slot, argument, device_);
   }
 
  private:
@@ -94,13 +70,17 @@ class Packer {
       return;
     }
     if (argument.kind == Kind::record) return put_record(slot, *static_cast<const Record*>(argument.data), place);
+    if (holds_complex(parameter) && store_complex(parameter, argument, place)) return;
+    if (is_int128(parameter) && store_int128(parameter, argument, place)) return;
     const bool is_by_members = argument.kind == Kind::fields || argument.kind == Kind::elements;
     if (is_by_members && parameter.has_hidden_defaults) throw Mismatch::hidden_defaults(slot);
 
     std::memset(place, 0, parameter.size);
     if (argument.kind == Kind::fields) return put_by_name(slot, items_of<Field>(argument), place);
-    if (argument.kind == Kind::elements && argument.size == slot.fields.size() && is_fully_known(parameter))
-      return put_by_position(slot, items_of<Argument>(argument), place);
+    if (argument.kind == Kind::elements && is_fully_known(parameter)) {
+      const std::span<const Argument> members = members_in(parameter, argument);
+      if (members.size() == slot.fields.size()) return put_by_position(slot, members, place);
+    }
     if (argument.kind == Kind::tensor && is_accessor(parameter)) return put_accessor(slot, argument, place);
     throw Mismatch(slot, argument, device_);
   }
@@ -186,6 +166,15 @@ class Packer {
 
 void pack_value(const Slot& slot, const Argument& argument, int device, std::byte* place) {
   Packer(device).put(slot, argument, place);
+}
+
+std::span<const Argument> members_in(const Parameter& parameter, const Argument& list) {
+  const std::span<const Argument> items = items_of<Argument>(list);
+  const bool is_array_like = parameter.fields.size() == 1 && parameter.fields[0].count > 0;
+  if (!is_array_like || items.size() != parameter.fields[0].count) return items;
+  // A list of one list is the struct's one member, as for any other struct.
+  const bool is_list_of_members = items.size() == 1 && items[0].kind == Kind::elements;
+  return is_list_of_members ? items : std::span(&list, 1);
 }
 
 bool is_accessor(const Parameter& parameter) {

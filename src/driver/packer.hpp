@@ -13,4 +13,8 @@ void pack_value(const Slot& slot, const Argument& argument, int device, std::byt
 /// Whether a struct is one of PyTorch's packed tensor accessors, and so takes a tensor.
 bool is_accessor(const Parameter& parameter);
 
+/// The arguments for a struct's members, in a list that `elements` made. For a struct that is only an array, such as
+/// `std::array`, a list of all its elements is that one member.
+std::span<const Argument> members_in(const Parameter& parameter, const Argument& list);
+
 }  // namespace cukiln

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
+#include <cstring>
 
 namespace cukiln {
 
@@ -36,6 +38,21 @@ std::optional<std::uint16_t> narrow_real(double value, int mantissa_bits) {
   const std::uint64_t magnitude = (exponent_field << mantissa_bits) + rounded;
   if (magnitude >= infinity) return std::nullopt;
   return sign | magnitude;
+}
+
+bool store_real(DType dtype, double value, std::byte* place) {
+  const auto store = [&](auto stored) { std::memcpy(place, &stored, sizeof stored); };
+  if (dtype == DType::float64) {
+    store(value);
+    return true;
+  }
+  if (dtype == DType::float32) {
+    store(static_cast<float>(value));
+    return std::isinf(static_cast<float>(value)) == std::isinf(value);
+  }
+  const auto bits = narrow_real(value, dtype == DType::float16 ? kHalfMantissaBits : kBfloat16MantissaBits);
+  store(bits.value_or(0));
+  return bits.has_value();
 }
 
 }  // namespace cukiln

@@ -1,7 +1,9 @@
 // Converts a number to half or bfloat16 on the host, without CUDA's headers.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <cukiln/dtype.hpp>
 #include <optional>
 
 namespace cukiln {
@@ -12,5 +14,8 @@ inline constexpr int kBfloat16MantissaBits = 7;
 /// The bits of `value` in a binary floating-point format of 16 bits, rounded once to the nearest, ties to even. Nothing
 /// if it is finite and would become infinite.
 std::optional<std::uint16_t> narrow_real(double value, int mantissa_bits);
+
+/// Stores `value` as a floating-point `dtype`. Returns false for a finite value that would become infinite.
+bool store_real(DType dtype, double value, std::byte* place);
 
 }  // namespace cukiln

@@ -49,8 +49,8 @@ void Signature::report_writes_in_struct(const Slot& slot, const Argument& argume
   if (argument.kind == Kind::fields) {
     for (const Field& field : items_of<Field>(argument)) report_writes_in_field(slot.field(field.name), field.value);
   } else if (argument.kind == Kind::elements) {
-    for (std::size_t i = 0; i < argument.size; ++i)
-      report_writes_in_field(slot.fields[i], items_of<Argument>(argument)[i]);
+    const std::span<const Argument> members = members_in(*slot.parameter, argument);
+    for (std::size_t i = 0; i < members.size(); ++i) report_writes_in_field(slot.fields[i], members[i]);
   }
 }
 

@@ -71,14 +71,14 @@ TensorMap tensor_map(const Tensor& tensor, std::span<const std::int64_t> box, co
   std::array<cuuint32_t, kMostDimensions> tile{};
   for (std::size_t inner = 0; inner < rank; ++inner) {
     const std::size_t i = rank - 1 - inner;
-    require(tensor.shape[i] >= 1 && tensor.shape[i] <= std::int64_t{1} << 32,
-            "dimension {} has {} elements, and must have 1 to 2^32", i, tensor.shape[i]);
+    require(tensor.shape[i] <= std::int64_t{1} << 32, "dimension {} has {} elements, and may have at most 2^32", i,
+            tensor.shape[i]);
     require(box[i] >= 1 && box[i] <= 256, "`box` is {} in dimension {}, and must be 1 to 256", box[i], i);
     shape.at(inner) = static_cast<cuuint64_t>(tensor.shape[i]);
     tile.at(inner) = static_cast<cuuint32_t>(box[i]);
     // A dimension of one element is never stepped along, whatever stride it was given.
     const std::int64_t any_valid_pitch = inner == 0 ? size : 16;
-    const std::int64_t pitch = tensor.shape[i] > 1 ? tensor.stride(i) * size : any_valid_pitch;
+    const std::int64_t pitch = tensor.shape[i] > 1 && tensor.numel() > 0 ? tensor.stride(i) * size : any_valid_pitch;
     require(inner > 0 || pitch == size, "the tensor must be contiguous in its last dimension");
     require(inner == 0 || (pitch >= 0 && pitch % 16 == 0),
             "dimension {} has a stride of {} bytes, which must be a multiple of 16", i, pitch);
@@ -92,6 +92,9 @@ TensorMap tensor_map(const Tensor& tensor, std::span<const std::int64_t> box, co
   if (device_info(device).sm < 90)
     throw LaunchError(
         fmt::format("TMA needs sm_90 or later, and the {} is sm_{}", device_info(device).name, device_info(device).sm));
+
+  // The driver has no descriptor of nothing.
+  if (tensor.numel() == 0) return {};
 
   constexpr std::array<cuuint32_t, kMostDimensions> kSteps{1, 1, 1, 1, 1};
   const ContextGuard guard(device);

@@ -14,7 +14,8 @@ ScannedDeclarations::ScannedDeclarations(std::span<const SourcePtr> files) {
   for_each_in_parallel(files.size(), kFilesPerThread, [&](std::size_t i) { declarations_of(*files[i]); });
 
   // The members of CUDA's vector types are in none of the user's files.
-  std::set<std::string_view> members{"x", "y", "z", "w"};
+  // The last two are the elements of `std::array` and of `cuda::std::array`.
+  std::set<std::string_view> members{"x", "y", "z", "w", "__elements", "__elems_"};
   std::set<std::string_view> macros;
   for (const SourcePtr& file : files) {
     const FileDeclarations& found = declarations_of(*file);

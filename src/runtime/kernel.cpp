@@ -98,6 +98,14 @@ int Kernel::occupancy(Dim3 block, std::int64_t shared_bytes, int device) const {
   return loaded_on(*state_, device).function.occupancy(block, shared_bytes);
 }
 
+int Kernel::cluster_occupancy(Dim3 block, std::optional<Dim3> cluster, std::int64_t shared_bytes, int device) const {
+  return loaded_on(*state_, device).function.cluster_occupancy(block, cluster, shared_bytes);
+}
+
+void Kernel::set_shared_carveout(std::optional<int> percent, int device) const {
+  loaded_on(*state_, device).function.set_shared_carveout(percent);
+}
+
 const std::string& Kernel::name() const { return state_->name; }
 
 const std::map<std::string, std::string>& Kernel::constant_expressions() const { return state_->constants; }

@@ -1,12 +1,15 @@
 // The modules that a program has loaded on each device, and what the host has written to their variables.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "driver/event.hpp"
 #include "driver/module.hpp"
 #include "util/sync.hpp"
 
@@ -16,6 +19,16 @@ using ModulePtr = std::shared_ptr<const Module>;
 
 /// By the names of their entries.
 struct ModuleTable : std::map<std::string, ModulePtr> {};
+
+/// A write of the host's to a variable.
+struct VariableWrite {
+  std::size_t size = 0;
+  /// Nothing for the whole variable.
+  std::optional<std::size_t> offset;
+  CUstream stream = nullptr;
+  /// Puts the value at an address, in the order of `stream`.
+  std::function<void(CUdeviceptr)> copy_to;
+};
 
 /// Any thread may use it.
 class ProgramModules {
@@ -37,14 +50,29 @@ class ProgramModules {
   /// Takes the module of `entry` out of use on `device`. No kernel with state may be running from it.
   void stop_using(const Entry& entry, int device);
 
-  /// Writes the whole of a variable in every module that has it, now or later. It needs the device's context.
-  void write_variable(std::string_view variable, std::string_view bytes, CUstream stream, int device);
+  /// Writes a variable in every module that has it, now or later. It needs the device's context.
+  void write_variable(const std::string& variable, const VariableWrite& write, int device);
 
  private:
+  /// What a module that is loaded later needs in order to catch up with the host's writes to one variable.
+  struct Written {
+    /// A copy of the variable that has had them all.
+    CUdeviceptr address = 0;
+    /// They all lie between these bytes.
+    std::size_t begin = SIZE_MAX;
+    std::size_t end = 0;
+    /// The end of the last write on each stream.
+    std::map<CUstream, std::shared_ptr<const Event>> ends;
+    /// A graph has one of them, and will repeat it only in the modules that there were then.
+    bool is_in_graph = false;
+  };
+
+  static void catch_up(const Module& module, const std::string& variable, const Written& written);
+
   struct OnDevice {
     std::vector<ModulePtr> in_use;
-    /// What the host has written, by the variable's name.
-    std::map<std::string, std::string> written;
+    /// By the variable's name.
+    std::map<std::string, Written> written;
   };
 
   [[nodiscard]] const Guarded<ModuleTable>& table_for(const Entry& entry) const;

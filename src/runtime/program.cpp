@@ -68,6 +68,13 @@ std::vector<Binary> Program::compile(std::string_view arch, Output output) const
   return binaries_of(search, resolve(search, {}), {});
 }
 
+std::vector<std::string> Program::kernel_names(std::string_view arch) const {
+  StoreSearch search(*state_->recipe, destination_for(*state_->recipe, arch, Output::cubin));
+  SymbolSet all{.kernels = state_->recipe->group};
+  all.merge({.kernels = resolve(search, {}).entry->non_templates()});
+  return std::move(all.kernels);
+}
+
 Explanation Program::explain(std::string_view arch, Output output) const {
   return cukiln::explain(StoreSearch(*state_->recipe, destination_for(*state_->recipe, arch, output)), {});
 }

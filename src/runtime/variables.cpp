@@ -51,6 +51,27 @@ EntryPtr find_entry_with(const ProgramState& program, const std::string& variabl
                   program.recipe->name, variable, seen.empty() ? "none" : list_text({seen.begin(), seen.end()})));
 }
 
+// Calls `write` with the device's context current, once a module with the variable is in use.
+void with_variable(ProgramState& program, const std::string& variable, int device, const std::function<void()>& write) {
+  const EntryPtr entry = find_entry_with(program, variable, device);
+  const KeyedLock changing = program.modules.lock_changes();
+  const RelaxedCapture relaxed;
+  const ContextGuard guard(device);
+  program.modules.use(entry, device);
+  write();
+}
+
+std::size_t bytes_to_copy(const Tensor& value, int device) {
+  if (value.device == kHost)
+    throw ArgumentError("a variable takes bytes or a tensor on the GPU, and got one on the CPU");
+  if (value.device != kAnyDevice && value.device != device)
+    throw ArgumentError(fmt::format("the value is on cuda:{}, and the variable on cuda:{}", value.device, device));
+  if (!value.is_contiguous()) throw ArgumentError("a variable takes a tensor that is contiguous");
+  const std::size_t item_bytes = value.record != nullptr ? value.record->size : dtype_size(value.dtype);
+  if (item_bytes == 0) throw ArgumentError("a variable takes a tensor of a dtype that cukiln has a name for");
+  return item_bytes * static_cast<std::size_t>(value.numel());
+}
+
 }  // namespace
 
 std::string Program::read_variable(std::string_view variable, Stream stream, int device) const {
@@ -65,16 +86,39 @@ std::string Program::read_variable(std::string_view variable, Stream stream, int
   return copy_from_device(storage.address, storage.bytes, static_cast<CUstream>(stream));
 }
 
-void Program::write_variable(std::string_view variable, std::span<const std::byte> value, Stream stream,
-                             int device) const {
+void Program::write_variable(std::string_view variable, std::span<const std::byte> value, Stream stream, int device,
+                             std::optional<std::size_t> offset) const {
   device = checked_device(device);
-  const EntryPtr entry = find_entry_with(*state_, std::string(variable), device);
-  const KeyedLock changing = state_->modules.lock_changes();
-  const RelaxedCapture relaxed;
-  const ContextGuard guard(device);
-  state_->modules.use(entry, device);
   const std::string_view bytes(reinterpret_cast<const char*>(value.data()), value.size());
-  state_->modules.write_variable(variable, bytes, static_cast<CUstream>(stream), device);
+  auto* const queue = static_cast<CUstream>(stream);
+  // A graph would keep the address of host memory that is gone by its replay.
+  CUdeviceptr kept = 0;
+  const auto copy_to = [&](CUdeviceptr address) {
+    if (!is_capturing(queue)) return copy_to_device(address, bytes, queue);
+    if (kept == 0) kept = lasting_copy_on_device(bytes);
+    copy_on_device(address, kept, bytes.size(), queue);
+  };
+  const std::string name(variable);
+  with_variable(*state_, name, device, [&] {
+    state_->modules.write_variable(name, {.size = bytes.size(), .offset = offset, .stream = queue, .copy_to = copy_to},
+                                   device);
+  });
+}
+
+void Program::write_variable(std::string_view variable, const Tensor& value, const Launch& place,
+                             std::optional<std::size_t> offset) const {
+  const int device = checked_device(place.device == kAnyDevice && value.device >= 0 ? value.device : place.device);
+  const std::size_t size = bytes_to_copy(value, device);
+  auto* const queue = static_cast<CUstream>(place.stream);
+  const auto copy_to = [&](CUdeviceptr address) {
+    copy_on_device(address, reinterpret_cast<CUdeviceptr>(value.data), size, queue);
+  };
+  const std::string name(variable);
+  with_variable(*state_, name, device, [&] {
+    for (const Stream other : place.after) order_after(queue, static_cast<CUstream>(other));
+    state_->modules.write_variable(name, {.size = size, .offset = offset, .stream = queue, .copy_to = copy_to}, device);
+    for (const Stream other : place.before) order_after(static_cast<CUstream>(other), queue);
+  });
 }
 
 }  // namespace cukiln

@@ -143,7 +143,7 @@ def test_an_integer_arrives_whole_or_is_refused(passed, declared, bits, nudge, s
         ("bool", 2, "takes a bool"),
         ("float", 1e39, "too narrow"),
         ("__half", 65520, "too narrow"),
-        ("float", np.complex64(1), "complex64"),
+        ("float", np.complex64(1), "takes a real number"),
         ("float", b"\0\0\0\0", "takes a number"),
         ("float*", 4096, "cukiln.pointer"),
         ("float*", [1.0], "a list"),

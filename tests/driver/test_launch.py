@@ -232,3 +232,24 @@ def test_with_no_gpu_a_launch_and_a_compile_for_the_gpu_say_so():
         error = python(f"cukiln.Program({SOURCE!r}).kernel('k'){call}", status=1, env=with_driver("")).stderr
         assert "cukiln.LaunchError" in error
         assert advice in error
+
+
+def test_a_kernel_sets_its_carveout_and_asks_how_many_clusters_fit(driver, salt):
+    kernel = cukiln.Program("__global__ void k() {}" + salt).kernel("k")
+    kernel.set_shared_carveout(25)
+    kernel.set_shared_carveout(None, device=1)
+    assert [(event["percent"], event["device"]) for event in driver.events("carveout")] == [(25, 0), (-1, 1)]
+    assert [kernel.cluster_occupancy(block, (2, 2)) for block in (256, 2048)] == [200, 0]
+    with pytest.raises(cukiln.ArgumentError, match="from 0 to 100"):
+        kernel.set_shared_carveout(101)
+    with pytest.raises(cukiln.ArgumentError, match="__cluster_dims__"):
+        kernel.cluster_occupancy(256)
+    with pytest.raises(cukiln.LaunchError, match="sm_90"):
+        kernel.cluster_occupancy(256, 2, device=1)
+
+
+def test_a_tensor_map_has_bytes_and_may_be_of_an_empty_batch(driver):
+    assert bytes(cukiln.tensor_map(Array(shape=(0, 8)), (4, 8))) == bytes(128)
+    assert driver.events("tensor_map") == []
+    with pytest.raises(cukiln.ArgumentError, match="multiple of 16"):
+        cukiln.tensor_map(Array(shape=(0, 8)), (4, 3))

@@ -100,5 +100,17 @@ def test_cupy_arrays_are_read_by_their_attributes_and_run_on_its_stream():
         driver = Driver()
         for rank in (0, 2, 20, 64):
             assert order_of(driver, KERNEL, ndarray(rank), ndarray(rank)) == [("launch", 5, None)]
+
+        class TextureObject:
+            ptr = 77
+        class MemoryPointer:
+            ptr, device_id = address(1), 1
+        sys.modules["cupy.cuda.texture"] = SimpleNamespace(TextureObject=TextureObject)
+        sys.modules["cupy.cuda.memory"] = SimpleNamespace(MemoryPointer=MemoryPointer)
+        fetch = cukiln.Program("__global__ void k(cudaTextureObject_t texture, float* out) {}").kernel("k")
+        launch = driver.launch(fetch, TextureObject(), MemoryPointer())
+        assert [int.from_bytes(value, "little") for value in launch["parameters"]] == [77, address(1)]
+        assert (launch["device"], launch["stream"]) == (1, 5)
+        assert driver.launch(fetch, TextureObject(), None)["stream"] == 5
     """
     python(code, cwd=ROOT / "tests", env=with_driver())

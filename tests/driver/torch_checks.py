@@ -118,7 +118,21 @@ def check_versions():
     assert (inferred.is_inference(), y._version) == (True, 2)
 
 
+def check_pinned_tensors():
+    class Pinned(torch.Tensor):
+        def is_pinned(self):
+            return True
+
+    tensor = torch.zeros(4).as_subclass(Pinned)
+    launch("copy", on_gpu(), tensor)
+    assert tensor._version == 1
+    tensor.untyped_storage().resize_(4)
+    with pytest.raises(cukiln.ArgumentError, match="too small"):
+        launch("any", tensor)
+
+
 def check_all():
+    check_pinned_tensors()
     check_lazy_views_and_cpu_tensors()
     check_storage()
     check_dtypes()

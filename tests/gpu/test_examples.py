@@ -1,5 +1,6 @@
 """The examples, each in a process of its own."""
 
+import importlib.util
 import os
 import sys
 from pathlib import Path
@@ -49,3 +50,10 @@ def test_the_decoder_runs_again_from_a_bundle_with_no_compiler(tmp_path):
 @pytest.mark.parametrize("page", list(filter(pages.needs_gpu, pages.PAGES)), ids=lambda page: page.name)
 def test_the_examples_of_the_docs_run(page):
     assert "Traceback" not in finish(start([sys.executable, pages.__file__, page])).stderr
+
+
+def test_the_jax_example_passes_its_own_checks():
+    if importlib.util.find_spec("jax") is None:
+        pytest.skip("needs JAX")
+    command = [sys.executable, ROOT / "examples" / "jax_softplus.py"]
+    assert "agree" in finish(start(command, env={"XLA_PYTHON_CLIENT_PREALLOCATE": "false"})).stdout

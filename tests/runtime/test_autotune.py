@@ -218,3 +218,64 @@ def test_a_pointer_that_is_copied_in_pieces_is_still_followed(driver, salt, opti
     source = f"{ALIGNED} template <int N> __global__ void k(const __grid_constant__ Aligned p, float* b) {{ {body}; }}"
     tuning(source + salt, options=options)({"out": Array(shape=(1,), offset=64)}, Array(shape=(1,), offset=128))
     assert restored_bytes(driver.events()) == {*range(64, 68), *range(128, 132)}
+
+
+def test_trials_give_each_candidates_time_or_why_it_dropped_out(driver, tuned, monkeypatch, capfd):
+    trials = tuned.trials(Array(), Array())
+    assert [(trial["choice"]["n"], trial["seconds"]) for trial in trials] == [
+        (1, None),
+        (2, None),
+        (3, 1e-3),
+        (4, 1e-3),
+    ]
+    assert "not this one" in trials[0]["dropped"]
+    assert "2000" in trials[1]["dropped"]
+    assert trials[2]["dropped"] is None
+    monkeypatch.setenv("CUKILN_LOG", "1")
+    tuned(Array(), Array())
+    assert "autotuning k<3> as [('n', 3)]: 1000.0 µs" in capfd.readouterr().err
+    driver.capture(9)
+    with pytest.raises(cukiln.LaunchError, match="captured"):
+        tuned.trials(Array(), Array(), stream=9)
+
+
+def test_each_choice_computes_its_own_arguments_and_drops_out_if_it_cannot(driver, salt):
+    source = "struct alignas(64) Map { char bytes[128]; };\ntemplate <int N> __global__ void k(const __grid_constant__ Map m, int n) {}"
+    program = cukiln.Program(source + salt)
+    tuned = cukiln.autotune(
+        lambda tile: program.kernel("k", tile),
+        {"tile": [3, 4, 8]},
+        arguments=lambda choice, x: (cukiln.tensor_map(x, (1, choice["tile"])), 100 + choice["tile"]),
+        launch=lambda choice, x: {"grid": 1, "block": 1},
+        key=lambda x: 0,
+        default={"tile": 8},
+    )
+    assert "multiple of 16" in tuned.trials(Array())[0]["dropped"]
+    driver.events()
+    driver.expect([128, 4])
+    tuned(Array())
+    numbers = [bytes.fromhex(event["parameters"][1])[0] for event in driver.events("launch")]
+    assert (set(numbers), numbers[-1], tuned.choice(Array())) == ({104, 108}, 104, {"tile": 4})
+
+
+def test_restore_lists_what_is_put_back_also_for_a_kernel_whose_writes_are_not_known(driver, salt):
+    source = (
+        "template <int N> __global__ void k(float* out, float* cache, float** more) { *out = *cache = **more = N; }"
+    )
+    program = cukiln.Program(source + salt)
+    arrays = Array(shape=(2,)), Array(shape=(1000,), offset=1024), Array("int64", (1,), offset=8192)
+
+    def restored(restore):
+        shape = {"grid": 1, "block": 1}
+        options = {"launch": lambda *_: shape, "key": lambda *_: 0, "default": {"n": 1}, "restore": restore}
+        cukiln.autotune(lambda n: program.kernel("k", n), {"n": [1, 2]}, **options).trials(*arrays)
+        return restored_bytes(driver.events())
+
+    assert restored([]) == set()
+    assert restored(["out"]) == set(range(8))
+    assert restored(lambda *_: ["out", Array(shape=(1,), offset=2048)]) == {*range(8), *range(2048, 2052)}
+    for restore, cause in [(None, "`restore`"), (["outs"], "no such parameter"), ([7], "got a value of type int")]:
+        with pytest.raises(cukiln.ArgumentError, match=cause):
+            restored(restore)
+    with pytest.raises(TypeError, match="a list or a tuple"):
+        restored("out")

@@ -5,6 +5,7 @@ import struct
 
 import cukiln
 import pytest
+from driver.arrays import Array, address
 
 SOURCE = """
 __device__ int counter;
@@ -106,7 +107,52 @@ def test_a_wrong_variable_or_size_is_named(driver, salt):
         program.write_variable("counter", bytes(8))
     driver.capture(9)
     with pytest.raises(cukiln.LaunchError, match="captured"):
-        program.write_variable("counter", bytes(4), stream=9)
+        program.read_variable("counter", stream=9)
+
+
+def test_a_part_of_a_variable_is_written_and_reaches_modules_that_come_later(driver, library_of, salt):
+    program = cukiln.Program(SOURCE + salt)
+    library_of(program, "reads_tables<1>")
+    program.write_variable("gain", b"\1", offset=2, stream=5)
+    program.write_variable("gain", b"\2", offset=1, stream=6)
+    driver.events()
+    program.kernel("reads_tables<2>").load()
+    events = driver.events()
+    assert [event["for"] for event in events if event["event"] == "wait"] == [5, 6]
+    assert [event["value"] for event in events if event["event"] == "write"] == [0x102]
+    assert program.read_variable("gain") == b"\0\2\1\0"
+    for offset, cause in [(3, "has 2 from byte 3 on"), (2**62, "has 4 bytes"), (-1, "negative")]:
+        with pytest.raises(cukiln.ArgumentError, match=cause):
+            program.write_variable("gain", bytes(2), offset=offset)
+
+
+def test_a_variable_is_written_from_an_array_on_that_arrays_stream(driver, library_of, salt):
+    program = cukiln.Program(SOURCE + salt)
+    for n in (1, 2):
+        library_of(program, f"reads_tables<{n}>")
+    program.write_variable("gain", Array("int16", (1,), offset=64, stream=7), offset=2)
+    copies = [(event["from"], event["bytes"], event["stream"]) for event in driver.events("copy")]
+    assert copies == [(address(offset=64), 2, 7)] * 2
+    for value, cause in [
+        (Array("int32", (2,)), "the value has 8"),
+        (Array("int16", (2,), strides=(2,)), "contiguous"),
+        (7, "a value of type int"),
+    ]:
+        with pytest.raises(cukiln.ArgumentError, match=cause):
+            program.write_variable("gain", value)
+    with pytest.raises(cukiln.ArgumentError, match="on cuda:1"):
+        program.write_variable("gain", Array("int32", (1,), device=1), device=0)
+
+
+def test_a_captured_write_copies_from_the_device_and_rules_out_modules_that_it_would_miss(driver, library_of, salt):
+    program = cukiln.Program(SOURCE + salt)
+    library_of(program, "reads_tables<1>")
+    driver.capture(9)
+    program.write_variable("gain", struct.pack("i", 7), stream=9)
+    staged, copied = driver.events()
+    assert (staged["value"], copied["event"], copied["stream"]) == (7, "copy", 9)
+    with pytest.raises(cukiln.ArgumentError, match="a graph writes the variable `gain`"):
+        program.kernel("reads_tables<2>").load()
 
 
 NAMESAKES = {

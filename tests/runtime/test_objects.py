@@ -75,3 +75,17 @@ def test_a_tensor_map_is_given_innermost_first_and_brings_its_device(driver):
 def test_what_tma_cannot_do_is_named(driver, array, box, cause):
     with pytest.raises(cukiln.Error, match=cause):
         cukiln.tensor_map(array, box)
+
+
+def test_a_program_lists_its_plain_kernels_and_its_declared_instances(salt):
+    source = """
+        #define DEFINE(name) __global__ void name() {}
+        DEFINE(made) namespace app { __global__ void inner() {} }
+        template <int N> __global__ void many() {}
+        #if __CUDA_ARCH__ >= 900
+        __global__ void recent() {}
+        #endif
+    """
+    program = cukiln.Program(source + salt, kernels=["many<2>"])
+    assert [kernel.name for kernel in program.kernels("sm_80")] == ["app::inner", "made", "many<2>"]
+    assert program.kernels("sm_90a")[-1] is program.kernel("recent")

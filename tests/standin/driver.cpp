@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdlib>
 #include <cstring>
@@ -77,6 +78,13 @@ int dynamic_shared(const Kernel& kernel, int device) {
   const std::lock_guard lock(state.mutex);
   return kernel.dynamic_shared.contains(device) ? kernel.dynamic_shared.at(device)
                                                 : kDefaultShared - kernel.static_shared;
+}
+
+// Only variables have real memory.
+bool is_variable(CUdeviceptr address) {
+  const std::lock_guard lock(state.mutex);
+  return std::ranges::any_of(state.variables,
+                             [&](const auto& item) { return address - number(&item.second) < sizeof(int); });
 }
 
 template <class T>
@@ -244,6 +252,8 @@ CUresult cuKernelGetAttribute(int* value, CUfunction_attribute attribute, CUkern
 }
 
 CUresult cuKernelSetAttribute(CUfunction_attribute attribute, int value, CUkernel handle, CUdevice device) {
+  if (attribute == CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT)
+    return record(R"({"event":"carveout","percent":)", value, R"(,"device":)", device, "}");
   if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) return CUDA_SUCCESS;
   if (value + kernel_of(handle).static_shared > kMostShared) return CUDA_ERROR_INVALID_VALUE;
   const std::lock_guard lock(state.mutex);
@@ -253,6 +263,11 @@ CUresult cuKernelSetAttribute(CUfunction_attribute attribute, int value, CUkerne
 CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction /*function*/, int threads,
                                                      size_t /*shared*/) {
   return give(blocks, 2048 / threads);
+}
+
+CUresult cuOccupancyMaxActiveClusters(int* clusters, CUfunction /*function*/, const CUlaunchConfig* config) {
+  const auto& [x, y, z] = config->attrs[0].value.clusterDim;
+  return give(clusters, static_cast<int>(100 * (2048 / config->blockDimX) / (x * y * z)));
 }
 
 // Only an extension calls these four, where its CUDA runtime is older than 12.8.
@@ -356,8 +371,11 @@ CUresult cuMemAlloc(CUdeviceptr* address, size_t /*bytes*/) {
   return give<CUdeviceptr>(address, CUdeviceptr{0x70} << 40 | CUdeviceptr{1} << 39);
 }
 CUresult cuMemFree(CUdeviceptr /*address*/) { return CUDA_SUCCESS; }
-CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr /*from*/, size_t bytes, CUstream /*stream*/) {
-  return record(R"({"event":"copy","to":)", to, R"(,"bytes":)", bytes, R"(,"rows":1,"pitch":0})");
+CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
+  if (is_variable(to) && is_variable(from))
+    return cuMemcpyHtoDAsync(to, reinterpret_cast<const void*>(from), bytes, stream);
+  return record(R"({"event":"copy","to":)", to, R"(,"from":)", from, R"(,"stream":)", number(stream), R"(,"bytes":)",
+                bytes, R"(,"rows":1,"pitch":0})");
 }
 
 CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D* copy, CUstream /*stream*/) {
@@ -369,8 +387,10 @@ CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D* copy, CUstream /*stream*/) {
 }
 
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, size_t bytes, CUstream /*stream*/) {
-  std::memcpy(reinterpret_cast<void*>(to), from, bytes);
-  return record(R"({"event":"write","value":)", *static_cast<const int*>(from), "}");
+  if (is_variable(to)) std::memcpy(reinterpret_cast<void*>(to), from, bytes);
+  int value = 0;
+  std::memcpy(&value, from, std::min(bytes, sizeof value));
+  return record(R"({"event":"write","value":)", value, "}");
 }
 
 CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, size_t bytes, CUstream /*stream*/) {
