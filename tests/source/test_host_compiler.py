@@ -4,7 +4,7 @@ from pathlib import Path
 
 import cukiln
 import pytest
-from oracle import ARCH, assert_agrees, needs_nvcc, run_nvcc
+from oracle import ARCH, assert_agrees, needs_nvcc, outcome, run_nvcc
 from support import write
 
 pytestmark = needs_nvcc
@@ -166,3 +166,9 @@ def test_host_types_of_std_are_copied_and_moved_as_libstdcxxs_are():
     bits = " + ".join(f"(std::{trait}_v<T> << {i})" for i, trait in enumerate(traits))
     source = f"#include <bits/stdc++.h>\ntemplate <class T> constexpr int kBits = {bits};\n"
     assert_agrees(source + stores(*(f"kBits<std::{name}>" for name in types.split())))
+
+
+def test_host_types_of_std_compile_beside_torchs_types():
+    source = "#include <c10/util/Half.h>\n#include <exception>\n#include <memory>\n"
+    source += stores("sizeof(c10::Half) + sizeof(std::exception_ptr) + sizeof(std::shared_ptr<int>)")
+    assert outcome(cukiln.Program(source).kernel("k").compile(ARCH).data.decode()) == {"o[0]": "26.0"}

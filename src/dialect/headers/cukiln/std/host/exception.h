@@ -11,7 +11,7 @@ class type_info;
 class bad_cast : public exception {};
 class bad_exception : public exception {};
 class exception_ptr {
-  __CUKILN_SHARED(exception_ptr, 8)
+  __CUKILN_CHEAP_TO_COPY(exception_ptr, 8)
   __host__ exception_ptr(nullptr_t) noexcept;
 };
 __host__ void terminate() noexcept;

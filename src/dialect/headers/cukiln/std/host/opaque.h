@@ -28,9 +28,9 @@
   __CUKILN_MOVE_ONLY(_Class, _Bytes)     \
   __host__ _Class(const _Class&);        \
   __host__ _Class& operator=(const _Class&);
-#define __CUKILN_SHARED(_Class, _Bytes)    \
-  __CUKILN_MOVE_ONLY(_Class, _Bytes)       \
-  __host__ _Class(const _Class&) noexcept; \
+#define __CUKILN_CHEAP_TO_COPY(_Class, _Bytes) \
+  __CUKILN_MOVE_ONLY(_Class, _Bytes)           \
+  __host__ _Class(const _Class&) noexcept;     \
   __host__ _Class& operator=(const _Class&) noexcept;
 #define __CUKILN_IMMOVABLE(_Class, _Bytes) \
   __CUKILN_STORAGE(_Bytes)                 \

@@ -6,7 +6,7 @@
 __CUKILN_BEGIN_STD
 
 class regex {
-  __CUKILN_SHARED(regex, 32)
+  __CUKILN_CHEAP_TO_COPY(regex, 32)
 };
 class smatch;
 // clang-format off

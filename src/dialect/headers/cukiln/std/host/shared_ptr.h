@@ -7,7 +7,7 @@ __CUKILN_BEGIN_STD
 
 template <class _Tp>
 class shared_ptr {
-  __CUKILN_SHARED(shared_ptr, 16)
+  __CUKILN_CHEAP_TO_COPY(shared_ptr, 16)
   using element_type = typename remove_extent<_Tp>::type;
   __host__ shared_ptr(nullptr_t) noexcept;
   __host__ explicit shared_ptr(element_type*);
@@ -15,7 +15,7 @@ class shared_ptr {
 };
 template <class _Tp>
 class weak_ptr {
-  __CUKILN_SHARED(weak_ptr, 16)
+  __CUKILN_CHEAP_TO_COPY(weak_ptr, 16)
 };
 template <class _Tp>
 class enable_shared_from_this {
