@@ -67,7 +67,10 @@ class Tally {
   void add(const Built& built) {
     progress_.hide();
     if (built.error) return add_failure(built, message_of(built.error));
-    if (purpose_ == Purpose::warm && !is_kept(built.found)) return add_failure(built, "the cache could not keep it");
+    if (purpose_ == Purpose::warm && !is_kept(built.found)) {
+      const bool has_disk = Configuration::current()->disk() != nullptr;
+      return add_failure(built, has_disk ? "the cache could not keep it" : "the remote cache could not keep it");
+    }
     const std::vector<std::string> names = kernel_names(*built.found.entry, built.symbol_set);
     if (names.empty())
       return add_failure(built, "it has no kernel that is not a template; list instances under `kernels`");
@@ -150,9 +153,10 @@ BuildResult build_plans(const Arguments& arguments, Purpose purpose) {
       log_line(fmt::format("skipping {}, which is built for none of these architectures", assignment.program_name));
   }
   const BuildJob job(Priority::ahead_of_time, arguments.jobs);
-  const bool must_be_stable = purpose == Purpose::bundle || shard;
-  std::vector<Batch> batches =
-      must_be_stable ? stable_batches(assignments) : batches_for_threads(assignments, job.width());
+  // `bundle create` can reuse only these batches, so `warm` takes them too unless they would leave threads idle.
+  std::vector<Batch> batches = stable_batches(assignments);
+  if (purpose == Purpose::warm && !shard && batches.size() < job.width())
+    batches = batches_for_threads(assignments, job.width());
   bundle::Part part;
   if (shard) part = {.number = shard->number, .count = shard->count, .build = keep_only_shard(batches, *shard)};
 

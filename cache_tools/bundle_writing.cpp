@@ -1,6 +1,8 @@
 // `cukiln bundle create`, `merge` and `sign`.
 #include <fmt/format.h>
 
+#include <fstream>
+
 #include "build.hpp"
 #include "bundle/merge.hpp"
 #include "bundle/reader.hpp"
@@ -10,6 +12,15 @@
 
 namespace cukiln::tool {
 namespace {
+
+// A slip in `-o` must not cost a key or a source. A damaged bundle still starts as a zip does.
+void check_bundle_output(const std::string& path, const std::vector<std::string>& inputs) {
+  check_output(path, inputs);
+  if (!fs::is_regular_file(path) || fs::is_empty(path)) return;
+  std::string start(2, '\0');
+  std::ifstream(path, std::ios::binary).read(start.data(), 2);
+  if (start != "PK") throw UsageError(fmt::format("-o {} would overwrite a file that is not a bundle", path));
+}
 
 void reuse_older_bundles(const Arguments& arguments) {
   std::vector<fs::path> paths;
@@ -37,7 +48,7 @@ std::string write_contents(const std::string& out, const BundleContents& content
 }  // namespace
 
 int bundle_create(const Arguments& arguments) {
-  check_output(arguments.out, arguments.files);
+  check_bundle_output(arguments.out, arguments.files);
   reuse_older_bundles(arguments);
   const BuildResult result = build_plans(arguments, Purpose::bundle);
   if (result.has_failed) throw Error(fmt::format("{} was not written, since kernels failed", arguments.out));
@@ -51,7 +62,7 @@ int bundle_create(const Arguments& arguments) {
 }
 
 int bundle_merge(const Arguments& arguments) {
-  check_output(arguments.out, arguments.files);
+  check_bundle_output(arguments.out, arguments.files);
   std::vector<NamedBundle> bundles;
   for (const std::string& file : arguments.files) bundles.push_back({file, open_trusted_bundle(file)->contents()});
   const BundleContents merged = merge_bundles(bundles);
@@ -67,7 +78,10 @@ int bundle_sign(const Arguments& arguments) {
   const std::string& file = arguments.files.front();
   const std::string& out = arguments.out.empty() ? file : arguments.out;
   BundleReader reader(file);
-  check_output(out, {arguments.private_key});
+  check_bundle_output(out, {arguments.private_key});
+  // An error would quote the path, and so put the key in a log.
+  if (contains(arguments.private_key, "PRIVATE KEY--"))
+    throw UsageError("--key takes the path of a key, and not its text; /dev/stdin reads it from a pipe");
   const PrivateKey key(arguments.private_key);
   const fs::perms mode = fs::status(file).permissions();
   write_output(out, reader.signed_by(key), {});

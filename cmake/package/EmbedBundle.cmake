@@ -11,13 +11,16 @@ function(cukiln_embed_bundle target)
     message(FATAL_ERROR "cukiln_embed_bundle: NAME must be one that a C++ function can have, not `${given_NAME}`")
   endif()
   set(name ${given_NAME})
+  # Two libraries in one program may both use this name, and each must get its own bundle.
+  string(MAKE_C_IDENTIFIER "cukiln_bundles_of_${PROJECT_NAME}_${target}" scope)
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/${target}_bundles")
   set(bundle "${folder}/${name}.kiln")
 
   # It runs at every build, since only cukiln knows the kernels' headers. If nothing has changed, it compiles nothing
   # and leaves the file alone.
-  list(TRANSFORM given_ARCHS PREPEND "--arch=")
-  add_custom_target(${target}_${name} COMMAND cukiln::command bundle create ${given_MANIFESTS} ${given_ARCHS} -o "${bundle}"
+  set(archs ${given_ARCHS})
+  list(TRANSFORM archs PREPEND "--arch=")
+  add_custom_target(${target}_${name} COMMAND cukiln::command bundle create ${given_MANIFESTS} ${archs} -o "${bundle}"
                     BYPRODUCTS "${bundle}" WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}" VERBATIM)
   add_dependencies(${target} ${target}_${name})
 

@@ -51,21 +51,21 @@ std::string difference(const ExtensionLibraryPtr& one, const ExtensionLibraryPtr
 }
 
 std::string difference(const std::string& one, const std::string& other) {
-  return one == other ? "" : fmt::format("one has chosen {}, and the other {}", one, other);
+  return one == other ? "" : fmt::format("one has {}, and the other {}", one, other);
+}
+
+BundleItem item_of(const std::string& kind, const std::string& name, const Entry& entry) {
+  return {.kind = kind,
+          .program = entry.program.name,
+          .name = name,
+          .target = arch_spelling(entry.target) + (entry.target.output == Output::ltoir ? " LTO-IR" : ""),
+          .options = entry.program.options};
 }
 
 Builds<EntryPtr> kernels_of(const BundleContents& contents) {
   Builds<EntryPtr> builds;
   for (const EntryPtr& entry : contents.entries) {
-    for (const KernelRecord& kernel : entry->kernels) {
-      const Target& target = entry->target;
-      const BundleItem item{.kind = "kernel",
-                            .program = entry->program.name,
-                            .name = kernel.name,
-                            .target = arch_spelling(target) + (target.output == Output::ltoir ? " LTO-IR" : ""),
-                            .options = entry->program.options};
-      builds[item].push_back(entry);
-    }
+    for (const KernelRecord& kernel : entry->kernels) builds[item_of("kernel", kernel.name, *entry)].push_back(entry);
   }
   return builds;
 }
@@ -82,6 +82,17 @@ Builds<ExtensionLibraryPtr> libraries_of(const BundleContents& contents) {
                           .target = list_text(needs, needs.size()),
                           .options = library->arguments};
     builds[item].push_back(library);
+  }
+  return builds;
+}
+
+Builds<std::string> constants_of(const BundleContents& contents) {
+  Builds<std::string> builds;
+  for (const EntryPtr& entry : contents.entries) {
+    for (const ConstantRecord& constant : entry->constants) {
+      const std::string value = std::visit([](auto number) { return fmt::to_string(number); }, constant.value());
+      builds[item_of("constant", constant.expression, *entry)].push_back(value);
+    }
   }
   return builds;
 }
@@ -123,14 +134,15 @@ void add_changes(const Builds<Build>& before, const Builds<Build>& after, std::v
 
 std::string BundleItem::text() const {
   if (kind == "tuning") return "the autotuning " + name;
-  if (kind == "library") return fmt::format("the host library of {} for {}", name, target);
   const std::string flags = options.empty() ? "" : fmt::format(" [{}]", fmt::join(options, " "));
-  return fmt::format("{} of {}{} for {}", name, program, flags, target);
+  if (kind == "library") return fmt::format("the host library of {}{} for {}", name, flags, target);
+  return fmt::format("{}{} of {}{} for {}", kind == "constant" ? "the constant " : "", name, program, flags, target);
 }
 
 std::vector<BundleChange> changes_between(const BundleContents& before, const BundleContents& after) {
   std::vector<BundleChange> changes;
   add_changes(kernels_of(before), kernels_of(after), changes);
+  add_changes(constants_of(before), constants_of(after), changes);
   add_changes(libraries_of(before), libraries_of(after), changes);
   add_changes(tunings_of(before), tunings_of(after), changes);
   std::ranges::sort(changes, {}, &BundleChange::item);

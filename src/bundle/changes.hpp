@@ -9,11 +9,11 @@
 
 namespace cukiln {
 
-/// A kernel, a host library or a choice of autotuning.
+/// A kernel, a constant, a host library or a choice of autotuning.
 struct BundleItem {
-  /// "kernel", "library" or "tuning".
+  /// "kernel", "constant", "library" or "tuning".
   std::string kind;
-  /// Only for a kernel.
+  /// Only for a kernel or a constant.
   std::string program = {};
   /// The name expression, the extension's name or the key.
   std::string name;

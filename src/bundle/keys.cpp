@@ -115,10 +115,10 @@ PrivateKey::PrivateKey(const fs::path& path) {
   const Bio input(::BIO_new_file(path.c_str(), "r"), ::BIO_free);
   if (!input) throw Error(fmt::format("cannot read {}: {}", path.native(), std::strerror(errno)));
   key_.reset(::PEM_read_bio_PrivateKey(input.get(), nullptr, nullptr, nullptr), ::EVP_PKEY_free);
-  if (key_ && EVP_PKEY_id(key_.get()) == EVP_PKEY_ED25519) return;
-  throw Error(
-      fmt::format("{} holds no Ed25519 private key that could be read; `openssl genpkey -algorithm ed25519` makes one",
-                  path.native()));
+  if (!key_)
+    throw Error(fmt::format("{} holds no private key in PEM, or one whose passphrase was not given", path.native()));
+  if (EVP_PKEY_id(key_.get()) != EVP_PKEY_ED25519)
+    throw Error(fmt::format("the key in {} is not of the kind Ed25519", path.native()));
 }
 
 PublicKey PrivateKey::public_key() const {

@@ -19,7 +19,24 @@ void append(const BundleContents& more, BundleContents& contents) {
   contents.tunings.insert(more.tunings.begin(), more.tunings.end());
 }
 
-NamedBundle join_parts(const std::vector<const NamedBundle*>& parts) {
+// One machine would have used one compiler for each target.
+void check_same_tools(const std::vector<const NamedBundle*>& parts) {
+  std::map<std::pair<Compiler, Target>, std::pair<EntryPtr, std::string>> firsts;
+  for (const NamedBundle* part : parts) {
+    for (const EntryPtr& entry : part->contents.entries) {
+      const auto& [first, name] =
+          firsts.try_emplace({entry->program.compiler, entry->target}, entry, part->name).first->second;
+      const bool has_other_compiler = first->compiler.build_id != entry->compiler.build_id;
+      if (!has_other_compiler && first->revision == entry->revision) continue;
+      throw Error(fmt::format("{} and {} are parts of one build, and were made by different {}", name, part->name,
+                              has_other_compiler ? "compilers" : "releases of cukiln"));
+    }
+  }
+}
+
+// `stranger` is a part of another build, if one was given.
+NamedBundle join_parts(const std::vector<const NamedBundle*>& parts, const NamedBundle* stranger) {
+  check_same_tools(parts);
   NamedBundle whole{.name = parts.front()->name};
   std::map<std::uint32_t, std::string> names;
   for (const NamedBundle* part : parts) {
@@ -32,10 +49,14 @@ NamedBundle join_parts(const std::vector<const NamedBundle*>& parts) {
   std::uint32_t missing = 1;
   while (names.contains(missing)) ++missing;
   if (missing > first.count) return whole;
+  if (stranger != nullptr) {
+    throw Error(fmt::format(
+        "{} and {} are parts of different builds. Their manifests, sources, architectures or settings, such "
+        "as CUKILN_DEBUG, differ",
+        whole.name, stranger->name));
+  }
   throw Error(
-      fmt::format("{} is part {} of {}, and part {} of that build is missing. Parts belong together only if "
-                  "they were made from the same manifests, sources and architectures",
-                  whole.name, first.number, first.count, missing));
+      fmt::format("{} is part {} of {}, and part {} is missing", whole.name, first.number, first.count, missing));
 }
 
 std::vector<NamedBundle> with_parts_joined(const std::vector<NamedBundle>& bundles) {
@@ -48,7 +69,13 @@ std::vector<NamedBundle> with_parts_joined(const std::vector<NamedBundle>& bundl
       parts_by_build[bundle.contents.part.build].push_back(&bundle);
     }
   }
-  for (const auto& [build, parts] : parts_by_build) wholes.push_back(join_parts(parts));
+  for (const auto& [build, parts] : parts_by_build) {
+    const bundle::Part& ours = parts.front()->contents.part;
+    const auto stranger = std::ranges::find_if(bundles, [&](const NamedBundle& other) {
+      return other.contents.part.count == ours.count && other.contents.part.build != ours.build;
+    });
+    wholes.push_back(join_parts(parts, stranger == bundles.end() ? nullptr : &*stranger));
+  }
   return wholes;
 }
 

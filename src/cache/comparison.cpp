@@ -141,6 +141,7 @@ class Comparison {
   void compare_compiler() {
     if (entry_.revision != build_revision()) add("the entry was built by another release of cukiln");
     const CompilerRecord& ours = query_.compiler;
+    if (ours.build_id.empty() && entry_.folded_inputs) add("there is no compiler to compare the entry's with");
     if (ours.build_id.empty()) return;
     has_same_compiler_ = ours.build_id == entry_.compiler.build_id;
     if (has_same_compiler_) return;

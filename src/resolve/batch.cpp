@@ -38,7 +38,7 @@ class BatchRun {
 
   void report_hits(StoreSearch& search) {
     for (const SymbolSet* kernel : batch_.kernels) {
-      if (const auto hit = search.find(*kernel)) report_success({kernel}, search.share(*hit));
+      if (const auto hit = search.find(*kernel)) report_success({kernel}, search, *hit);
     }
   }
 
@@ -69,11 +69,13 @@ class BatchRun {
       report_failure(kernels, std::current_exception());
       return true;
     }
-    report_success(kernels, search.share(found));
+    report_success(kernels, search, found);
     return true;
   }
 
-  void report_success(const Kernels& kernels, const Found& found) {
+  void report_success(const Kernels& kernels, StoreSearch& search, Found found) {
+    found = search.share(std::move(found));
+    found.time_in_batch = search.age();
     for (const SymbolSet* kernel : kernels) {
       std::erase(unreported_, kernel);
       report_({.assignment = *batch_.assignment,

@@ -6,6 +6,7 @@
 
 #include <cukiln/error.hpp>
 
+#include "bundle/trust.hpp"
 #include "util/text.hpp"
 
 namespace cukiln {
@@ -40,7 +41,11 @@ std::string nearest_entries_text(const std::vector<Match>& nearest) {
 
 Explanation explain_miss(const StoreSearch& search, const std::vector<Match>& nearest) {
   constexpr std::size_t kMostReasons = 10;
-  if (nearest.empty()) return {.reasons = {fmt::format("no store has an entry of {}", search.recipe().key.name)}};
+  if (nearest.empty()) {
+    const std::string_view stores =
+        requires_signatures() ? "CUKILN_TRUST allows only signed bundles, and none" : "no store";
+    return {.reasons = {fmt::format("{} has an entry of {}", stores, search.recipe().key.name)}};
+  }
   const Match& match = nearest.front();
   Explanation explanation{.origin = match.store->layer->origin(), .key = match.entry->name};
   for (const std::string& difference : match.differences) {

@@ -99,12 +99,13 @@ void report_use(const StoreSearch& search, const Found& found, const SymbolSet& 
   const Entry& entry = *found.entry;
   record_use(search, entry, symbol_set, gpu);
   log_substitute_target(search.destination(), entry.target, entry.compiler);
-  report_success(Event::Kind::load, search, symbol_set, found, search.age());
+  const Clock::duration elapsed = found.time_in_batch + search.age();
+  report_success(Event::Kind::load, search, symbol_set, found, elapsed);
   if (!search.configuration().settings().log) return;
-  const std::chrono::duration<double, std::milli> elapsed = search.age();
+  const std::chrono::duration<double, std::milli> milliseconds = elapsed;
   for (const std::string& kernel : kernel_names(entry, symbol_set)) {
     log_line(fmt::format("{} of {} for {}: {} in {:.1f} ms", kernel, search.recipe().name, arch_name(entry.target),
-                         origin_name(found.origin), elapsed.count()));
+                         origin_name(found.origin), milliseconds.count()));
   }
 }
 

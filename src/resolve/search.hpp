@@ -20,6 +20,8 @@ struct Found {
   bool is_kept = true;
   /// False if a remote store lacks the entry and would not take it. Only a build ahead of time finds that out.
   bool is_shared = true;
+  /// Only for an entry from a batch: how long that took to get it.
+  Clock::duration time_in_batch = {};
 };
 
 /// It fixes the settings, the stores and the compiler as it is made. One thread uses it.

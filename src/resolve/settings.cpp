@@ -19,6 +19,7 @@
 #include "util/environment.hpp"
 #include "util/guarded.hpp"
 #include "util/home.hpp"
+#include "util/log.hpp"
 #include "util/text.hpp"
 
 namespace cukiln {
@@ -144,6 +145,7 @@ void set_trust(Settings& settings, std::string_view text) {
   const std::vector<fs::path> key_files = parse_paths(text);
   if (key_files.empty()) throw ArgumentError(fmt::format("`{}` names no file", text));
   trust_only(key_files);
+  if (settings.remote) log_once("trust", "not using CUKILN_REMOTE, since CUKILN_TRUST is set");
   settings.uses_disk = false;
   settings.remote.reset();
 }

@@ -54,6 +54,19 @@ def test_older_bundles_and_the_cache_are_reused():
     assert same_bytes("old.kiln", "a.kiln", "b.kiln", "c.kiln")
 
 
+def test_what_warm_has_compiled_is_reused():
+    tool("warm", manifest(range(80)), "-j2")
+    assert create(range(80), env={}) == []
+
+
+def test_a_file_that_is_no_bundle_is_never_overwritten():
+    create([1])
+    notes = write(Path("notes.txt"), "precious")
+    for command in (["create", "cukiln.toml"], ["merge", "app.kiln"], ["sign", "app.kiln", "--key", "key.pem"]):
+        assert "not a bundle" in tool("bundle", *command, "-o", notes, status=2).stderr
+    assert notes.read_text() == "precious"
+
+
 def test_kernels_that_share_a_variable_are_reused_as_one_module():
     write(Path("k.cu"), "__device__ int total;\ntemplate <int N> __global__ void k() { atomicAdd(&total, N); }")
     create(range(40), "old.kiln")
@@ -89,6 +102,12 @@ def test_a_module_is_not_reused_with_another_compiler_or_other_headers_of_cuda(t
     create([1], "old.kiln", env=env)
     assert create([1], "new.kiln", "--reuse", "old.kiln") == ["k<1>"]
     assert "the compiler differs" in tool("bundle", "diff", "old.kiln", "new.kiln").stdout
+    no_compiler = {**NO_CACHE, "CUKILN_NVRTC": "none"}
+    tool("bundle", "create", "cukiln.toml", "--reuse", "old.kiln", "-o", "third.kiln", env=no_compiler, status=1)
+
+    create(range(40), "1.kiln", "--shard=1/2", env=env)
+    create(range(40), "2.kiln", "--shard=2/2")
+    assert "different compilers" in merge_error("1.kiln", "2.kiln")
 
 
 def test_shards_share_the_work_and_merge_into_the_bytes_of_one_build():
@@ -118,11 +137,11 @@ def merge_error(*paths):
 
 def test_parts_may_be_empty_but_not_missing_repeated_or_of_other_sources():
     assert [len(create([1], f"{part}.kiln", f"--shard={part}/2")) for part in (1, 2)] == [1, 0]
-    assert "part 2 of that build is missing" in merge_error("1.kiln")
+    assert "part 2 is missing" in merge_error("1.kiln")
     assert "both part 1" in merge_error("1.kiln", "1.kiln", "2.kiln")
     write(Path("value.cuh"), "#define VALUE 2000\n")
     create([1], "later.kiln", "--shard=2/2")
-    assert "is missing" in merge_error("1.kiln", "later.kiln")
+    assert "parts of different builds" in merge_error("1.kiln", "later.kiln")
     assert "would overwrite" in tool("bundle", "merge", "1.kiln", "2.kiln", "-o", "1.kiln", status=2).stderr
     assert "1 module," in tool("bundle", "merge", "1.kiln", "2.kiln", "-o", "merged.kiln").stdout
 
@@ -151,7 +170,7 @@ def test_merging_keeps_choices_of_autotuning_and_refuses_two_for_one_key():
     for choice in "ab":
         line = json.dumps({"type": "tuning", "key": "1" * 32, "choice": choice})
         tool("bundle", "create", write(Path(choice), Path("used").read_text() + line + "\n"), "-o", f"{choice}.kiln")
-    assert "one has chosen a, and the other b" in merge_error("a.kiln", "b.kiln")
+    assert "one has a, and the other b" in merge_error("a.kiln", "b.kiln")
     tool("bundle", "merge", "a.kiln", "-o", "merged.kiln")
     assert same_bytes("a.kiln", "merged.kiln")
 
@@ -171,6 +190,8 @@ def test_diff_names_each_kernel_that_changed_and_not_its_neighbours():
         ("changed", f"k<{n}>", "the source differs") for n in (2, 3, 4)
     ]
     tool("bundle", "diff", "a.kiln", status=2)
+    create([2, 3, 4], "d.kiln", more='constants = { size = "sizeof(int)" }\n')
+    assert tool("bundle", "diff", "c.kiln", "d.kiln").stdout.startswith("added the constant sizeof(int) of k.cu")
 
 
 def test_a_bundle_of_version_1_merges_with_nothing_lost():

@@ -196,6 +196,8 @@ def test_no_cache_or_other_store_is_read_or_written(ours, cache):
         assert python(code, env=env).stdout.split() == ["compiled", "memory", "0"]
         assert select.select([server], [], [], 0)[0] == []
     assert files_in(cache) == before
+    assert "CUKILN_TRUST allows only signed bundles" in refusal(env)
+    assert "turns off" in tool("warm", "cukiln.toml", env=env, status=2).stderr
 
 
 @pytest.mark.parametrize(
@@ -239,8 +241,14 @@ def test_a_wrong_key_is_an_error_that_names_the_cause(ours, node, tmp_path):
         (write(tmp_path / "cut.pem", ours.public.read_text()[:50]), "is damaged"),
     ]:
         assert cause in tool("compile", "k.cu", "--arch=sm_90", env={**node, "CUKILN_TRUST": value}, status=2).stderr
-    for key, cause in [("absent.pem", "No such file"), (ours.public, "genpkey"), (other_kind.private, "genpkey")]:
+    for key, cause in [
+        ("absent.pem", "No such file"),
+        (ours.public, "no private key"),
+        (other_kind.private, "Ed25519"),
+    ]:
         assert cause in tool("bundle", "sign", "app.kiln", "--key", key, status=1).stderr
+    secret = ours.private.read_text()
+    assert secret.splitlines()[1] not in tool("bundle", "sign", "app.kiln", f"--key={secret}", status=2).stderr
 
 
 def test_the_golden_signed_bundle_holds_and_one_of_version_1_can_be_signed(ours):

@@ -15,6 +15,8 @@ def run(*command, **env):
 def test_a_program_runs_its_signed_kernels_alone_and_follows_edits_of_their_headers(tmp_path):
     project = shutil.copytree(Path(__file__).with_name("service"), tmp_path / "the sérvice")
     write(project / "cukiln.toml", '[[program]]\nsource = "k.cu"\n')
+    write(project / "plugin.toml", '[[program]]\nsource = "plugin.cu"\n')
+    write(project / "plugin.cu", "__global__ void other() {}")
     write(project / "k.cu", '#include "value.cuh"\n' + STORE_VALUE)
     node = {"CUKILN_NVRTC": "none", "CUKILN_TRUST": Key(project, "key").public}
     run("cmake", "-S", project, "-B", "the build", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={cukiln.cmake_prefix_path}")

@@ -5,7 +5,10 @@
 
 #include "kernels.hpp"
 
+std::string program_of_plugin();
+
 int main(int argc, char** argv) {
+  if (program_of_plugin() != "plugin.cu") return 1;
   std::cout << kernels().program("k.cu").kernel("k").compile("compute_80").data.c_str();
   if (argc != 2) return 0;
   const auto program = cukiln::Program::from_file(argv[1], {.bundles = {kernels().path()}});

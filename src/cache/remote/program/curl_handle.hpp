@@ -42,7 +42,8 @@ class CurlHandle {
     std::string reason = error_.data();
     // libcurl quotes a proxy's URL that it cannot use, with its password.
     if (reason.empty() || reason.find('@') != std::string::npos) reason = ::curl_easy_strerror(result);
-    if (result == CURLE_PEER_FAILED_VERIFICATION) reason += "; SSL_CERT_FILE names a private authority";
+    if (result == CURLE_PEER_FAILED_VERIFICATION)
+      reason += "; SSL_CERT_FILE names a private authority, or for S3 AWS_CA_BUNDLE if it is set";
     throw std::runtime_error(reason);
   }
 
