@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
 #include "extensions.hpp"
 #include "output.hpp"
@@ -14,7 +13,6 @@
 #include "request.hpp"
 #include "resolve/resolve.hpp"
 #include "resolve/shard.hpp"
-#include "source/user_files.hpp"
 #include "util/log.hpp"
 #include "util/text.hpp"
 
@@ -85,7 +83,7 @@ class Tally {
     }
     if (unshared_ > 0) log_line(fmt::format("{} of the kernels could not be pushed to the remote cache", unshared_));
     if (!arguments_.json) print_line(fmt::format("{} compiled, {} cached, {} failed", compiled_, cached_, failed_));
-    BuildResult result{.has_failed = failed_ > 0, .sources = std::move(sources_)};
+    BuildResult result{.has_failed = failed_ > 0};
     for (const auto& item : entries_) result.contents.entries.push_back(item.second);
     return result;
   }
@@ -109,10 +107,7 @@ class Tally {
     std::size_t& count = was_compiled ? compiled_ : cached_;
     count += names.size();
     if (!found.is_shared) unshared_ += names.size();
-    if (purpose_ == Purpose::bundle) {
-      entries_[found.entry->name] = found.entry;
-      for (std::string& file : files_on_disk(*built.recipe->snapshot, *found.entry)) sources_.insert(std::move(file));
-    }
+    if (purpose_ == Purpose::bundle) entries_[found.entry->name] = found.entry;
     for (const std::string& name : names) {
       if (arguments_.json) print_json(result_json(*found.entry, *found.entry->kernel(name), found.origin));
     }
@@ -129,7 +124,6 @@ class Tally {
   std::size_t unshared_ = 0;
   std::map<std::string, std::vector<std::string>> failures_;
   std::map<std::string, EntryPtr> entries_;
-  std::set<std::string> sources_;
 };
 
 }  // namespace
@@ -166,15 +160,11 @@ BuildResult build_plans(const Arguments& arguments, Purpose purpose) {
   build_batches(std::move(batches), purpose, job, [&](const Built& built) { tally.add(built); });
   BuildResult result = tally.finish();
   result.contents.part = part;
+  // Two machines need not build the same bytes of host code, so only one contributes it.
+  if (shard && shard->number != 1) return result;
   for (const auto& plan : plans) {
-    // Two machines need not build the same bytes of host code, so only one contributes it.
-    if (!shard || shard->number == 1) {
-      result.contents.tunings.insert(plan->tunings.begin(), plan->tunings.end());
-      std::ranges::copy(plan->libraries, std::back_inserter(result.contents.libraries));
-    }
-    for (const PlannedProgram& program : plan->programs) result.sources.insert(program.source_path);
-    for (const DeclaredExtension& extension : plan->extensions)
-      result.sources.insert(extension.sources.begin(), extension.sources.end());
+    result.contents.tunings.insert(plan->tunings.begin(), plan->tunings.end());
+    std::ranges::copy(plan->libraries, std::back_inserter(result.contents.libraries));
   }
   return result;
 }

@@ -1,10 +1,6 @@
 // Building manifests and recordings, for `warm` and `bundle create`.
 #pragma once
 
-#include <set>
-#include <string>
-#include <vector>
-
 #include "bundle/contents.hpp"
 #include "commands.hpp"
 #include "resolve/search.hpp"
@@ -16,8 +12,6 @@ struct BuildResult {
   bool has_failed = false;
   /// It has entries only for a bundle, and each of them once.
   BundleContents contents = {};
-  /// Only for a bundle: the sources that the manifests name, and the headers that were read.
-  std::set<std::string> sources = {};
 };
 
 /// The work that `warm` and `bundle create` share. It shows the progress, and lists the failures at the end.

@@ -30,17 +30,16 @@ void reuse_older_bundles(const Arguments& arguments) {
 }
 
 // A file that already has these bytes keeps its time, so that a build system does not redo what follows from it.
-void write_if_changed(const fs::path& path, const std::string& bytes, const std::vector<std::string>& inputs) {
+void write_if_changed(const fs::path& path, const std::string& bytes) {
   std::error_code error;
   const bool is_unchanged = fs::file_size(path, error) == bytes.size() && read_file(path, bytes.size()) == bytes;
-  if (!is_unchanged) write_output(path, bytes, inputs);
+  if (!is_unchanged) write_output(path, bytes, {});
 }
 
 // Returns what to tell the user.
-std::string write_contents(const std::string& out, const BundleContents& contents,
-                           const std::vector<std::string>& inputs) {
+std::string write_contents(const std::string& out, const BundleContents& contents) {
   const WrittenBundle written = write_bundle(contents);
-  write_if_changed(out, written.bytes, inputs);
+  write_if_changed(out, written.bytes);
   return fmt::format("wrote {}: {}, {}", out, contents_text(written.modules, written.libraries),
                      size_text(written.bytes.size()));
 }
@@ -56,7 +55,7 @@ int bundle_create(const Arguments& arguments) {
   // With more shards than batches, some parts are empty.
   if (contents.entries.empty() && contents.libraries.empty() && !arguments.shard)
     throw Error(fmt::format("{} was not written, since there is no kernel to put in it", arguments.out));
-  const std::string summary = write_contents(arguments.out, contents, {result.sources.begin(), result.sources.end()});
+  const std::string summary = write_contents(arguments.out, contents);
   if (!arguments.json) print_line(summary);
   return 0;
 }
@@ -68,7 +67,7 @@ int bundle_merge(const Arguments& arguments) {
   const BundleContents merged = merge_bundles(bundles);
   if (merged.entries.empty() && merged.libraries.empty())
     throw Error(fmt::format("{} was not written, since there is no kernel to put in it", arguments.out));
-  const std::string summary = write_contents(arguments.out, merged, arguments.files);
+  const std::string summary = write_contents(arguments.out, merged);
   if (arguments.json) print_json({{"bundle", arguments.out}, {"merged", arguments.files}});
   if (!arguments.json) print_line(summary);
   return 0;

@@ -232,7 +232,7 @@ def test_no_command_writes_over_a_file_that_it_compiled(tmp_path, command, victi
     write(tmp_path / "by_macro.h", "// text\n")
     write(tmp_path / "cukiln.toml", '[[program]]\nsource = "k.cu"\n')
     before = (tmp_path / victim).read_text()
-    assert "an input" in tool(*command, "--arch=sm_80", "-o", victim, status=2).stderr
+    assert "would overwrite" in tool(*command, "--arch=sm_80", "-o", victim, status=2).stderr
     assert (tmp_path / victim).read_text() == before
 
 
