@@ -334,7 +334,9 @@ def test_threads(m, x):
     assert results[0].item() == 2
 
 
-def test_enumerations(m):
+def test_enumerations(m, monkeypatch):
+    # pickle imports the class by name, and torch's builder does not list its module.
+    monkeypatch.setitem(sys.modules, m.__name__, m)
     assert (m.high, m.high.name, m.high.value, int(m.high), [0, 1][m.low]) == (m.Plain.high, "high", 4, 4, 1)
     assert (repr(m.low), str(m.low), repr(m.Plain(9))) == ("<Plain.low: 1>", "Plain.low", "<Plain.???: 9>")
     assert m.low == 1 and m.Scoped.right != 1 and m.Scoped.right != m.low and m.low != None  # noqa: E711
