@@ -63,18 +63,27 @@ std::string with_moves_on_device(std::string text) {
   return text;
 }
 
-// Before CCCL 3.3, libcu++ declares `std::tuple_size` and `std::tuple_element` for NVRTC with packs of parameters,
-// which would clash with the standard's declarations.
-std::string with_standard_tuple_traits(std::string_view text) {
-  const std::string edited = replace_all(text, "... _Tp>\nstruct tuple_size;", " _Tp>\nstruct tuple_size;");
-  return replace_all(edited, "... _Tp>\nstruct tuple_element;", " _Tp>\nstruct tuple_element;");
+// Before CCCL 3.2, libcu++ declares `std::tuple_size` and `std::tuple_element` for NVRTC with packs of parameters,
+// which would clash with the standard's declarations. Older releases indent them.
+std::string with_standard_tuple_traits(std::string text) {
+  for (const std::string line_break : {"\n", "\n    "}) {
+    for (const std::string declaration : {"struct tuple_size;", "struct tuple_element;"})
+      text = replace_all(text, "... _Tp>" + line_break + declaration, " _Tp>" + line_break + declaration);
+  }
+  return text;
 }
 
-// From CCCL 3.3 on, it specialises them for qualified types, as ours does. So it gets ours.
+// From CCCL 3.2 on, it specialises them for qualified types, as ours does. So it gets ours. Which header does that, and
+// under which condition, depends on the release.
 std::string with_our_qualified_tuple_traits(std::string_view text) {
-  constexpr std::string_view kCondition = "#if _CCCL_FREESTANDING()";
-  if (!contains(text, kCondition)) return std::string(text);
-  return replace_all(text, kCondition, "#if 0") + "\n#include <cukiln/std/tuple_traits.h>\n";
+  const std::string edited =
+      replace_all(replace_all(text, "#if _CCCL_FREESTANDING()", "#if 0"), "#if _CCCL_COMPILER(NVRTC)", "#if 0");
+  return edited == text ? edited : edited + "\n#include <cukiln/std/tuple_traits.h>\n";
+}
+
+std::string edited_structured_bindings(std::string_view text) {
+  const bool has_qualified_traits = contains(text, "struct tuple_element<_Ip, const _Tp>");
+  return has_qualified_traits ? with_our_qualified_tuple_traits(text) : with_standard_tuple_traits(std::string(text));
 }
 
 // Under NVRTC, CCCL 3.0 looks for the traits of Thrust's pointers in `cuda::std`, but still declares them in `std`.
@@ -102,7 +111,7 @@ std::string with_plain_friend(std::string_view text) {
 std::optional<std::string> edited_library_header(std::string_view path, std::string_view text) {
   if (path.ends_with("/__tuple_dir/tuple_size.h") || path.ends_with("/__tuple_dir/tuple_element.h"))
     return with_our_qualified_tuple_traits(text);
-  if (path.ends_with("/structured_bindings.h")) return with_standard_tuple_traits(text);
+  if (path.ends_with("/structured_bindings.h")) return edited_structured_bindings(text);
   if (contains(path, "/cuda/std/") && path.ends_with("/underlying_type.h"))
     return with_gnu_underlying_type(std::string(text));
   // NVRTC places a field with `__align__` otherwise than nvcc does, and one with `alignas` alike.

@@ -147,6 +147,8 @@ def test_factories(m):
 def test_tracers_keep_the_numbers_of_a_new_tensor(m, x):
     expected = x * 2 + torch.tensor([1, 2, 3])
     assert torch.equal(make_fx(m.with_literals)(x)(x), expected)
+    if not hasattr(torch.jit, "trace"):
+        return
     assert torch.equal(torch.jit.trace(lambda x: m.with_literals(x), x)(x), expected)
     assert torch.equal(torch.jit.trace(lambda x: m.with_vector(x), x)(x), expected - x)
 
@@ -390,7 +392,9 @@ def test_registered_operators(m, x):
     with pytest.raises(ValueError, match=r"^no factor$"):
         ops.scaled(x, 0)
 
-    assert (ops.checked(x, 2**63).tolist(), ops.checked(x.to("meta"), 1).shape) == (x.tolist(), (3, 2))
+    # The dispatcher of torch 2.4 itself takes no Scalar beyond int64.
+    largest = 2**63 - 1 if torch.__version__ < "2.5" else 2**63
+    assert (ops.checked(x, largest).tolist(), ops.checked(x.to("meta"), 1).shape) == (x.tolist(), (3, 2))
     with pytest.raises(ValueError, match=r"^a negative limit$"):
         ops.checked(x, -1)
 

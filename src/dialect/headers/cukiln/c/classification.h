@@ -2,6 +2,8 @@
 // that NVRTC lacks are templates, so that a source for NVRTC may have its own.
 #pragma once
 
+#include "early_builtins.h"
+
 // A constant expression cannot call an intrinsic.
 #define __CUKILN_TEST(__name, __constant, __of_float, __of_double)                                 \
   __host__ __device__ constexpr bool __cukiln_##__name(float __x) {                                \

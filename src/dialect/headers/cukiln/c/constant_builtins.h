@@ -1,6 +1,8 @@
 // The `__builtin_` functions of g++ on which the constant expressions of <cmath> rest.
 #pragma once
 
+#include "early_builtins.h"
+
 #define __CUKILN_BUILTIN  \
   template <class = void> \
   __host__ __device__
