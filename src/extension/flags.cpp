@@ -125,6 +125,16 @@ constexpr auto kArchFamilies = std::to_array<std::pair<std::string_view, std::st
     {"Blackwell+Tegra", "11.0"},
 });
 
+// The standard of C++ that torch's builder asks for, which its headers need.
+std::string standard_flag_of(const ExtensionPlatform& platform) {
+  constexpr std::pair<std::uint64_t, std::uint64_t> kFirstWithCpp20 = {2, 12};
+  const auto version = platform.versions.find("torch");
+  if (version == platform.versions.end()) return "-std=c++17";
+  const auto numbers = split(version->second, ".+");
+  const auto number = [&](std::size_t at) { return at < numbers.size() ? parse_unsigned(numbers[at]).value_or(0) : 0; };
+  return std::pair(number(0), number(1)) >= kFirstWithCpp20 ? "-std=c++20" : "-std=c++17";
+}
+
 }  // namespace
 
 // Flags that were written for torch's builder pass through ninja, where `$$` stands for `$`.
@@ -199,8 +209,9 @@ void add_torch_defaults(ExtensionSpec& spec) {
   Words common;
   if (is_library) common = {"-DTORCH_EXTENSION_NAME=" + spec.name, "-DTORCH_API_INCLUDE_EXTENSION_H"};
 
+  const std::string standard = standard_flag_of(spec.platform);
   Words cflags = common;
-  append(cflags, {"-fPIC", "-std=c++17"});
+  append(cflags, {"-fPIC", standard});
   append(cflags, spec.cflags);
   spec.cflags = std::move(cflags);
 
@@ -210,7 +221,7 @@ void add_torch_defaults(ExtensionSpec& spec) {
           "-D__CUDA_NO_HALF2_OPERATORS__", "--expt-relaxed-constexpr", "--compiler-options", "-fPIC"});
   append(cuda_cflags, spec.cuda_cflags);
   if (std::ranges::none_of(read_flags(split_flags(cuda_cflags)), [](const Flag& flag) { return flag.is("std"); }))
-    cuda_cflags.emplace_back("-std=c++17");
+    cuda_cflags.push_back(standard);
   spec.cuda_cflags = std::move(cuda_cflags);
 
   Words& libraries = spec.platform.libraries;

@@ -19,7 +19,7 @@ PROGRAM = cukiln.Program(
     """
 #include <cuda_fp16.h>
 #include <cuda_fp8.h>
-#if __has_include(<cuda_fp4.h>)
+#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
 #include <cuda_fp4.h>
 #else
 struct __nv_fp8_e8m0 { char bits; };

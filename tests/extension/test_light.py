@@ -19,6 +19,10 @@ WITH_HALF_OPERATORS = [
     f"-U__CUDA_NO_{name}__" for name in ("HALF_OPERATORS", "HALF_CONVERSIONS", "BFLOAT16_CONVERSIONS")
 ]
 TWICE = "torch::Tensor f(torch::Tensor x) { return x * 2; }"
+needs_version_header = pytest.mark.skipif(
+    not (TORCH / "include" / "torch" / "headeronly" / "version.h").exists(),
+    reason="this release of torch has no torch/headeronly/version.h",
+)
 
 
 @pytest.fixture
@@ -41,9 +45,17 @@ def only_light(monkeypatch):
     [
         (TWICE + "torch::nn::Linear layer{nullptr};", r"a.cpp needs more than the light headers have: .*'nn'"),
         ("#ifdef AT_PARALLEL_OPENMP\n#endif\n" + TWICE, "a.cpp tests the macro AT_PARALLEL_OPENMP"),
-        ("#define NEW (TORCH_ABI_VERSION > 0)\n#if NEW\n#endif\n" + TWICE, "a.cpp tests the macro TORCH_ABI_VERSION"),
+        pytest.param(
+            "#define NEW (TORCH_ABI_VERSION > 0)\n#if NEW\n#endif\n" + TWICE,
+            "a.cpp tests the macro TORCH_ABI_VERSION",
+            marks=needs_version_header,
+        ),
         ("#include <pybind11/numpy.h>\n" + TWICE, "the light headers lack <pybind11/numpy.h>"),
-        ("#define NAME <torch/headeronly/version.h>\n#include NAME\n" + TWICE, "a.cpp includes .*version.h"),
+        pytest.param(
+            "#define NAME <torch/headeronly/version.h>\n#include NAME\n" + TWICE,
+            "a.cpp includes .*version.h",
+            marks=needs_version_header,
+        ),
         ("int f(std::set<int> s) { return s.size(); }", r"it passes a std::set<int.*> to or from Python"),
         (
             "namespace at { int get_num_interop_threads(); }\nint f() { return at::get_num_interop_threads(); }",
@@ -83,6 +95,13 @@ def test_a_users_own_error_is_reported_without_the_real_headers(build, only_ligh
     with pytest.raises(BuildError, match=rf"{file}.[23]\D.*error.*{error}") as failure:
         build(MODULE.format(code), file)
     assert "real headers" not in str(failure.value)
+
+
+@pytest.mark.parametrize(("release", "standard"), [("2.4.1", 201703), ("2.11.0+cu130", 201703), ("2.12.0a0", 202002)])
+def test_the_standard_is_that_of_torchs_builder(build, monkeypatch, release, standard):
+    monkeypatch.setattr(torch, "__version__", release)
+    library = build('extern "C" int standard() { return __cplusplus; }', is_python_module=False)
+    assert ctypes.CDLL(library).standard() == standard
 
 
 def test_the_choice_of_real_headers_is_told_once_and_remembered(build, capfd, monkeypatch):
