@@ -32,6 +32,9 @@ struct ExtensionPlatform {
   std::map<std::string, std::string> versions = {};
   /// For all host code, such as a macro that chooses the ABI of torch's own.
   std::vector<std::string> cflags = {};
+  /// The standard for a source whose flags name none: "c++17". A library from a bundle may have been built with
+  /// another.
+  std::string standard = {};
   /// torch's native_functions.yaml. With it, host code gets light headers wherever those will do.
   std::filesystem::path operator_schemas = {};
 };

@@ -126,13 +126,13 @@ constexpr auto kArchFamilies = std::to_array<std::pair<std::string_view, std::st
 });
 
 // The standard of C++ that torch's builder asks for, which its headers need.
-std::string standard_flag_of(const ExtensionPlatform& platform) {
+std::string standard_of_torch(const ExtensionPlatform& platform) {
   constexpr std::pair<std::uint64_t, std::uint64_t> kFirstWithCpp20 = {2, 12};
   const auto version = platform.versions.find("torch");
-  if (version == platform.versions.end()) return "-std=c++17";
+  if (version == platform.versions.end()) return "c++17";
   const auto numbers = split(version->second, ".+");
   const auto number = [&](std::size_t at) { return at < numbers.size() ? parse_unsigned(numbers[at]).value_or(0) : 0; };
-  return std::pair(number(0), number(1)) >= kFirstWithCpp20 ? "-std=c++20" : "-std=c++17";
+  return std::pair(number(0), number(1)) >= kFirstWithCpp20 ? "c++20" : "c++17";
 }
 
 }  // namespace
@@ -150,7 +150,13 @@ bool is_cuda_source(const ExtensionSpec& spec, std::size_t index) {
 Words flags_of_source(const ExtensionSpec& spec, std::size_t index) {
   Words flags = is_cuda_source(spec, index) ? spec.cuda_cflags : spec.cflags;
   if (spec.source_flags.contains(index)) append(flags, spec.source_flags.at(index));
-  return split_flags(flags);
+  flags = split_flags(flags);
+  // A host compiler takes the last standard that it is given, while nvcc warns of a second one.
+  const auto is_standard = [](const Flag& flag) { return flag.is("std"); };
+  const bool has_own_standard = is_cuda_source(spec, index) && std::ranges::any_of(read_flags(flags), is_standard);
+  if (!has_own_standard && !spec.platform.standard.empty())
+    flags.insert(flags.begin(), "-std=" + spec.platform.standard);
+  return flags;
 }
 
 bool names_architecture(const Words& flags) {
@@ -209,9 +215,9 @@ void add_torch_defaults(ExtensionSpec& spec) {
   Words common;
   if (is_library) common = {"-DTORCH_EXTENSION_NAME=" + spec.name, "-DTORCH_API_INCLUDE_EXTENSION_H"};
 
-  const std::string standard = standard_flag_of(spec.platform);
+  spec.platform.standard = standard_of_torch(spec.platform);
   Words cflags = common;
-  append(cflags, {"-fPIC", standard});
+  cflags.emplace_back("-fPIC");
   append(cflags, spec.cflags);
   spec.cflags = std::move(cflags);
 
@@ -220,8 +226,6 @@ void add_torch_defaults(ExtensionSpec& spec) {
          {"-D__CUDA_NO_HALF_OPERATORS__", "-D__CUDA_NO_HALF_CONVERSIONS__", "-D__CUDA_NO_BFLOAT16_CONVERSIONS__",
           "-D__CUDA_NO_HALF2_OPERATORS__", "--expt-relaxed-constexpr", "--compiler-options", "-fPIC"});
   append(cuda_cflags, spec.cuda_cflags);
-  if (std::ranges::none_of(read_flags(split_flags(cuda_cflags)), [](const Flag& flag) { return flag.is("std"); }))
-    cuda_cflags.push_back(standard);
   spec.cuda_cflags = std::move(cuda_cflags);
 
   Words& libraries = spec.platform.libraries;
