@@ -69,6 +69,14 @@ inline void call_at_any_time(const py::object& function, const py::tuple& argume
   own(result);
 }
 
+/// Lets go of an object from any thread. Once the interpreter has ended, there is nothing left to free.
+inline void release_at_any_time(py::object& object) {
+  const py::handle released = object.release();
+  if (Py_IsInitialized() == 0) return;
+  const Locked locked;
+  released.dec_ref();
+}
+
 /// `PyLong_AsLongLongAndOverflow`, with no call for a small `int` where CPython allows that.
 inline long long to_integer(PyObject* value, int& overflow) {
 #if PY_VERSION_HEX >= 0x030c0000

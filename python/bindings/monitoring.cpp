@@ -33,12 +33,7 @@ py::dict event_dict(const Event& event) {
 class PythonListener {
  public:
   explicit PythonListener(py::function function) : function_(std::move(function)) {}
-  ~PythonListener() {
-    const py::handle function = function_.release();
-    if (Py_IsInitialized() == 0) return;
-    const Locked locked;
-    function.dec_ref();
-  }
+  ~PythonListener() { release_at_any_time(function_); }
   PythonListener(const PythonListener&) = delete;
   PythonListener& operator=(const PythonListener&) = delete;
 

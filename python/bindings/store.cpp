@@ -12,12 +12,7 @@ namespace {
 class PythonStore final : public Store {
  public:
   explicit PythonStore(py::object store) : store_(std::move(store)) {}
-  ~PythonStore() override {
-    const py::handle store = store_.release();
-    if (Py_IsInitialized() == 0) return;
-    const Locked locked;
-    store.dec_ref();
-  }
+  ~PythonStore() override { release_at_any_time(store_); }
 
   std::vector<std::string> list(const std::string& id) override {
     return call_python("a store", [&] { return py::list(store_.attr("list")(id)).cast<std::vector<std::string>>(); });
