@@ -38,6 +38,10 @@ void write_if_changed(const fs::path& path, const std::string& bytes) {
 
 // Returns what to tell the user.
 std::string write_contents(const std::string& out, const BundleContents& contents) {
+  // With more shards than batches, some parts are empty.
+  const bool is_part = contents.part.count != 0;
+  if (contents.entries.empty() && contents.libraries.empty() && !is_part)
+    throw Error(fmt::format("{} was not written, since there is no kernel to put in it", out));
   const WrittenBundle written = write_bundle(contents);
   write_if_changed(out, written.bytes);
   return fmt::format("wrote {}: {}, {}", out, contents_text(written.modules, written.libraries),
@@ -51,11 +55,7 @@ int bundle_create(const Arguments& arguments) {
   reuse_older_bundles(arguments);
   const BuildResult result = build_plans(arguments, Purpose::bundle);
   if (result.has_failed) throw Error(fmt::format("{} was not written, since kernels failed", arguments.out));
-  const BundleContents& contents = result.contents;
-  // With more shards than batches, some parts are empty.
-  if (contents.entries.empty() && contents.libraries.empty() && !arguments.shard)
-    throw Error(fmt::format("{} was not written, since there is no kernel to put in it", arguments.out));
-  const std::string summary = write_contents(arguments.out, contents);
+  const std::string summary = write_contents(arguments.out, result.contents);
   if (!arguments.json) print_line(summary);
   return 0;
 }
@@ -64,10 +64,7 @@ int bundle_merge(const Arguments& arguments) {
   check_bundle_output(arguments.out, arguments.files);
   std::vector<NamedBundle> bundles;
   for (const std::string& file : arguments.files) bundles.push_back({file, open_trusted_bundle(file)->contents()});
-  const BundleContents merged = merge_bundles(bundles);
-  if (merged.entries.empty() && merged.libraries.empty())
-    throw Error(fmt::format("{} was not written, since there is no kernel to put in it", arguments.out));
-  const std::string summary = write_contents(arguments.out, merged);
+  const std::string summary = write_contents(arguments.out, merge_bundles(bundles));
   if (arguments.json) print_json({{"bundle", arguments.out}, {"merged", arguments.files}});
   if (!arguments.json) print_line(summary);
   return 0;
