@@ -14,8 +14,7 @@ struct WrittenBundle {
   std::size_t libraries = 0;
 };
 
-/// The bytes are the same in whatever order its contents come. Logs, which quote source, are
-/// left out.
+/// The bytes are the same in whatever order its contents come. Logs, which quote source, are left out.
 WrittenBundle write_bundle(const BundleContents& contents);
 
 }  // namespace cukiln

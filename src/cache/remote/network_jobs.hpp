@@ -4,8 +4,7 @@
 //
 //   http     It answers each `HttpJob` with any number of `NetworkReport`s, of which the last is final.
 //   tunnel   It answers one `TunnelJob` with a final `NetworkReport`. From then on its socket carries the bytes of a
-//   TLS
-//            connection, in the clear and with no framing.
+//            TLS connection, in the clear and with no framing.
 //
 // Credentials travel only in these messages. The program has no deadline of its own: its caller ends it.
 #pragma once
