@@ -29,14 +29,12 @@ struct Long {
   template <class Meanwhile>
   __device__ __forceinline__ static void score(float (&scores)[8][4], Tile<kRows> queries, Tile<64> keys,
                                                Meanwhile meanwhile) {
-    const unsigned rows = queries.base + threadIdx.x / 128 * 64 * 128;
+    const Tile<kRows> rows{queries.base + threadIdx.x / 128 * 64 * 128};
     begin_products(scores);
-    product_by_rows<typename H::T, false>(scores, rows, keys.base);
+    product_by_rows<typename H::T, 64, false>(scores, {rows, 0, 0}, {keys, 0, 0});
 #pragma unroll
-    for (int step = 1; step < H::kSteps; ++step) {
-      product_by_rows<typename H::T, true>(scores, rows + step / 4 * queries.kPanelBytes + step % 4 * 32,
-                                           keys.base + step / 4 * keys.kPanelBytes + step % 4 * 32);
-    }
+    for (int step = 1; step < H::kSteps; ++step)
+      product_by_rows<typename H::T, 64, true>(scores, {rows, 0, step}, {keys, 0, step});
     commit_products();
     meanwhile();
     await_products(scores);
@@ -47,13 +45,11 @@ struct Long {
     Fragment rounded[4];
 #pragma unroll
     for (int step = 0; step < 4; ++step) rounded[step] = as_left<typename H::T>(weights, step);
-#pragma unroll
-    for (int i = 0; i < 16; ++i) asm volatile("" : "+r"(rounded[i / 4].r[i % 4]));
-    begin_products(out);
+    begin_products(out, rounded);
 #pragma unroll
     for (int i = 0; i < 4 * H::kPanels; ++i) {
-      product_by_columns<typename H::T>(out, i % H::kPanels, rounded[i / H::kPanels],
-                                        values.base + i % H::kPanels * values.kPanelBytes + i / H::kPanels * 16 * 128);
+      const int panel = i % H::kPanels, step = i / H::kPanels;
+      product_by_columns<typename H::T, 64>(out + 8 * panel, rounded[step], {values, 16 * step, 4 * panel});
     }
     commit_products();
     await_products(out);
