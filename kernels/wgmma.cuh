@@ -58,10 +58,10 @@ __device__ __forceinline__ void await_products(Registers&... registers) {
 #define NAMES_64                                                                                                   \
   "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, " \
   "%24, %25, %26, %27, %28, %29, %30, %31"
-#define NAMES_128                                                                                                   \
-  NAMES_64                                                                                                          \
-      ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49, %50, %51, %52, " \
-      "%53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
+#define NAMES_128                                                                                               \
+  NAMES_64                                                                                                      \
+  ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49, %50, %51, %52, " \
+  "%53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
 #define WGMMA_OF(type, width, operands, ...)                                                                         \
   asm volatile("wgmma.mma_async.sync.aligned.m64n" #width "k16.f32." type "." type " {" NAMES_##width "}, " operands \
                                                                                                       ";"            \
@@ -96,6 +96,13 @@ __device__ __forceinline__ void product_by_columns(float (*sums)[4], const Fragm
     WGMMA(128, "{%64, %65, %66, %67}, %68, 1, 1, 1, 1", "r"(a.r[0]), "r"(a.r[1]), "r"(a.r[2]), "r"(a.r[3]),
           "l"(b.descriptor))
   }
+}
+
+/// sums (+)= `a` times the transpose of 64 rows of `b`, over 16 columns.
+template <class T, bool kAdds>
+__device__ __forceinline__ void product_by_rows(float (*sums)[4], const Fragment& a, Operand b) {
+  WGMMA(64, "{%32, %33, %34, %35}, %36, %37, 1, 1, 0", "r"(a.r[0]), "r"(a.r[1]), "r"(a.r[2]), "r"(a.r[3]),
+        "l"(b.descriptor), "n"(kAdds ? 1 : 0))
 }
 
 #undef WGMMA
