@@ -1,5 +1,6 @@
 """`cukiln compile` and `cukiln doctor`, the exit statuses, and the programs that show the main job."""
 
+import re
 import sys
 
 import cukiln
@@ -105,6 +106,9 @@ def test_the_demo_ends_with_a_bundle_and_no_compiler():
     lines = finish(start([sys.executable, ROOT / "examples" / "demo.py"], env=with_driver(""))).stdout.splitlines()
     assert [line.split(";")[0] for line in lines if "not launched" in line] == [
         f"saxpy<__half>: {origin}" for origin in ("compiled", "from disk", "from bundle")
+    ]
+    assert [re.split("[,;]", line)[0] for line in lines if line.startswith(("host code", "its kernels"))] == [
+        f"{part}: {origin}" for origin in ("compiled", "from disk") for part in ("host code of axpy.cu", "its kernels")
     ]
 
 
