@@ -17,7 +17,7 @@ namespace cukiln {
 /// What to do when no store has a kernel: compile it, compile it and log why, or fail.
 enum class OnMiss : std::uint8_t { allow, warn, never };
 
-/// The settings, parsed. docs/reference.md describes each.
+/// The settings, parsed. docs/settings.md describes each.
 struct Settings {
   /// Empty for the default, which is a folder of the user's own.
   fs::path cache_dir;

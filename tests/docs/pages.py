@@ -13,7 +13,7 @@ from pathlib import Path
 import cukiln
 
 ROOT = Path(__file__).resolve().parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 def blocks_of(page):
@@ -21,12 +21,15 @@ def blocks_of(page):
 
 
 def needs_gpu(page):
-    return any(language == "python" and '"cuda"' in text for language, text in blocks_of(page))
+    return any(language == "python" and ('"cuda"' in text or "grid=" in text) for language, text in blocks_of(page))
 
 
 def run_page(page, has_gpu):
     package, names = Path(cukiln.cmake_prefix_path), {}
     os.environ["PATH"] = f"{package / 'bin'}:{os.environ['PATH']}"
+    # The README names an example by its path in a checkout.
+    if not Path("examples").exists():
+        Path("examples").symlink_to(ROOT / "examples")
     for language, text in blocks_of(page):
         if file := re.match(r"(?://|#) ([\w.]+\.(?:cu|cuh|cpp|toml|json))\n", text):
             Path(file[1]).write_text(text)
