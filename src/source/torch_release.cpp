@@ -2,6 +2,7 @@
 #include "source/torch_release.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
