@@ -78,7 +78,6 @@ int spawn(pid_t& pid, const std::vector<std::string>& command, Preloads preloads
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO}) {
     ::posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_RDWR, 0);
   }
-  ::posix_spawn_file_actions_addchdir_np(&actions, "/");
 
   posix_spawnattr_t attributes;
   ::posix_spawnattr_init(&attributes);

@@ -80,7 +80,7 @@ extern "C" {
 CUKILN_API int lookup_open(const char* path, int flags, ...) __asm__("open");
 CUKILN_API int lookup_open64(const char* path, int flags, ...) __asm__("open64") __attribute__((alias("open")));
 CUKILN_API int lookup_stat(const char* path, struct stat* status) __asm__("stat");
-CUKILN_API int lookup_stat64(const char* path, struct stat* status) __asm__("stat64") __attribute__((alias("stat")));
+CUKILN_API int lookup_stat64(const char* path, struct stat* status) __asm__("stat64");
 CUKILN_API int lookup_xstat(int version, const char* path, struct stat* status) __asm__("__xstat");
 CUKILN_API int lookup_xstat64(int version, const char* path, struct stat* status) __asm__("__xstat64")
     __attribute__((alias("__xstat")));
@@ -95,6 +95,9 @@ int lookup_open(const char* path, int flags, ...) {  // NOLINT(cert-dcl50-cpp): 
 }
 
 int lookup_stat(const char* path, struct stat* status) { return cukiln::lookups::describe_file(path, status); }
+
+// It cannot be an alias, since before glibc 2.33 the headers have an inline `stat`.
+int lookup_stat64(const char* path, struct stat* status) { return lookup_stat(path, status); }
 
 int lookup_xstat(int /*version*/, const char* path, struct stat* status) { return lookup_stat(path, status); }
 }

@@ -16,6 +16,7 @@
 
 #include "util/channel.hpp"
 #include "util/child.hpp"
+#include "util/helper_start.hpp"
 #include "worker/program/command.hpp"
 #include "worker/program/linker.hpp"
 #include "worker/program/nvrtc.hpp"
@@ -121,8 +122,7 @@ void end_with_caller() {
 }
 
 void serve(const std::string& library, const std::string& builtins, rlim_t memory) {
-  // A descriptor that the caller leaked to us could be a pipe whose reader waits for its end.
-  ::closefrom(kChildSocket + 1);
+  release_callers_files();
   ::fcntl(kChildSocket, F_SETFD, FD_CLOEXEC);
   const bool is_for_nvcc = builtins.empty();
   reset_environment(is_for_nvcc ? environment_for_nvcc() : Environment());

@@ -13,6 +13,7 @@
 #include "cache/remote/program/tunnel.hpp"
 #include "util/channel.hpp"
 #include "util/child.hpp"
+#include "util/helper_start.hpp"
 
 namespace cukiln {
 namespace {
@@ -62,8 +63,7 @@ void serve_tunnel() {
 }
 
 void serve(std::string_view role) {
-  // A descriptor that the caller leaked to us could be a pipe whose reader waits for its end.
-  ::closefrom(kChildSocket + 1);
+  release_callers_files();
   std::signal(SIGPIPE, SIG_IGN);
   end_with_caller();
   if (::curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK) throw std::runtime_error("libcurl cannot start");
