@@ -99,15 +99,15 @@ Object invoke_catching_warnings(const Overload& overload, Call& call) {
   // Room for torch's `PyWarningHandler`.
   std::array<void*, 32> handler{};
   required(libtorch::start_catching_warnings)(static_cast<void*>(handler.data()));
+  const auto issue_warnings = [&] { required(libtorch::issue_caught_warnings)(static_cast<void*>(handler.data())); };
   Reference result;
-  std::exception_ptr error;
   try {
     result = Reference(overload.invoke(call));
   } catch (const std::exception&) {
-    error = std::current_exception();
+    issue_warnings();
+    throw;
   }
-  required(libtorch::issue_caught_warnings)(static_cast<void*>(handler.data()));
-  if (error) std::rethrow_exception(error);
+  issue_warnings();
   return result.release();
 }
 

@@ -7,7 +7,19 @@ pybind11::gil_scoped_acquire::gil_scoped_acquire() : state_(PyGILState_Ensure())
 pybind11::gil_scoped_acquire::~gil_scoped_acquire() { PyGILState_Release(static_cast<PyGILState_STATE>(state_)); }
 
 namespace cukiln::light {
+
+// The destructor of `std::exception_ptr` as every libstdc++ exports it. The inline one calls a function that those
+// before g++ 11 lack, and this file is linked by the user's compiler.
+[[gnu::visibility("default")]] void destroy_in_libstdcxx(std::exception_ptr* pointer) noexcept
+    __asm__("_ZNSt15__exception_ptr13exception_ptrD1Ev");
+
 namespace {
+
+union CurrentException {
+  CurrentException() : pointer(std::current_exception()) {}
+  ~CurrentException() { destroy_in_libstdcxx(&pointer); }
+  std::exception_ptr pointer;
+};
 
 Object python_class_of(ErrorKind kind) {
   const std::array classes{PyExc_RuntimeError,        PyExc_IndexError, PyExc_ValueError,     PyExc_TypeError,
@@ -91,7 +103,7 @@ void raise_in_python(bool is_torchs) {
     // torch also rewrites the names of tensors' types in a message.
     const Object specific = python_class_of(error, is_torchs);
     if (specific == nullptr && libtorch::raise_in_python != nullptr) {
-      libtorch::raise_in_python(std::current_exception());
+      libtorch::raise_in_python(CurrentException().pointer);
     } else {
       PyErr_SetString(specific == nullptr ? PyExc_RuntimeError : specific, error.what());
     }
