@@ -2,7 +2,9 @@
 
 import os
 import signal
+import subprocess
 import threading
+from pathlib import Path
 
 import cukiln
 import pytest
@@ -191,3 +193,17 @@ def test_an_include_that_is_no_header_is_an_error_and_no_hang(tmp_path, include)
     os.mkfifo(tmp_path / "pipe")
     with pytest.raises(cukiln.CompileError):
         cukiln.Program.from_file(write(tmp_path / "k.cu", f'#include "{include}"\n')).compile("sm_80")
+
+
+def test_a_worker_keeps_neither_the_folder_nor_the_descriptors_of_its_caller(source):
+    code = f"""
+        os.set_inheritable(os.open({str(source)!r}, os.O_RDONLY), True)
+        cukiln.Program.from_file({str(source)!r}).kernel("k").compile("sm_80")
+        print(flush=True)
+        input()
+    """
+    with start(python_command(code), stdin=subprocess.PIPE) as caller:
+        caller.stdout.readline()
+        (worker,) = children_of(caller.pid)
+        assert Path(f"/proc/{worker}/cwd").resolve() == Path("/")
+        assert source not in [link.resolve() for link in Path(f"/proc/{worker}/fd").iterdir()]
