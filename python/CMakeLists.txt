@@ -25,3 +25,8 @@ set_target_properties(cukiln_light_runtime PROPERTIES PREFIX "" OUTPUT_NAME ligh
                       ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/cukiln)
 add_dependencies(_core cukiln_light_runtime)
 install(TARGETS cukiln_light_runtime ARCHIVE DESTINATION libexec/cukiln)
+
+# Only manylinux/Toolchain.cmake sets this, for the wheels that bundle their libraries.
+if(CUKILN_CONDA_PREFIX)
+  include(${PROJECT_SOURCE_DIR}/manylinux/Notices.cmake)
+endif()

@@ -121,7 +121,7 @@ class Minio(Server):
 
     def __init__(self, certificate):
         if not MINIO.exists():
-            pytest.skip("needs MinIO, which `./dev test --full` installs where there is micromamba")
+            pytest.skip("needs MinIO, which `./dev test --full` installs")
         self.port, self.certificate = free_port(), certificate
         self.data = Path(f"minio-{self.port}").absolute()
         self.endpoint = f"https://127.0.0.1:{self.port}"
