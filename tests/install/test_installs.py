@@ -4,24 +4,21 @@ import json
 import re
 import shutil
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
-from servers import Certificate, Nginx
-from support import PACKAGE, ROOT, finish, start, write
-
-UV = Path(sys.executable).with_name("uv")
-SOURCE = """
-#include <cuda_fp16.h>
-#include <cub/block/block_reduce.cuh>
-__global__ void total(__half* p) {
-  __shared__ cub::BlockReduce<float, 128>::TempStorage storage;
-  *p = cub::BlockReduce<float, 128>(storage).Sum(__half2float(p[threadIdx.x]));
-}
-"""
-PRINT_ORIGIN = (
-    "import cukiln, sys; print(cukiln.Program.from_file(sys.argv[1]).kernel('total').compile('sm_80').origin)"
+from install.installing import (
+    NO_TOOLKIT,
+    PRINT_ORIGIN,
+    SOURCE,
+    UV,
+    built_wheel,
+    check_compile_cache_and_bundle,
+    check_extension,
+    run,
 )
+from support import PACKAGE, ROOT, write
 
 # The toolkit's folders look empty to the command, and to nothing else on the machine.
 HIDE_TOOLKIT = [
@@ -33,28 +30,12 @@ HIDE_TOOLKIT = [
     'for d in /usr/local/cuda*/; do [ ! -d "$d" ] || mount -t tmpfs none "$d"; done; exec "$@"',
     "-",
 ]
-NO_TOOLKIT = dict.fromkeys(
-    ["CUKILN_PACKAGE_DIRS", "CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX", "LD_LIBRARY_PATH", "PYTHONPATH"]
-)
 
 
-def run(*command, status=0, **env):
-    return finish(start(command, env=env), status, timeout=3000)
-
-
-def check_compile_cache_and_bundle(folder, user, command, **env):
-    source = write(folder / "total.cu", SOURCE)
-    assert [run(*user, source, **env).stdout for _ in range(2)] == ["compiled\n", "disk\n"]
-    manifest = write(folder / "cukiln.toml", 'archs = ["sm_80"]\n[[program]]\nsource = "total.cu"\n')
-    run(*command, "bundle", "create", manifest, "-o", folder / "total.kiln", **env)
-    bare = {"CUKILN_BUNDLES": folder / "total.kiln", "CUKILN_NVRTC": "none", "CUKILN_CACHE_DIR": folder / "empty"}
-    assert run(*user, source, **env, **bare).stdout == "bundle\n"
-
-
-def find_python(version):
-    found = run(UV, "python", "find", "--system", version, status=None)
+def find_python(release):
+    found = run(UV, "python", "find", "--system", release, status=None)
     if found.returncode != 0:
-        pytest.skip(f"needs Python {version}")
+        pytest.skip(f"needs Python {release}")
     return found.stdout.strip()
 
 
@@ -67,7 +48,7 @@ def test_pip_installs_it_with_no_toolkit(tmp_path, form, python, major):
     place = (
         f"git+{ROOT.as_uri()}".replace("://", "://localhost", 1)
         if form == "git"
-        else next((ROOT / "dist").glob("*.whl" if form == "wheel" else "*.tar.gz")).as_uri()
+        else (built_wheel() if form == "wheel" else next((ROOT / "dist").glob("*.tar.gz"))).as_uri()
     )
     run(find_python(python) if python else sys.executable, "-m", "venv", tmp_path / "env")
     programs = tmp_path / "env" / "bin"
@@ -78,6 +59,10 @@ def test_pip_installs_it_with_no_toolkit(tmp_path, form, python, major):
     check_compile_cache_and_bundle(
         tmp_path, [*HIDE_TOOLKIT, programs / "python", "-c", PRINT_ORIGIN], command, **NO_TOOLKIT
     )
+    # The torch of the tests is built for CUDA 13.
+    if major == 13:
+        run(UV, "pip", "install", "--python", programs / "python", f"torch=={version('torch')}")
+        check_extension(tmp_path, [*HIDE_TOOLKIT, programs / "python"], **NO_TOOLKIT)
 
 
 @pytest.mark.full
@@ -85,7 +70,7 @@ def test_pip_installs_it_with_no_toolkit(tmp_path, form, python, major):
 def test_the_wheel_serves_old_and_new_releases_of_torch(tmp_path, release, major):
     python = tmp_path / "env" / "bin" / "python"
     install = [UV, "pip", "install", "--python", python]
-    wheel = f"cukiln[cu{major}] @ {next((ROOT / 'dist').glob('*.whl')).as_uri()}"
+    wheel = f"cukiln[cu{major}] @ {built_wheel().as_uri()}"
     run(UV, "venv", "--python", sys.executable, tmp_path / "env")
     run(*install, f"torch=={release}", wheel, "hypothesis", "numpy", "pytest", "setuptools")
 
@@ -112,22 +97,6 @@ def test_the_wheel_serves_old_and_new_releases_of_torch(tmp_path, release, major
         f"--basetemp={tmp_path / 'inner'}",
         *(ROOT / "tests" / file for file in files),
     )
-
-
-@pytest.mark.full
-def test_the_wheels_own_libcurl_finds_the_authorities_of_another_distribution(tmp_path):
-    run(UV, "pip", "install", "--python", sys.executable, "--target", "site", next((ROOT / "dist").glob("*.whl")))
-    package = tmp_path / "site" / "cukiln"
-    assert re.search(r"libcurl\S+ => \S+/cukiln\.libs/", run("ldd", package / "libexec/cukiln/network").stdout)
-    certificate = Certificate("certificate")
-    # Debian's authorities look absent to the command, and the server's certificate lies where SUSE has its own.
-    script = 'mount -t tmpfs none /etc/ssl; cp "$1" /etc/ssl/ca-bundle.pem; shift; exec "$@"'
-    as_on_suse = ["unshare", "--map-root-user", "--mount", "sh", "-ec", script, "-", certificate.file]
-    with Nginx(certificate) as server:
-        env = {"CUKILN_REMOTE": server.url, "SSL_CERT_FILE": None, "SSL_CERT_DIR": None}
-        doctor = [package / "bin" / "cukiln", "doctor"]
-        assert "certificate" in run(*doctor, status=1, **env).stdout
-        run(*as_on_suse, *doctor, **env)
 
 
 def configure(build, *options, status=0):
