@@ -1,6 +1,7 @@
 // What the readers of all libraries' arrays share.
 #include "arrays.hpp"
 
+#include <algorithm>
 #include <forward_list>
 #include <vector>
 
@@ -60,6 +61,12 @@ std::span<std::int64_t> Arrays::keep_extents(py::handle numbers) {
     extents[i] = PyLong_AsLongLong(PySequence_Fast_GET_ITEM(items.ptr(), i));
     if (extents[i] == -1 && PyErr_Occurred() != nullptr) throw py::error_already_set();
   }
+  return extents;
+}
+
+std::span<std::int64_t> Arrays::keep_extents(std::span<const std::int64_t> numbers) {
+  const std::span<std::int64_t> extents = allocate_extents(numbers.size());
+  std::ranges::copy(numbers, extents.begin());
   return extents;
 }
 

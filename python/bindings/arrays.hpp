@@ -34,6 +34,7 @@ class Arrays {
   py::handle keep(py::object value);
   const char* keep(const std::string& text) { return PyBytes_AsString(keep(py::bytes(text)).ptr()); }
   std::span<std::int64_t> keep_extents(py::handle numbers);
+  std::span<std::int64_t> keep_extents(std::span<const std::int64_t> numbers);
 
   /// For the owner of memory that its library might reuse while the kernel still runs.
   void keep_for_kernel(py::handle owner);
@@ -56,10 +57,14 @@ class Arrays {
   std::array<std::int64_t, 32> extents_;
 };
 
-/// In torch_tensors.cpp, cupy_arrays.cpp and protocols.cpp. The last takes the arrays of any library.
+/// In torch_tensors.cpp, cupy_arrays.cpp, numba_arrays.cpp and protocols.cpp. The last takes the arrays of any library.
 Read read_torch;
 Read read_cupy;
+Read read_numba;
 Read read_by_protocol;
+
+/// To be called for each new type of CuPy array, before `read_cupy`.
+void prepare_to_read_cupy();
 
 /// In owners.cpp. Keeps a Python object until the work so far on the launch's stream has ended.
 void keep_until_kernel_ends(py::object owner, const Launch& config);

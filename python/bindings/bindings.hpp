@@ -12,6 +12,9 @@ namespace cukiln::python {
 
 namespace py = pybind11;
 
+/// The unit in which the objects of other libraries are searched and read.
+using Word = std::uint64_t;
+
 void bind_errors(py::module_& module);
 void bind_values(py::module_& module);
 void bind_arguments(py::module_& module);
@@ -24,6 +27,8 @@ void bind_autotune(py::module_& module);
 void bind_philox(py::module_& module);
 void bind_xla(py::module_& module);
 void bind_ops(py::module_& module);
+void bind_torch_router(py::module_& module);
+void bind_torch_allocation(py::module_& module);
 
 /// Sets the Python error for the exception that is being handled.
 void set_python_error();
@@ -119,7 +124,10 @@ inline bool is_a(py::handle value, const char* module_name, const char* class_na
 /// The dtype that a torch or NumPy dtype, a NumPy scalar type or a name stands for; `other` if there is none.
 DType to_dtype(py::handle value);
 
-/// `to_dtype` of an array's `dtype` attribute. It remembers its answers, and so is fast enough for a launch.
+/// `to_dtype` of a dtype object. It remembers its answers, and so is fast enough for a launch.
+DType remembered_dtype(py::handle dtype);
+
+/// `remembered_dtype` of an array's `dtype` attribute.
 DType dtype_of_array(py::handle array);
 
 /// A bool, number, dtype or `str` as C++ text.

@@ -48,13 +48,7 @@ const char* read_interface(Arrays& arrays, const py::dict& interface, Tensor& vi
           .shape = arrays.keep_extents(interface["shape"]),
           .read_only = PyObject_IsTrue(address_and_read_only[1].ptr()) == 1};
   if (const py::object given = entry(interface, "strides"); !given.is_none()) {
-    const std::span<std::int64_t> strides = arrays.keep_extents(given);
-    if (strides.size() != view.shape.size()) return "an array whose strides do not match its shape";
-    for (std::size_t i = 0; i < strides.size(); ++i) {
-      if (strides[i] % bytes != 0 && view.shape[i] > 1) return "an array whose strides are not whole elements";
-      strides[i] /= bytes;
-    }
-    view.strides = strides;
+    if (const char* problem = read_byte_strides(arrays, given, bytes, view)) return problem;
   }
   if (view.data != nullptr) view.device = device_of(view.data);
   return nullptr;
@@ -163,6 +157,17 @@ const char* read_either_protocol(Arrays& arrays, py::handle value, Tensor& view)
 }
 
 }  // namespace
+
+const char* read_byte_strides(Arrays& arrays, py::handle numbers, std::int64_t element_bytes, Tensor& view) {
+  const std::span<std::int64_t> strides = arrays.keep_extents(numbers);
+  if (strides.size() != view.shape.size()) return "an array whose strides do not match its shape";
+  for (std::size_t i = 0; i < strides.size(); ++i) {
+    if (strides[i] % element_bytes != 0 && view.shape[i] > 1) return "an array whose strides are not whole elements";
+    strides[i] /= element_bytes;
+  }
+  view.strides = strides;
+  return nullptr;
+}
 
 const char* read_exported(Arrays& arrays, py::handle value, Tensor& view) {
   if (const char* problem = read_either_protocol(arrays, value, view)) return problem;

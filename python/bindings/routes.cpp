@@ -34,6 +34,7 @@ constexpr std::array kRows{
     Row{"cupy.cuda.texture", "SurfaceObject", convert_cupy_handle},
     Row{"cupy.cuda.memory", "MemoryPointer", convert_cupy_memory},
     Row{"cupy.cuda.memory", "BaseMemory", convert_cupy_memory},
+    Row{"numba.cuda.cudadrv.devicearray", "DeviceNDArray", convert_array, read_numba},
     Row{"torch", "Tensor", convert_array, read_torch},
     Row{"numpy", "void", convert_numpy_record},
     Row{"numpy", "generic", convert_numpy_scalar},
@@ -56,6 +57,7 @@ bool applies_to(const Row& row, PyTypeObject* type) {
 Route choose_route(PyTypeObject* type) {
   for (const Row& row : kRows) {
     if (!applies_to(row, type)) continue;
+    if (row.read == read_cupy) prepare_to_read_cupy();
     if (row.read != read_torch) return {.convert = row.convert, .read = row.read};
     // The exchange table cannot say that an array is read-only, so it is used only for torch, whose tensors never are.
     prepare_to_read_torch();

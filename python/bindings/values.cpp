@@ -11,17 +11,6 @@ namespace {
 
 bool is_bool(py::handle value) { return PyBool_Check(value.ptr()) || is_a(value, "numpy", "bool_"); }
 
-// There are few dtype objects, and each is asked for its name once. The GIL guards the table.
-DType remembered_dtype(py::handle dtype) {
-  constexpr std::size_t kMostRemembered = 256;
-  static auto& known = *new std::unordered_map<PyObject*, DType>();
-  if (const auto found = known.find(dtype.ptr()); found != known.end()) return found->second;
-  const DType result = to_dtype(dtype);
-  // The reference keeps another object from getting this address.
-  if (known.size() < kMostRemembered) known[dtype.inc_ref().ptr()] = result;
-  return result;
-}
-
 // The text that the setting's environment variable would have. A list is of paths.
 std::optional<std::string> setting_text(py::handle value, const std::string& name) {
   if (value.is_none()) return std::nullopt;
@@ -181,6 +170,23 @@ DType to_dtype(py::handle value) {
   }
   // torch's names begin with "torch.".
   return dtype_from_name(name.substr(name.rfind('.') + 1)).value_or(DType::other);
+}
+
+// There are few dtype objects, and each is asked for its name once. The GIL guards the table.
+DType remembered_dtype(py::handle dtype) {
+  constexpr std::size_t kMostRemembered = 256;
+  static auto& known = *new std::unordered_map<PyObject*, DType>();
+  // The arrays of a launch are mostly of one dtype.
+  static std::pair<PyObject*, DType> last;
+  if (dtype.ptr() == last.first) return last.second;
+  if (const auto found = known.find(dtype.ptr()); found != known.end()) {
+    last = *found;
+    return last.second;
+  }
+  const DType result = to_dtype(dtype);
+  // The reference keeps another object from getting this address.
+  if (known.size() < kMostRemembered) known[dtype.inc_ref().ptr()] = result;
+  return result;
 }
 
 [[gnu::noinline]] DType dtype_of_array(py::handle array) {

@@ -85,6 +85,35 @@ def test_exit_is_quiet_while_an_array_is_kept():
     assert python(code, cwd=ROOT / "tests", env=with_driver()).stderr == ""
 
 
+def test_numba_arrays_are_read_by_their_attributes_if_numba_allocated_them():
+    code = """
+        import ctypes, pytest, weakref
+        from types import SimpleNamespace
+        from conftest import Driver
+        from driver.arrays import address
+        from driver.test_other_libraries import KERNEL, ORDERED_WITH_DEFAULT, Array, np, order_of
+        class AutoFreePointer:
+            pass
+        allocation = AutoFreePointer()
+        class DeviceNDArray:
+            dtype, shape = np.dtype("f4"), (2, 3)
+            gpu_data = SimpleNamespace(_mem=weakref.proxy(allocation), device_ctypes_pointer=ctypes.c_void_p(address()))
+            def __init__(self, stream=0, strides=(12, 4)):
+                self.stream, self.strides = stream, strides
+        class Wrapped(DeviceNDArray):
+            gpu_data, __cuda_array_interface__ = object(), Array(stream=6).__cuda_array_interface__
+        sys.modules["numba.cuda.cudadrv.driver"] = SimpleNamespace(AutoFreePointer=AutoFreePointer)
+        sys.modules["numba.cuda.cudadrv.devicearray"] = SimpleNamespace(DeviceNDArray=DeviceNDArray)
+        driver = Driver()
+        assert order_of(driver, KERNEL, DeviceNDArray(5), DeviceNDArray()) == ORDERED_WITH_DEFAULT
+        assert order_of(driver, KERNEL, Wrapped(), None) == [("launch", 6, None)]
+        for strides, fault in [((4, 8), "not contiguous"), ((13, 4), "not whole elements")]:
+            with pytest.raises(cukiln.ArgumentError, match=fault):
+                driver.launch(KERNEL, DeviceNDArray(strides=strides), None)
+    """
+    python(code, cwd=ROOT / "tests", env=with_driver())
+
+
 def test_cupy_arrays_are_read_by_their_attributes_and_run_on_its_stream():
     code = """
         from types import SimpleNamespace

@@ -68,6 +68,46 @@ def test_numba_arrays_launch_on_the_stream_that_they_name():
     assert found.tolist() == [2] * 32
 
 
+@pytest.mark.parametrize("name", ["cupy", "numba.cuda"])
+def test_views_of_arrays_have_their_own_address_shape_and_dtype(name):
+    library = pytest.importorskip(name)
+    upload = library.asarray if name == "cupy" else library.to_device
+    matrix, out = upload(np.arange(128, dtype="f").reshape(4, 32)), torch.zeros(32, device="cuda")
+    for view, first in [(matrix, 0), (matrix[2], 64), (matrix[1:3], 32), (matrix.reshape(128)[5:], 5)]:
+        run("copy", view, out)
+        assert out.tolist() == list(range(first, first + 32))
+    assert bytes(cukiln.tensor_map(matrix, [2, 8])) == bytes(
+        cukiln.tensor_map(torch.as_tensor(matrix, device="cuda"), [2, 8])
+    )
+    for wrong, fault in [
+        (matrix[:, :16], "not contiguous"),
+        (upload(np.zeros((32, 4), "f", order="F")), "not contiguous"),
+        (upload(np.zeros(32, "i")), "int32"),
+    ]:
+        with pytest.raises(cukiln.ArgumentError, match=fault):
+            run("copy", wrong, out)
+    PROGRAM.kernel("copy")(upload(np.zeros(0, "f")), out, grid=0, block=32)
+
+
+def test_a_dropped_numba_array_keeps_its_memory_until_its_kernel_has_ended():
+    cuda = pytest.importorskip("numba.cuda")
+    out = torch.zeros(32, device="cuda")
+    for make in (
+        lambda: cuda.to_device(np.full(32, 7, "f")),
+        lambda: cuda.as_cuda_array(torch.full([32], 7.0, device="cuda")),
+    ):
+        array, stream = make(), torch.cuda.Stream()
+        out.zero_()
+        torch.cuda.synchronize()
+        run("slowly_copy", array, out, stream=stream)
+        del array
+        cuda.current_context().memory_manager.deallocations.clear()
+        others = [(cuda.to_device(np.zeros(32, "f")), torch.zeros(32, device="cuda")) for _ in range(20)]
+        stream.synchronize()
+        assert out.tolist() == [7] * 32
+        del others
+
+
 def test_cupy_arrays_alone_are_captured_by_torch_and_ordered_with_its_stream():
     cupy = pytest.importorskip("cupy")
     tensor = torch.zeros(32, device="cuda")
