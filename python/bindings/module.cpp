@@ -16,6 +16,8 @@ PYBIND11_MODULE(_core, module) {
   python::bind_philox(module);
   python::bind_xla(module);
   python::bind_ops(module);
+  python::bind_torch_router(module);
+  python::bind_torch_allocation(module);
   python::bind_extension(module);
   cukiln::python::bind_packages(module);
 }

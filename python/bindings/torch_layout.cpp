@@ -27,7 +27,7 @@ std::optional<std::size_t> place_of(py::handle value, std::span<const Word> word
   return found == words.end() ? std::nullopt : std::optional<std::size_t>(found - words.begin());
 }
 
-// The bit is found by setting it, and seeing what changes.
+// The bit is found by setting it, and seeing what changes. It is a dispatch key, so its word holds all the keys.
 bool find_negative_flag(py::handle tensor, TorchLayout& found) {
   const std::vector<Word> before = words_of(tensor);
   loaded_module("torch._C").attr("_set_neg")(tensor, true);
@@ -36,7 +36,7 @@ bool find_negative_flag(py::handle tensor, TorchLayout& found) {
   for (std::size_t i = 0; i < after.size(); ++i) {
     if (after[i] == before[i]) continue;
     changed += std::popcount(after[i] ^ before[i]);
-    found.flags = i;
+    found.keys = i;
     found.negative_mask = after[i] & ~before[i];
   }
   return changed == 1 && found.negative_mask != 0 && tensor.attr("is_neg")().cast<bool>();
@@ -46,7 +46,7 @@ bool find_negative_flag(py::handle tensor, TorchLayout& found) {
 bool find_version(py::handle tensor, TorchLayout& found) {
   using CounterOf = std::uint32_t* const*(const Word* const* tensor);
   auto* const counter_of =
-      reinterpret_cast<CounterOf*>(torch_function("_ZN5torch8autograd4impl15version_counterERKN2at6TensorE"));
+      reinterpret_cast<CounterOf*>(torch_symbol("_ZN5torch8autograd4impl15version_counterERKN2at6TensorE"));
   if (counter_of == nullptr) return false;
   const Word* const* cpp = found.cpp_tensor(tensor);
   std::uint32_t* const* counter = counter_of(cpp);
@@ -88,7 +88,7 @@ std::optional<TorchLayout> find_torch_layout() {
   return found;
 }
 
-void* torch_function(const char* symbol) {
+void* torch_symbol(const char* symbol) {
   void* library = ::dlopen("libtorch_cpu.so", RTLD_LAZY | RTLD_NOLOAD);
   return library == nullptr ? nullptr : ::dlsym(library, symbol);
 }

@@ -36,8 +36,8 @@ using Describe = void(const Word* const* tensor, DLTensor* description, bool rea
 Describe* describe_directly = nullptr;
 
 Describe* find_describe() {
-  void* function = torch_function("_ZN2at17toDLPackNonOwningERKNS_6TensorEP8DLTensorb");
-  if (function == nullptr) function = torch_function("_ZN2at17toDLPackNonOwningERKNS_6TensorEP8DLTensor");
+  void* function = torch_symbol("_ZN2at17toDLPackNonOwningERKNS_6TensorEP8DLTensorb");
+  if (function == nullptr) function = torch_symbol("_ZN2at17toDLPackNonOwningERKNS_6TensorEP8DLTensor");
   return reinterpret_cast<Describe*>(function);
 }
 
@@ -130,7 +130,7 @@ const char* check_by_layout(py::handle tensor, const TorchLayout& places, std::i
     if (!is_inside(view, view_bytes, storage[places.storage_data], storage_bytes)) [[unlikely]]
       return kNoMemory;
   }
-  if ((object[places.flags] & places.negative_mask) != 0) [[unlikely]]
+  if ((object[places.keys] & places.negative_mask) != 0) [[unlikely]]
     return kLazyView;
   if (const auto* counter = std::bit_cast<const std::uint32_t*>(object[places.counter])) [[likely]]
     view.on_write = {.notify = bump_in_place, .owner = counter + places.version};
@@ -169,6 +169,14 @@ void prepare_to_read_torch() {
   } catch (const py::error_already_set& error) {
     if (!error.matches(PyExc_Exception)) throw;
   }
+}
+
+const TorchLayout* torch_layout() { return layout ? &*layout : nullptr; }
+
+bool is_torch_tensor(py::handle value) {
+  static PyObject* const type = py::object(loaded_module("torch").attr("Tensor")).release().ptr();
+  const bool is_number_or_none = value.is_none() || PyLong_Check(value.ptr()) || PyFloat_CheckExact(value.ptr());
+  return !is_number_or_none && PyObject_TypeCheck(value.ptr(), reinterpret_cast<PyTypeObject*>(type)) != 0;
 }
 
 const DLPackExchangeAPI* exchange_table(py::handle type) {

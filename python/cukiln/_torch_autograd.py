@@ -63,20 +63,26 @@ def refuse_transforms(operator: CustomOpDef) -> None:
         raise NoDerivativeError(f"torch.func cannot differentiate {operator._qualname}; use torch.autograd.grad")
 
 
-def recording(operator: CustomOpDef, run: Callable[..., Any]) -> Callable[..., Any]:
-    """`run`, for a call in which a tensor requires grad. The backward is the one of `operator.register_autograd`."""
-    schema = operator._opoverload._schema
-    if schema.is_mutable:
-        # torch's own functions refuse likewise when they are given `out=`.
-        return _refusing(operator, "writes to its arguments in place and has no derivative")
-    if any(argument.type == torch.ListType.ofTensors() for argument in schema.arguments):
-        return _refusing(operator, "takes a list of tensors and has no derivative")
+def with_context(operator: CustomOpDef, run: Callable[..., Any]) -> Callable[..., Any]:
+    """A forward that calls `run`, and then the `setup_context` of `operator.register_autograd`."""
 
     def forward(ctx: Any, *values: Any) -> Any:
         results = run(*values)
         if operator._setup_context_fn is not None:
             operator._setup_context_fn(ctx=ctx, inputs=values, output=results)
         return results
+
+    return forward
+
+
+def recording(operator: CustomOpDef, forward: Callable[..., Any]) -> Callable[..., Any]:
+    """Has autograd record `forward(ctx, *values)`, with the backward of `operator.register_autograd`."""
+    schema = operator._opoverload._schema
+    if schema.is_mutable:
+        # torch's own functions refuse likewise when they are given `out=`.
+        return _refusing(operator, "writes to its arguments in place and has no derivative")
+    if any(argument.type == torch.ListType.ofTensors() for argument in schema.arguments):
+        return _refusing(operator, "takes a list of tensors and has no derivative")
 
     def backward(ctx: Any, *gradients: Tensor | None) -> Any:
         if operator._backward_fn is None:
@@ -85,6 +91,8 @@ def recording(operator: CustomOpDef, run: Callable[..., Any]) -> Callable[..., A
 
     methods = {"forward": staticmethod(hidden_from_dynamo(forward)), "backward": staticmethod(backward)}
     function: Any = type(operator._name, (torch.autograd.Function,), methods)
+    # The engine calls this method, which would otherwise choose between `backward` and `vjp` each time.
+    function._backward_cls.apply = backward
     # `Function.apply` doubles the cost of the C function that it wraps, for the sake of `torch.func` alone.
     apply: Callable[..., Any] = super(torch.autograd.Function, function).apply
     return apply

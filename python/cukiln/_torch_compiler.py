@@ -37,6 +37,20 @@ def hidden_from_dynamo(function: Callable[..., Any]) -> Callable[..., Any]:
     return function
 
 
+def with_dynamo_off(function: Callable[..., Any]) -> Callable[..., Any]:
+    """`hidden_from_dynamo` for a function that is seldom called. In every release it covers what the function calls."""
+    frames: Any = torch._C._dynamo.eval_frame
+
+    def call(*values: Any) -> Any:
+        callback = frames.set_eval_frame(None)
+        try:
+            return function(*values)
+        finally:
+            frames.set_eval_frame(callback)
+
+    return hidden_from_dynamo(call)
+
+
 def keep_calls_apart(operator: Any) -> None:
     """Stops the compiler from merging two calls of a random operator that have the same arguments.
 

@@ -3,9 +3,10 @@
 Each crossing from torch's dispatcher into Python costs about a launch, and `torch.library.custom_op` makes two or
 three in a call. So a call takes the first of these routes that gives the same result as the last:
 
-1. It skips the dispatcher, if its values are plain and nothing watches or transforms the thread's calls.
-2. It crosses once. The kernel for autograd runs the function itself, if the dispatcher has no other work left. Compiled
-   graphs take this route, as do calls through `torch.ops` and calls whose numbers the dispatcher has to convert.
+1. It skips the dispatcher, if that would only have autograd record the call. The `Router` in torch_router.cpp sees to
+   this, for the operator's own object and for `torch.ops.namespace.name.default`, which compiled graphs call.
+2. It crosses once. The kernel for autograd runs the function itself, if the dispatcher has no other work left. Calls
+   take this route under the profiler, or if the dispatcher has to convert their numbers.
 3. It passes through every layer: modes, subclasses, functionalization, `vmap`, and kernels for other devices.
 """
 
@@ -15,32 +16,27 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch._C import (
-    DispatchKey,
-    DispatchKeySet,
-    _are_functorch_transforms_active,
-    _AutoDispatchBelowAutograd,
-    _is_any_autocast_enabled,
-    _is_torch_function_mode_enabled,
-    _is_tracing,
-    _len_torch_dispatch_stack,
-    is_grad_enabled,
-)
-from torch._library.custom_ops import CustomOpDef
-from torch.autograd import forward_ad, profiler
+from torch._C import DispatchKey, DispatchKeySet, _AutoDispatchBelowAutograd, is_grad_enabled
+from torch._library.custom_ops import OPDEF_TO_LIB, CustomOpDef
+from torch.autograd import forward_ad
 from torch.compiler import is_dynamo_compiling
 
 from cukiln import _torch_autograd as autograd
 from cukiln import _torch_schema as schemas
-from cukiln._core import ArgumentError
-from cukiln._torch_autograd import any_requires_grad
-from cukiln._torch_compiler import hidden_from_dynamo, is_capturing_graph, layout_tags
+from cukiln._core import ArgumentError, DispatcherWork, Router
+from cukiln._torch_autograd import any_requires_grad, tensors_in
+from cukiln._torch_compiler import hidden_from_dynamo, is_capturing_graph, layout_tags, with_dynamo_off
 
 #: The dispatcher's keys for a call in which only autograd lies between the caller and the device.
 _PLAIN_KEYS = (
     DispatchKeySet(DispatchKey.CUDA) | DispatchKeySet(DispatchKey.AutogradCUDA),
     DispatchKeySet(DispatchKey.CPU) | DispatchKeySet(DispatchKey.AutogradCPU),
 )
+
+#: The names of the keys for which an operator has no kernel but its function. Autocast's join them unless it has a rule.
+_IDLE_KEYS = {"CPU", "CUDA", "BackendSelect", "ADInplaceOrView"}
+_AUTOGRAD_KEYS = {"AutogradCPU", "AutogradCUDA"}
+_AUTOCAST_KEYS = {"AutocastCPU", "AutocastCUDA"}
 
 _OPERATORS: dict[str, "Operator"] = {}
 
@@ -54,12 +50,21 @@ def find_operator(name: str, module: str | None) -> "Operator":
     return _OPERATORS[name]
 
 
+def _dispatch_keys(values: Sequence[Any]) -> set[str]:
+    """The names of the keys that the dispatcher would go through for a call on this thread."""
+    keys = torch._C._dispatch_tls_local_include_set()
+    for value in values:
+        for tensor in tensors_in(value):
+            keys = keys | torch._C._dispatch_keys(tensor)
+    # Only its text lists a set in every release.
+    listed = repr(keys - torch._C._dispatch_tls_local_exclude_set()).removeprefix("DispatchKeySet(").removesuffix(")")
+    return set(listed.replace(",", " ").split())
+
+
 class Operator(CustomOpDef):
     """An operator that `torch.library` takes for one of its own. It replaces any other that has its name.
 
     `run` and `fake` take the arguments of `schema` by position. `module` is the one whose import defines the operator.
-    `run_refuses_odd_tensors` says that `run` raises an error for a lazy view or a tensor with no memory, so a call
-    need not look for them. The first argument must then be a tensor.
     """
 
     def __init__(
@@ -72,13 +77,11 @@ class Operator(CustomOpDef):
         is_random: bool = False,
         defaults: Mapping[str, Any] | None = None,
         module: str | None = None,
-        run_refuses_odd_tensors: bool = False,
     ) -> None:
         self.is_random = is_random
         self._run = hidden_from_dynamo(run)
         self._defaults = dict(defaults or {})
         self._module = module
-        self._run_refuses_odd_tensors = run_refuses_odd_tensors
         namespace, short_name = schemas.split_name(name)
         if name in _OPERATORS:
             _OPERATORS.pop(name)._forward_to_successor()
@@ -88,68 +91,49 @@ class Operator(CustomOpDef):
         self._arguments = self._opoverload._schema.arguments
         self._names = [argument.name for argument in self._arguments]
         self.mutated_places = [place for place, argument in enumerate(self._arguments) if argument.alias_info]
-        self._tensor_places = [place for place, argument in enumerate(self._arguments) if schemas.is_tensor(argument)]
-        self._record_run = autograd.recording(self, self._run)
-        self._record_dispatch = autograd.recording(self, self._dispatch_below_autograd)
+        self._record_run = autograd.recording(self, autograd.with_context(self, self._run))
+        self._record_dispatch = autograd.recording(self, autograd.with_context(self, self._dispatch_below_autograd))
 
         self._has_one_kernel = True
         self._has_autocast = False
-        self._are_plain_types: dict[tuple[type, ...], bool] = {}
+        self._reset_short_cuts()
         _OPERATORS[name] = self
 
     def __call__(self, /, *values: Any, **keywords: Any) -> Any:
         if keywords or len(values) != len(self._names):
             values = self._bind(values, keywords)
-        if is_dynamo_compiling() or not self.can_skip_dispatcher(values):
-            return self._opoverload(*values)
-        if is_grad_enabled() and any_requires_grad(*values):
-            return self._record_run(*values)
-        return self._run(*values)
+        return self._opoverload(*values) if is_dynamo_compiling() else self._call(*values)
 
-    @hidden_from_dynamo
-    def can_skip_dispatcher(self, values: tuple[Any, ...]) -> bool:
-        """Whether the dispatcher would do no more for this call than to have autograd record it."""
-        types = tuple(map(type, values))
-        try:
-            are_plain = self._are_plain_types[types]
-        except KeyError:
-            are_plain = self._are_plain_types[types] = self._are_passed_unchanged(types)
-        if (
-            not are_plain
-            or _len_torch_dispatch_stack()
-            or _is_torch_function_mode_enabled()
-            or _are_functorch_transforms_active()
-            or _is_tracing()
-            or forward_ad._current_level >= 0
-            or profiler._is_profiler_enabled
-            or (self._has_autocast and _is_any_autocast_enabled())
-        ):
-            return False
-        if self._run_refuses_odd_tensors:
-            return not values[0].is_meta
-        # A meta tensor has the address 0, and asking a sparse or batched one for its address is an error.
-        try:
-            for place in self._tensor_places:
-                tensor = values[place]
-                if tensor is not None and (not tensor.data_ptr() or tensor.is_neg() or tensor.is_conj()):
-                    return False
-        except RuntimeError:
-            return False
-        return True
+    def would_only_run(self, values: tuple[Any, ...]) -> bool:
+        """Whether a call would go straight to `run`, unseen by the compiler, the dispatcher and autograd."""
+        return not is_dynamo_compiling() and self._router.destination(values) is self._run
 
     def register_kernel(self, *arguments: Any, **keywords: Any) -> Any:
         """Adds a kernel for one type of device, as torch's method does. Each call then has the dispatcher choose."""
-        self._stop_short_cuts()
+        self._has_one_kernel = False
+        self._reset_short_cuts()
         return super().register_kernel(*arguments, **keywords)
+
+    def register_training(self, run_and_save: Callable[..., Any], decompose: Callable[..., Any]) -> None:
+        """For an operator whose backward needs more than its inputs and results. These serve calls that need grad.
+
+        `run_and_save(ctx, *values)` takes the place of `run` and of `setup_context`. Where modes, subclasses or the
+        compiler must see what is saved, `decompose(*values)` gives the results by way of other operators.
+        """
+        self._record_run = autograd.recording(self, run_and_save)
+        self._record_dispatch = decompose
+        self._reset_short_cuts()
 
     def register_autocast(self, *arguments: Any, **keywords: Any) -> Any:
         """Adds a rule for autocast, as torch's method does."""
         self._has_autocast = True
+        self._reset_short_cuts()
         return super().register_autocast(*arguments, **keywords)
 
     def cast_under_autocast(self, dtype: torch.dtype | None) -> None:
         """Has autocast convert the tensors that are only read: to `dtype`, or by default to the dtype of its region."""
         self._has_autocast = True
+        self._reset_short_cuts()
         for device, key in (("cuda", "AutocastCUDA"), ("cpu", "AutocastCPU")):
             self._lib.impl(self._name, self._autocast_kernel(device, getattr(DispatchKey, key), dtype), key)
 
@@ -164,6 +148,9 @@ class Operator(CustomOpDef):
         random_tags = [torch.Tag.nondeterministic_seeded] if self.is_random else []
         self._lib.define(self._name + self._schema, tags=[torch.Tag.pt2_compliant_tag, *layout_tags(), *random_tags])
         self._opoverload: Any = getattr(getattr(torch.ops, self._namespace), self._name).default
+        # The overload's hash is that of `_op`, so this must come before anything keeps the overload in a dict.
+        self._router = Router(self._opoverload._op)
+        self._opoverload._op = self._call = self._router.call_function()
         self._lib.impl(self._name, self._run, "CompositeExplicitAutograd")
         self._lib.impl(self._name, hidden_from_dynamo(self._autograd_kernel), "Autograd", with_keyset=True)
         self._lib._register_fake(self._name, self._fake_kernel)
@@ -225,16 +212,30 @@ class Operator(CustomOpDef):
             raise ArgumentError(f"{self._qualname}({', '.join(self._names)}) {fault}")
         return (*values, *[given[name] for name in remaining])
 
-    def _are_passed_unchanged(self, types: tuple[type, ...]) -> bool:
-        """Whether the dispatcher would hand values of these types to `run` as they are."""
-        return self._has_one_kernel and all(map(schemas.is_passed_unchanged, self._arguments, types))
+    def _reset_short_cuts(self) -> None:
+        """Has the router forget what `_dispatcher_work` has told it."""
+        if self._has_one_kernel:
+            self._router.set_short_cuts(with_dynamo_off(self._dispatcher_work), self._run, self._record_run)
+        else:
+            self._router.stop_short_cuts()
 
-    def _stop_short_cuts(self) -> None:
-        self._has_one_kernel = False
-        self._are_plain_types.clear()
+    def _dispatcher_work(self, values: tuple[Any, ...]) -> DispatcherWork:
+        """The router keeps the answer for later calls, so it must depend only on types and dispatch keys."""
+        if len(values) != len(self._arguments) or not all(map(schemas.is_passed_unchanged, self._arguments, values)):
+            return DispatcherWork.MORE
+        keys = _dispatch_keys(values) - _IDLE_KEYS
+        if not self._has_autocast:
+            keys -= _AUTOCAST_KEYS
+        if not keys:
+            return DispatcherWork.NOTHING
+        return DispatcherWork.AUTOGRAD if keys <= _AUTOGRAD_KEYS else DispatcherWork.MORE
 
     def _forward_to_successor(self) -> None:
-        """Sends the calls of a replaced operator to the one that has its name. torch frees its own entry."""
+        """Sends the calls of a replaced operator to the one that is about to get its name."""
         name = self._qualname
-        self._stop_short_cuts()
-        self._opoverload = lambda *values: _OPERATORS[name](*values)
+        self._has_one_kernel = False
+        self._reset_short_cuts()
+        self._opoverload = self._call = lambda *values: _OPERATORS[name](*values)
+        # A library that is freed takes its names out of `torch.ops`. If that came later, it would hit the successor.
+        OPDEF_TO_LIB.pop(name)._destroy()
+        del self._lib

@@ -148,26 +148,23 @@ def _result_count(name: str, annotations: dict[str, Any]) -> int:
     )
 
 
-def _kind_when_present(argument: torch.Argument) -> str:
-    type: Any = argument.real_type
-    kind: str = type.getElementType().kind() if type.kind() == "OptionalType" else type.kind()
-    return kind
+def is_passed_unchanged(argument: torch.Argument, value: object) -> bool:
+    """Whether the dispatcher neither converts nor refuses a value, and the value does not intercept the call.
 
-
-def is_tensor(argument: torch.Argument) -> bool:
-    """Whether an argument of a parsed schema is one tensor, which may be optional."""
-    return _kind_when_present(argument) == "TensorType"
-
-
-def is_passed_unchanged(argument: torch.Argument, given: type) -> bool:
-    """Whether a value of the class `given` is neither converted nor refused, and does not intercept the call.
-
-    That holds for a subclass of `Parameter` that only adds attributes. It never does for a list, whatever it holds.
+    That holds for a subclass of `Parameter` that only adds attributes. A sequence still has to become a new list.
     """
-    if given is types.NoneType:
-        return argument.type.kind() == "OptionalType"
-    if not is_tensor(argument):
-        return given is _CLASS_OF_KIND.get(_kind_when_present(argument))
+    return _fits(argument.real_type, value)
+
+
+def _fits(declared: Any, value: object) -> bool:
+    given, kind = type(value), declared.kind()
+    if kind == "OptionalType":
+        return value is None or _fits(declared.getElementType(), value)
+    if kind == "ListType":
+        items: Any = value
+        return given in (list, tuple, torch.Size) and all(_fits(declared.getElementType(), item) for item in items)
+    if kind != "TensorType":
+        return given is _CLASS_OF_KIND.get(kind)
     return given is Tensor or (
         issubclass(given, Tensor)
         and given.__torch_function__ is torch._C._disabled_torch_function_impl

@@ -225,11 +225,45 @@ def test_a_function_launches_an_autotuned_kernel_and_another_under_autocast(prog
     assert set(torch.library.opcheck(operator, (x.detach().float().requires_grad_(), 3.0)).values()) == {"SUCCESS"}
 
 
-def test_a_call_on_cuda_tensors_crosses_the_dispatcher_once(square, monkeypatch):
-    overload = torch.ops.tests.square.default
-    monkeypatch.setattr(overload, "redispatch", lambda *values: pytest.fail("it crossed twice"))
+def test_a_call_on_cuda_tensors_skips_the_dispatcher_or_crosses_it_once(square, monkeypatch):
     x = torch.randn(1000, device="cuda")
-    torch.testing.assert_close(overload(x), x * x)
+    assert square.would_only_run((x,))
+    monkeypatch.setattr(torch.ops.tests.square.default, "redispatch", lambda *values: pytest.fail("it crossed twice"))
+    torch.testing.assert_close(torch.ops.tests.square(x), x * x)
+
+
+def test_the_profiler_sees_the_operators_of_a_compiled_graph(square):
+    model, x = torch.compile(lambda x: square(x), fullgraph=True), torch.randn(1000, device="cuda")
+    model(x)
+    with torch.autograd.profiler.profile() as profile:
+        model(x)
+    assert "tests::square" in [event.name for event in profile.function_events]
+
+
+def test_a_training_step_of_shipped_operators_is_captured_and_leaks_no_memory():
+    def step():
+        y = ops.dropout_add_rms_norm(ops.layer_norm(x, weight, weight, 1e-5), x, weight, None, 0.0, 1e-5)
+        z = ops.fused_leaky_relu(ops.rms_norm(y, weight, 1e-5), weight)
+        return z.detach(), *torch.autograd.grad(z, [x, weight], x.detach())
+
+    x, weight = (torch.randn(shape, device="cuda", requires_grad=True) for shape in [(8, 256), 256])
+    step()
+    allocated = torch.cuda.memory_allocated()
+    step()
+    assert torch.cuda.memory_allocated() <= allocated
+
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        replayed = step()
+    for _ in range(2):
+        x.detach().normal_()
+        graph.replay()
+        torch.testing.assert_close(replayed, step(), rtol=0, atol=0)
+
+
+def test_a_shipped_operator_takes_a_negative_view_as_torchs_own_do():
+    x, weight = torch.randn(8, 256, device="cuda"), torch.randn(256, device="cuda")
+    assert torch.equal(ops.rms_norm(x._neg_view(), weight, 1e-5), ops.rms_norm(-x, weight, 1e-5))
 
 
 @pytest.mark.parametrize("mode", ["default", "reduce-overhead"])

@@ -84,7 +84,7 @@ def test_the_wheel_serves_old_and_new_releases_of_torch(tmp_path, release, major
 
     files = ["ops/test_dispatch.py", "ops/test_tracing.py", "driver/test_torch_tensors.py", "python/test_torch_op.py"]
     files += ["ops/test_in_place.py", "python/test_torch_compile.py", "ops/test_plain_norms.py"]
-    files += ["python/test_torch_function_op.py", "python/test_torch_routes.py"]
+    files += ["python/test_torch_function_op.py", "python/test_torch_routes.py", "python/test_new_empty.py"]
     stand_ins = ROOT / "tests" / "source" / "test_torch_stand_ins.py"
     run(python, "-m", "pytest", f"--basetemp={tmp_path / 'stand-ins'}", stand_ins, "-k", "torchs_own_headers")
     files += ["extension/test_behaviour.py", "extension/test_light.py"]

@@ -1,5 +1,9 @@
 """An operator's short cuts past the dispatcher change nothing that a caller can see. Its peer is `custom_op`."""
 
+import gc
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
 import cukiln
 import pytest
 import torch
@@ -72,21 +76,63 @@ def test_each_kind_of_tensor_gets_the_result_and_gradient_that_custom_op_gives(o
 
     ours(torch.ones(1), 2.0)
     expected = outcome(peer, 2.0)
-    assert [outcome(ours, 2.0), outcome(ours, 2), outcome(torch.ops.ours.scale, 2.0)] == [expected] * 3
+    calls = [(ours, 2.0), (ours, 2), (torch.ops.ours.scale, 2.0), (torch.ops.ours.scale.default, 2.0)]
+    assert [outcome(*call) for call in calls] == [expected] * 4
+
+
+def skips_the_dispatcher(operator, *values):
+    return operator._router.destination(values) in (operator._run, operator._record_run)
+
+
+@pytest.mark.parametrize("mode", [torch.enable_grad, torch.inference_mode, partial(torch.autocast, "cpu")])
+def test_plain_calls_skip_the_dispatcher_on_any_thread(ours, mode):
+    def check():
+        with mode():
+            return [skips_the_dispatcher(ours, x, 2.0) for x in (torch.ones(2), ShardedParameter(torch.ones(2)))]
+
+    with ThreadPoolExecutor(1) as pool:
+        assert check() == pool.submit(check).result() == [True, True]
+
+
+def test_compiled_graphs_reach_the_router_of_an_operator_that_has_replaced_another():
+    earlier = cukiln.torch.op("ours::scale", scale, fake=allocate)
+    later = cukiln.torch.op("ours::scale", scale, fake=allocate)
+    del earlier
+    gc.collect()
+    assert torch.ops.ours.scale.default._op is later._call
 
 
 @pytest.mark.skipif("__eq__" not in vars(torch.DispatchKeySet), reason="this torch cannot compare sets of keys")
-def test_plain_calls_skip_the_dispatcher_and_others_cross_it_once(ours, monkeypatch):
-    overload, steps = ours._opoverload, []
-    enter = overload._op
-    monkeypatch.setattr(overload, "_op", lambda *values: steps.append("entered") or enter(*values))
-    monkeypatch.setattr(overload, "redispatch", lambda *values: pytest.fail("it crossed twice"))
+def test_a_call_whose_number_is_converted_crosses_once(ours, monkeypatch):
+    monkeypatch.setattr(ours._opoverload, "redispatch", lambda *values: pytest.fail("it crossed twice"))
     for x in (torch.ones(2), ShardedParameter(torch.ones(2))):
-        ours(x, 2.0)
-        assert steps == []
-        overload(x, 2.0)
-        assert steps.pop() == "entered"
-        assert steps == []
+        assert not skips_the_dispatcher(ours, x, 2)
+        assert ours(x, 2).tolist() == [2, 2]
+
+
+def test_the_state_of_one_thread_does_not_decide_the_calls_of_another(ours):
+    x = torch.ones(2, requires_grad=True)
+    with ThreadPoolExecutor(1) as pool, torch._C._AutoDispatchBelowAutograd():
+        assert not ours(x, 2.0).requires_grad
+        assert pool.submit(ours, x, 2.0).result().requires_grad
+    assert ours(x, 2.0).requires_grad
+
+
+def test_a_sequence_arrives_as_a_new_list_whatever_its_length():
+    def weigh(x: Tensor, weights: list[int]) -> Tensor:
+        assert type(weights) is list
+        return x * sum(weights)
+
+    operator = cukiln.torch.op("ours::weigh", weigh, fake=allocate, backward=lambda dy, x, w: (dy * sum(w), None))
+    x = torch.ones((), requires_grad=True)
+    assert skips_the_dispatcher(operator, x, (1, 2))
+    assert not skips_the_dispatcher(operator, x, (1, 2.5))
+    assert operator(x, torch.Size([1, 2])) == 3
+    for length in range(200):
+        weights = [1] * length
+        y = operator(x, weights)
+        weights.clear()
+        assert y == torch.autograd.grad(y, x)[0] == length
 
 
 @pytest.mark.parametrize("is_trained", [False, True])
@@ -129,7 +175,7 @@ def test_a_kernel_that_is_added_for_a_device_is_used(ours):
     x = torch.ones(2, requires_grad=True)
     ours(x, 2.0)
     torch.library.register_kernel("ours::scale", "cpu", lambda x, factor: torch.full_like(x, 7))
-    for call in (ours, torch.ops.ours.scale):
+    for call in (ours, torch.ops.ours.scale, torch.ops.ours.scale.default):
         assert call(x, 2.0).tolist() == call(x.detach(), 2.0).tolist() == [7, 7]
 
 

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from cukiln import _torch_compiler as compiler
-from cukiln._core import OperatorArgument, __version__
+from cukiln._core import OperatorArgument, __version__, new_empty
 from cukiln._core import ops as raw
 from cukiln._torch_operator import Operator
 from cukiln._torch_schema import declared_input
@@ -26,10 +26,8 @@ def all_contiguous(tensors: Iterable[Tensor | None]) -> list[Any]:
     return [tensor if tensor is None else tensor.contiguous() for tensor in tensors]
 
 
-def empty_contiguous(like: Tensor) -> Tensor:
-    """A new contiguous tensor with the shape, dtype and device of `like`."""
-    # `new_empty` takes twice as long, since it must parse the shape.
-    return torch.empty_like(like) if like.is_contiguous() else like.new_empty(like.shape)
+#: A new contiguous tensor with the shape, dtype and device of another.
+empty_contiguous: Callable[[Tensor], Tensor] = new_empty
 
 
 def in_shape(tensor: Tensor, shape: torch.Size) -> Tensor:
@@ -46,8 +44,9 @@ class Workspace:
         self.like = like
 
     def __call__(self, size: int) -> int:
-        self.memory = self.like.new_empty(size, dtype=torch.uint8)
-        return self.memory.data_ptr()
+        memory: Tensor = new_empty(self.like, size, torch.uint8)
+        self.memory = memory
+        return memory.data_ptr()
 
 
 def schema_parameters(arguments: Iterable[OperatorArgument]) -> str:
@@ -90,9 +89,7 @@ def define(
             compiler.add_to_cache_keys("the shipped operators", _revision())
         return allocate(*values)
 
-    operator = Operator(
-        f"cukiln::{name}", f"({rest}", run, fake, is_random=is_random, module=__package__, run_refuses_odd_tensors=True
-    )
+    operator = Operator(f"cukiln::{name}", f"({rest}", run, fake, is_random=is_random, module=__package__)
     if backward is not None:
         operator.register_autograd(backward, setup_context=save)
     return operator

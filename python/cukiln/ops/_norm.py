@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from cukiln.ops._norm_raw import dropout_add_ln_fwd, dropout_add_ln_parallel_residual_fwd
+from cukiln.ops._norm_raw import dropout_add_ln_parallel_residual_fwd, forward
 
 
 def _pack(
@@ -22,9 +22,9 @@ def _one_branch(
     x0: Tensor, values: tuple[Any, ...], prenorm: bool, in_fp32: bool, with_mask: bool, is_rms: bool
 ) -> Any:
     """`values` are those of `dropout_add_ln_fwd` between x0 and the generator."""
-    arguments: tuple[Any, ...] = (x0, *values, None, in_fp32, is_rms)
-    z, x, mask, _, _ = dropout_add_ln_fwd(*arguments)
-    return _pack((z,), x0, x, (mask,), prenorm, with_mask)
+    residual, weight, bias, *others = values
+    z, _, x, mask, _, _, _ = forward(x0, None, residual, weight, bias, None, None, *others, in_fp32, is_rms, None)
+    return _pack((z,), x0, x, (mask,), prenorm, with_mask) if prenorm or with_mask else z
 
 
 def dropout_add_layer_norm(

@@ -9,10 +9,9 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.compiler import is_dynamo_compiling
 
+from cukiln._core import new_empty
 from cukiln._core import ops as raw
-from cukiln._torch_autograd import any_requires_grad
 from cukiln._torch_random import reserve_random_numbers
 from cukiln.ops._define import Workspace, all_contiguous, define, empty_contiguous, in_shape
 
@@ -21,7 +20,7 @@ Results = tuple[Any, ...]
 #: The forward and the backward take this many tensors, before their numbers.
 _FORWARD_TENSORS, _BACKWARD_TENSORS = 11, 15
 #: Places among the forward's arguments.
-_GAMMA1, _ROWSCALE = 5, 7
+_BETA0, _BETA1, _ROWSCALE = 4, 6, 7
 #: Places among the backward's results.
 _DGAMMA0, _DBETA0, _DGAMMA1, _DBETA1, _DCOLSCALE = range(3, 8)
 
@@ -47,23 +46,24 @@ def _dtype_of_x(x0: Tensor, residual: Tensor | None, residual_in_fp32: bool) -> 
 
 
 def _allocate_forward(*values: Any) -> Results:
-    x0, x1, residual, _, _, gamma1, _, rowscale, colscale, x0_subset, _, p, _, _, z_rows, in_fp32, *_ = values
-    if x0_subset is None:
-        rows, z0 = x0.shape[:-1].numel(), empty_contiguous(x0)
-        new_like = torch.empty_like
-    else:
-        # The kernel does not write the rows that no subset names.
-        rows, z0 = x0_subset.numel(), x0.new_zeros(_with_rows(x0, z_rows))
-        new_like = torch.zeros_like
+    x0, x1, residual, _, _, gamma1, _, rowscale, colscale, x0_subset, _, p, _, _, z_rows, in_fp32, _, _ = values
+    has_subsets = x0_subset is not None
+    rows = x0_subset.numel() if has_subsets else x0.shape[:-1].numel()
+    z0 = new_empty(x0, _with_rows(x0, z_rows) if has_subsets else None)
+    z1 = None if gamma1 is None else new_empty(z0)
     x = mask0 = mask1 = None
     if _stores_x(x0, p, in_fp32, residual, x1, rowscale, colscale, x0_subset):
-        dtype = _dtype_of_x(x0, residual, in_fp32)
-        x = torch.empty_like(z0, dtype=dtype) if x0_subset is None else x0.new_empty(_with_rows(x0, rows), dtype=dtype)
+        x = new_empty(x0, _with_rows(x0, rows) if has_subsets else None, _dtype_of_x(x0, residual, in_fp32))
     if p > 0:
-        mask0 = new_like(x0, dtype=torch.uint8, memory_format=torch.contiguous_format)
-        mask1 = None if x1 is None else new_like(mask0)
-    mu = x0.new_empty(rows, dtype=torch.float32)
-    return z0, None if gamma1 is None else new_like(z0), x, mask0, mask1, mu, torch.empty_like(mu)
+        mask0 = new_empty(x0, None, torch.uint8)
+        mask1 = None if x1 is None else new_empty(mask0)
+    if has_subsets:
+        # The kernel does not write the rows that no subset names. It takes no second input or output with subsets.
+        z0.zero_()
+        if mask0 is not None:
+            mask0.zero_()
+    mu = new_empty(x0, rows, torch.float32)
+    return z0, z1, x, mask0, mask1, mu, new_empty(mu)
 
 
 def _run_forward(*values: Any) -> Results:
@@ -82,7 +82,7 @@ def _run_forward(*values: Any) -> Results:
 
 
 def _save(ctx: Any, inputs: tuple[Any, ...], output: Results) -> None:
-    x0, x1, residual, gamma0, beta0, gamma1, beta1, rowscale, colscale, x0_subset, z_subset = inputs[:_FORWARD_TENSORS]
+    x0, x1, residual, gamma0, _, gamma1, _, rowscale, colscale, x0_subset, z_subset = inputs[:_FORWARD_TENSORS]
     p, _, rowscale_const, _, _, is_rms, _ = inputs[_FORWARD_TENSORS:]
     z0, _, x, mask0, mask1, mu, rsigma = output
     ctx.has_x = x is not None
@@ -92,30 +92,38 @@ def _save(ctx: Any, inputs: tuple[Any, ...], output: Results) -> None:
         *(mask0, mask1, mu, rsigma, gamma0, gamma1, rowscale, colscale, x0_subset, z_subset),
     )
     ctx.numbers = (p, rowscale_const, x0.shape[:-1].numel(), x1 is not None, residual is not None, is_rms)
-    ctx.shapes = [
-        None if value is None else value.shape
-        for value in (x0, x1, residual, gamma0, beta0, gamma1, beta1, None, colscale)
-    ]
-    ctx.z_shape, ctx.dtype = z0.shape, z0.dtype
+    # The inputs need only have the same rows, so each gradient is given the shape of its own.
+    ctx.shapes = (x0.shape, None if x1 is None else x1.shape, None if residual is None else residual.shape)
+    ctx.z_shape, ctx.dtype, ctx.has_z1 = z0.shape, z0.dtype, gamma1 is not None
     ctx.mark_non_differentiable(mu, rsigma)
     ctx.set_materialize_grads(False)
 
 
 def _differentiate(ctx: Any, dz0: Tensor | None, dz1: Tensor | None, dx: Tensor | None, *unused: Any) -> Results:
-    if ctx.needs_input_grad[_ROWSCALE]:
+    is_needed = ctx.needs_input_grad
+    if is_needed[_ROWSCALE]:
         raise RuntimeError("cukiln::norm has no derivative with respect to `rowscale`; detach that tensor")
     saved = ctx.saved_tensors
-
-    def or_zeros(dz: Tensor | None) -> Tensor:
-        return saved[0].new_zeros(ctx.z_shape, dtype=ctx.dtype) if dz is None else dz
-
-    dz1 = None if ctx.shapes[_GAMMA1] is None else or_zeros(dz1)
-    *gradients, dcolscale = _backward(or_zeros(dz0), dz1, dx if ctx.has_x else None, *saved, *ctx.numbers)
-    # These are in the order of the forward's arguments, in which `rowscale` comes before `colscale`.
-    ordered: Results = (*gradients, None, dcolscale)
-    pairs = zip(ordered, ctx.shapes, strict=True)
-    shaped = [None if shape is None else in_shape(gradient, shape) for gradient, shape in pairs]
-    return *shaped, *(None,) * (len(ctx.needs_input_grad) - len(shaped))
+    if dz0 is None:
+        dz0 = saved[0].new_zeros(ctx.z_shape, dtype=ctx.dtype)
+    if dz1 is None and ctx.has_z1:
+        dz1 = torch.zeros_like(dz0)
+    dx0, dx1, dresidual, dgamma0, dbeta0, dgamma1, dbeta1, dcolscale = _backward(
+        dz0, dz1 if ctx.has_z1 else None, dx if ctx.has_x else None, *saved, *ctx.numbers
+    )
+    x0_shape, x1_shape, residual_shape = ctx.shapes
+    gradients = (
+        in_shape(dx0, x0_shape),
+        None if x1_shape is None else in_shape(dx1, x1_shape),
+        None if residual_shape is None else in_shape(dresidual, residual_shape),
+        dgamma0,
+        dbeta0 if is_needed[_BETA0] else None,
+        dgamma1,
+        dbeta1 if is_needed[_BETA1] else None,
+        None,
+        dcolscale,
+    )
+    return gradients + (None,) * (len(is_needed) - len(gradients))
 
 
 forward = define(
@@ -134,8 +142,8 @@ forward = define(
 def _allocate_backward(*values: Any) -> Results:
     dz0, _, _, x, *_, gamma0, gamma1, _, colscale, x0_subset, _, _, _, x0_rows, has_x1, has_residual, _ = values
     return (
-        dz0.new_empty(x.shape) if x0_subset is None else dz0.new_zeros(_with_rows(x, x0_rows)),
-        dz0.new_empty(x.shape) if has_x1 else None,
+        new_empty(dz0, x.shape) if x0_subset is None else dz0.new_zeros(_with_rows(x, x0_rows)),
+        new_empty(dz0, x.shape) if has_x1 else None,
         empty_contiguous(x) if has_residual else None,
         *[None if like is None else empty_contiguous(gamma0) for like in (gamma0, gamma0, gamma1, gamma1, colscale)],
     )
@@ -165,8 +173,7 @@ def _backward_with_partials(sums: tuple[int, ...], *values: Any) -> tuple[Result
 
     The torch operator does not return partial sums, so where it must be used, each whole sum is its only part.
     """
-    is_direct = not is_dynamo_compiling() and _backward.can_skip_dispatcher(values)
-    if not is_direct or (torch.is_grad_enabled() and any_requires_grad(*values)):
+    if not _backward.would_only_run(values):
         results = _backward(*values)
         return results, [results[index].to(torch.float32, copy=True)[None] for index in sums]
     results, memory, parts = _run_backward(*values)

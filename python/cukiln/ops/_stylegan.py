@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from cukiln._core import ArgumentError
+from cukiln._core import ArgumentError, new_empty
 from cukiln._core import ops as raw
 from cukiln.ops._define import Workspace, contiguous, define, in_shape
 
@@ -32,7 +32,7 @@ def _is_given(tensor: Tensor | None) -> bool:
 
 def _allocate_bias_act(input: Tensor, *others: Any) -> tuple[Tensor, Tensor | None]:
     keeps_signs = others[-1]
-    signs = input.new_empty((input.numel() + 7) // 8, dtype=torch.uint8) if keeps_signs else None
+    signs = new_empty(input, (input.numel() + 7) // 8, torch.uint8) if keeps_signs else None
     return torch.empty_like(input), signs
 
 
@@ -79,7 +79,7 @@ _bias_act: Callable[..., tuple[Tensor, Tensor]] = define(
 def _allocate_gated(
     dy: Tensor, bias: Any, signs: Tensor, strides: Sequence[int], channels: int, *factors: float
 ) -> tuple[Tensor, Tensor]:
-    return dy.new_empty_strided(dy.shape, strides), dy.new_empty(channels)
+    return new_empty(dy, None, None, strides), new_empty(dy, channels)
 
 
 def _run_gate(
