@@ -204,7 +204,7 @@ std::int64_t norm_backward(const NormGradients& gradients, const NormCotangents&
   NormCheck check(call, options, gradients.dx0, cotangents.dz0);
   check.state(state, gradients.dx1);
   call.tensor(state.x).given();
-  call.tensor(state.mu).given();
+  if (!options.is_rms) call.tensor(state.mu).given();
   call.tensor(state.rsigma).given();
   const DType residual = state.x ? state.x->dtype : DType::other;
   call.tensor(cotangents.dx).dtype(residual).rows(check.rows, check.width);

@@ -8,6 +8,7 @@ import torch
 from cukiln import ops
 from cukiln._core import ops as raw
 from torch.nn import functional
+from torch.utils._python_dispatch import TorchDispatchMode
 
 EPSILON = 0.25
 
@@ -33,16 +34,17 @@ def forward(*values):
     mu, rsigma = normalise(
         given["z"], given["x0"], given["gamma"], given.get("beta"), given["epsilon"], given["is_rms"]
     )
-    given["mu"].copy_(mu)
-    given["rsigma"].copy_(rsigma)
+    if not given["is_rms"]:
+        given["mu"].view(-1).copy_(mu)
+    given["rsigma"].view(-1).copy_(rsigma)
 
 
 def backward(*values):
     given = by_name("norm_backward", values)
     assert all(value.is_contiguous() for value in given.values() if isinstance(value, torch.Tensor))
     x, dz, dx = (given[name].flatten(0, -2) for name in ("x", "dz", "dx0"))
-    mu, rsigma = given["mu"][:, None], given["rsigma"][:, None]
-    y, dy = (x if given["is_rms"] else x - mu) * rsigma, dz * given["gamma"]
+    mu, rsigma = 0 if given["is_rms"] else given["mu"].view(-1, 1), given["rsigma"].view(-1, 1)
+    y, dy = (x - mu) * rsigma, dz * given["gamma"]
     shift = 0 if given["is_rms"] else dy.mean(1, keepdim=True)
     dx.copy_(rsigma * (dy - shift - y * (dy * y).mean(1, keepdim=True)))
     given["dgamma"].copy_((dz * y).sum(0))
@@ -93,10 +95,26 @@ def test_compiled_they_give_torchs_results_and_gradients(backend, trained):
 
 
 @pytest.mark.parametrize("name", ["layer_norm", "layer_norm_with_statistics"])
-def test_they_pass_opcheck(name):
+@pytest.mark.parametrize("is_rms", [False, True])
+def test_they_pass_opcheck(name, is_rms):
     x, weight = torch.randn(8, 3).t().requires_grad_(), torch.randn(8, requires_grad=True)
-    outcomes = torch.library.opcheck(getattr(torch.ops.cukiln, name), (x, weight, None, EPSILON, False))
+    outcomes = torch.library.opcheck(getattr(torch.ops.cukiln, name), (x, weight, None, EPSILON, is_rms))
     assert set(outcomes.values()) == {"SUCCESS"}
+
+
+def test_under_a_mode_a_call_that_needs_grad_runs_one_forward_and_shows_what_it_saves():
+    seen = []
+
+    class Watcher(TorchDispatchMode):
+        def __torch_dispatch__(self, function, types, values=(), keywords=None):
+            seen.append(function.name())
+            return function(*values, **(keywords or {}))
+
+    with Watcher():
+        results = step(ours, (0, 1, 2))
+    torch.testing.assert_close(results, step(torchs, (0, 1, 2)))
+    operators = [name.removeprefix("cukiln::") for name in seen if name.startswith("cukiln::")]
+    assert operators == ["layer_norm_with_statistics"] * 2 + ["layer_norm_backward"] * 2
 
 
 def test_a_second_derivative_is_refused():

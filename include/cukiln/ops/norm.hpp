@@ -41,6 +41,7 @@ struct NormState {
   Optional x = {};
   Optional mask0 = {};
   Optional mask1 = {};
+  /// RMSNorm's backward does not need it.
   Optional mu = {};
   Optional rsigma = {};
 };

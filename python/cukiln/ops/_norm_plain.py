@@ -9,69 +9,71 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from cukiln._core import new_empty
 from cukiln._core import ops as raw
+from cukiln._torch_autograd import tensors_in
 from cukiln.ops._define import Workspace, define, empty_contiguous
 
+Results = tuple[Tensor, Tensor | None, Tensor]
+
 _PARAMETERS = "Tensor x, Tensor weight, Tensor? bias, float epsilon, bool is_rms"
+#: The members of the C++ `NormOptions` between the weight and `is_rms`: no second weight, scales, subsets or dropout.
+_PLAIN = (None, None, None, None, None, 1.0, 0.0)
+_NO_PHILOX = (0, 0, 0, 0)
 
 
 def _run(x: Tensor, weight: Tensor, bias: Tensor | None, epsilon: float, is_rms: bool) -> Tensor:
     x = x.contiguous()
-    z = torch.empty_like(x)
+    z = empty_contiguous(x)
     raw.layer_norm(z, x, weight.contiguous(), bias if bias is None else bias.contiguous(), epsilon, is_rms)
     return z
 
 
-def _allocate_with_statistics(x: Tensor, *others: Any) -> tuple[Tensor, Tensor, Tensor]:
-    """The result z, and mu and rsigma for each row."""
-    mu = x.new_empty(x.shape[:-1].numel(), dtype=torch.float32)
-    return empty_contiguous(x), mu, torch.empty_like(mu)
+def _allocate_with_statistics(x: Tensor, weight: Tensor, bias: Tensor | None, epsilon: float, is_rms: bool) -> Results:
+    """The result z, and mu and rsigma for each row. RMSNorm has no mu."""
+    rsigma = new_empty(x, x.shape[:-1], torch.float32)
+    return empty_contiguous(x), None if is_rms else empty_contiguous(rsigma), rsigma
 
 
-def _run_with_statistics(
-    x: Tensor, weight: Tensor, bias: Tensor | None, epsilon: float, is_rms: bool
-) -> tuple[Tensor, Tensor, Tensor]:
+def _run_with_statistics(x: Tensor, weight: Tensor, bias: Tensor | None, epsilon: float, is_rms: bool) -> Results:
     x = x.contiguous()
-    z, mu, rsigma = _allocate_with_statistics(x)
-    results = (z, None, None, None, None, mu, rsigma)
-    inputs = (x, None, None, bias if bias is None else bias.contiguous(), None, epsilon)
-    options, philox = _options(weight, is_rms), (0, 0, 0, 0)
-    raw.norm_forward(*results, *inputs, *options, *philox)
+    z, mu, rsigma = _allocate_with_statistics(x, weight, bias, epsilon, is_rms)
+    weight, bias = weight.contiguous(), bias if bias is None else bias.contiguous()
+    raw.norm_forward(
+        z, None, None, None, None, mu, rsigma, x, None, None, bias, None, epsilon, weight, *_PLAIN, is_rms, *_NO_PHILOX
+    )
     return z, mu, rsigma
 
 
-def _options(weight: Tensor, is_rms: bool) -> tuple[Any, ...]:
-    """The members of the C++ `NormOptions`, with no scales, subsets or dropout."""
-    return weight.contiguous(), None, None, None, None, None, 1.0, 0.0, is_rms
-
-
-def _allocate_gradients(dz: Tensor, x: Tensor, mu: Tensor, rsigma: Tensor, weight: Tensor, is_rms: bool) -> Any:
+def _allocate_gradients(dz: Tensor, x: Tensor, mu: Tensor | None, rsigma: Tensor, weight: Tensor, is_rms: bool) -> Any:
     """The gradients of x, the weight and the bias."""
     return empty_contiguous(dz), empty_contiguous(weight), empty_contiguous(weight)
 
 
-def _run_backward(dz: Tensor, x: Tensor, mu: Tensor, rsigma: Tensor, weight: Tensor, is_rms: bool) -> Any:
+def _run_backward(dz: Tensor, x: Tensor, mu: Tensor | None, rsigma: Tensor, weight: Tensor, is_rms: bool) -> Any:
     dz = dz.contiguous()
     dx, dweight, dbias = _allocate_gradients(dz, x, mu, rsigma, weight, is_rms)
     gradients = (dx, None, None, dweight, dbias, None, None, None)
     cotangents = (dz, None, None, None)
-    state = (x.contiguous(), None, None, mu.contiguous(), rsigma.contiguous())
-    raw.norm_backward(*gradients, *cotangents, *state, *_options(weight, is_rms), Workspace(x))
+    state = (x.contiguous(), None, None, mu if mu is None else mu.contiguous(), rsigma.contiguous())
+    raw.norm_backward(*gradients, *cotangents, *state, weight.contiguous(), *_PLAIN, is_rms, Workspace(x))
     return dx, dweight, dbias
 
 
-def _save(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, Tensor, Tensor]) -> None:
+def _save(ctx: Any, inputs: tuple[Any, ...], output: Results) -> None:
     x, weight, bias, _, ctx.is_rms = inputs
     _, mu, rsigma = output
     ctx.has_bias = bias is not None
     ctx.save_for_backward(x, mu, rsigma, weight)
-    ctx.mark_non_differentiable(mu, rsigma)
+    ctx.mark_non_differentiable(*tensors_in((mu, rsigma)))
     ctx.set_materialize_grads(False)
 
 
-def _save_recomputed(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
-    """For a graph that was traced for inference, and is differentiated after all."""
-    _save(ctx, inputs, _with_statistics(*inputs))
+def _run_and_save(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None, epsilon: float, is_rms: bool) -> Tensor:
+    z, mu, rsigma = _run_with_statistics(x, weight, bias, epsilon, is_rms)
+    ctx.has_bias, ctx.is_rms = bias is not None, is_rms
+    ctx.save_for_backward(x, mu, rsigma, weight)
+    return z
 
 
 def _differentiate(ctx: Any, dz: Tensor | None, *unused: Any) -> tuple[Tensor | None, ...]:
@@ -81,12 +83,8 @@ def _differentiate(ctx: Any, dz: Tensor | None, *unused: Any) -> tuple[Tensor | 
     return dx, dweight, dbias if ctx.has_bias else None, None, None
 
 
-_for_inference = define(
-    f"layer_norm({_PARAMETERS}) -> Tensor",
-    _run,
-    lambda x, *others: empty_contiguous(x),
-    _save_recomputed,
-    _differentiate,
+_norm = define(
+    f"layer_norm({_PARAMETERS}) -> Tensor", _run, lambda x, *others: empty_contiguous(x), backward=_differentiate
 )
 _with_statistics = define(
     f"layer_norm_with_statistics({_PARAMETERS}) -> (Tensor, Tensor, Tensor)",
@@ -95,28 +93,22 @@ _with_statistics = define(
     _save,
     _differentiate,
 )
+_norm.register_training(_run_and_save, lambda *values: _with_statistics(*values)[0])
 _backward = define(
-    "layer_norm_backward(Tensor dz, Tensor x, Tensor mu, Tensor rsigma, Tensor weight, bool is_rms)"
+    "layer_norm_backward(Tensor dz, Tensor x, Tensor? mu, Tensor rsigma, Tensor weight, bool is_rms)"
     " -> (Tensor, Tensor, Tensor)",
     _run_backward,
     _allocate_gradients,
 )
 
 
-def _norm(x: Tensor, weight: Tensor, bias: Tensor | None, epsilon: float, is_rms: bool) -> Tensor:
-    values = (x, weight, bias, epsilon, is_rms)
-    is_recorded = torch.is_grad_enabled() and (
-        x.requires_grad or weight.requires_grad or (bias is not None and bias.requires_grad)
-    )
-    z: Tensor = _with_statistics(*values)[0] if is_recorded else _for_inference(*values)
-    return z
-
-
 def layer_norm(x: Tensor, weight: Tensor, bias: Tensor | None, epsilon: float) -> Tensor:
     """LayerNorm over the last dimension."""
-    return _norm(x, weight, bias, epsilon, False)
+    z: Tensor = _norm(x, weight, bias, epsilon, False)
+    return z
 
 
 def rms_norm(x: Tensor, weight: Tensor, epsilon: float) -> Tensor:
     """RMSNorm over the last dimension."""
-    return _norm(x, weight, None, epsilon, True)
+    z: Tensor = _norm(x, weight, None, epsilon, True)
+    return z
