@@ -120,6 +120,20 @@ SHIPPED = {
 }
 
 
+class OnlyAllocates(torch.autograd.Function):
+    """The least that a norm with a backward in Python can cost: it launches nothing and checks nothing."""
+
+    @staticmethod
+    def forward(ctx, x, weight, residual):
+        ctx.save_for_backward(x, weight)
+        return torch.empty_like(x)
+
+    @staticmethod
+    def backward(ctx, dy):
+        x, weight = ctx.saved_tensors
+        return torch.empty_like(x), torch.empty_like(weight), None
+
+
 def shipped_operator_rows():
     x, residual, dy = (torch.randn(32, 512, device="cuda") for _ in range(3))
     weight = torch.randn(512, device="cuda")
@@ -135,6 +149,11 @@ def shipped_operator_rows():
         yield row(f"`{name}`, with backward", with_backward(ours), "eager torch", with_backward(peer))
         compiled, eager = partial(compiled_chain(ours), *untrained), partial(chain(ours), *untrained)
         yield row(f"`{name}`, compiled", compiled, "itself, eager", eager, CHAIN)
+
+    floor, peer = OnlyAllocates.apply, SHIPPED["rms_norm"][1]
+    way, peer_name = "an `autograd.Function` that only allocates", "torch's `rms_norm`"
+    yield row(f"{way}, with grad", partial(floor, *trained), peer_name, partial(peer, *trained))
+    yield row(f"{way}, with backward", with_backward(floor), peer_name, with_backward(peer))
 
 
 def measure():
