@@ -1,273 +1,296 @@
-// softmax(scale * q k^T) v over a paged cache. The host cannot see the atoms, so it launches all three kernels, and
-// each block leaves at once if its atom is another kernel's.
-#include "attention.cuh"
-#ifdef __CUDA_ARCH_FEAT_SM90_ALL
-#include "wgmma.cuh"
-#endif
+// softmax(scale * q k^T) v over a paged cache, in three kernels that each start while the one before still runs.
+// `plan_jobs` makes a queue of jobs, `attend` works through it, and `join_parts` joins the jobs that were split.
+#include "attention_copies.cuh"
+#include "attention_products.cuh"
+#include "attention_softmax.cuh"
 
-/// The shape of a block for long atoms: a tile of rows against tiles of 64 positions, copied a stage ahead if there is
-/// room.
+/// Tells the compiler that the whole warp has this value, which spares it checks for divergence.
+__device__ __forceinline__ int uniform(int value) { return __shfl_sync(~0U, value, 0); }
+
+/// Stores 8 bytes with no branch. After one, the assembler would no longer know that the warp keeps together, and would
+/// hold the tensor cores' operands in each thread's registers.
+template <class Value>
+__device__ __forceinline__ void store_if(bool is_wanted, Value* to, const Value& value) {
+  const auto words = bits_as<uint2>(value);
+  asm volatile("{ .reg .pred wanted; setp.ne.u32 wanted, %0, 0; @wanted st.global.v2.u32 [%1], {%2, %3}; }" ::"r"(
+                   static_cast<unsigned>(is_wanted)),
+               "l"(to), "r"(words.x), "r"(words.y)
+               : "memory");
+}
+
+/// A thread of the groups that compute.
 template <class H>
-struct Long {
-  static constexpr int kRows = H::kPanels <= 2 ? 128 : 64, kThreads = 2 * kRows;
-  static constexpr int kQueryBytes = H::kPanels * Tile<kRows>::kPanelBytes,
-                       kTileBytes = H::kPanels * Tile<64>::kPanelBytes;
-  // Portable code may be run by a later GPU with less shared memory than the one that it was built for.
-#if defined(__CUDA_ARCH_FEAT_SM90_ALL) || defined(__CUDA_ARCH_FEAT_SM100_ALL)
-  static constexpr int kRoom = 227 << 10;
-#else
-  static constexpr int kRoom = 99 << 10;
-#endif
-  static constexpr int kStages = kQueryBytes + 4 * kTileBytes + 1024 <= kRoom ? 2 : 1;
-  static constexpr int kSharedBytes = kQueryBytes + 2 * kStages * kTileBytes + 1024;
-#ifdef __CUDA_ARCH_FEAT_SM90_ALL
-  // Two blocks on a multiprocessor let one's softmax run under the other's products.
-  static constexpr int kResident = H::kPanels <= 2 ? 2 : 1;
+class Attender {
+  using T = typename H::T;
+  using P = Products<H>;
 
-  __device__ __forceinline__ static void publish() { publish_copies(); }
+ public:
+  __device__ __forceinline__ Attender(const Attention<T>& call, const Plan& plan, Exchange<H>& exchange)
+      : call_(call),
+        plan_(plan),
+        exchange_(exchange),
+        warp_row_(uniform((threadIdx.x - kGroupThreads) / 32 * 16)),
+        queries_(exchange.query_ring),
+        keys_(exchange.tile_ring),
+        values_(exchange.tile_ring, 1) {}
 
-  template <class Meanwhile>
-  __device__ __forceinline__ static void score(float (&scores)[8][4], Tile<kRows> queries, Tile<64> keys,
-                                               Meanwhile meanwhile) {
-    const Tile<kRows> rows{queries.base + threadIdx.x / 128 * 64 * 128};
-    begin_products(scores);
-    product_by_rows<typename H::T, 64, false>(scores, {rows, 0, 0}, {keys, 0, 0});
-#pragma unroll
-    for (int step = 1; step < H::kSteps; ++step)
-      product_by_rows<typename H::T, 64, true>(scores, {rows, 0, step}, {keys, 0, step});
-    commit_products();
-    meanwhile();
-    await_products(scores);
-  }
-
-  __device__ __forceinline__ static void weigh(float (&out)[8 * H::kPanels][4], const float (&weights)[8][4],
-                                               Tile<64> values) {
-    Fragment rounded[4];
-#pragma unroll
-    for (int step = 0; step < 4; ++step) rounded[step] = as_left<typename H::T>(weights, step);
-    begin_products(out, rounded);
-#pragma unroll
-    for (int i = 0; i < 4 * H::kPanels; ++i) {
-      const int panel = i % H::kPanels, step = i / H::kPanels;
-      product_by_columns<typename H::T, 64>(out + 8 * panel, rounded[step], {values, 16 * step, 4 * panel});
+  __device__ __forceinline__ void run() {
+    if (kTakesTurns && group() == H::kComputingGroups - 1) pass_turn();
+    for (;; queries_.advance()) {
+      queries_.await_full();
+      const Job& job = exchange_.jobs[queries_.slot()];
+      const int rows = uniform(job.rows), tiles = uniform(job.tiles<H>());
+      if (rows == 0) break;
+      if (team_row() < rows) {
+        attend(job, tiles, rows > H::kRows - 64);
+      } else {
+        sit_out(tiles);
+      }
     }
-    commit_products();
-    await_products(out);
   }
-#else
-  static constexpr int kResident = 1;
 
-  __device__ __forceinline__ static void publish() {}
+ private:
+  /// What a lane needs of its job once the job's slot has been released.
+  struct Targets {
+    /// For each of its rows: its place in `out`, or that of its part.
+    void* rows[2];
+    bool has_row[2];
+    bool is_part;
+  };
 
-  template <class Meanwhile>
-  __device__ __forceinline__ static void score(float (&scores)[8][4], Tile<kRows> queries, Tile<64> keys,
-                                               Meanwhile meanwhile) {
-    meanwhile();
+  /// The groups start their products in turns, so that one's softmax runs under another's products.
+  static constexpr bool kTakesTurns = kIsHopper && X_TURNS;
+  static constexpr int kFirstTurnBarrier = 2;
+
+  __device__ __forceinline__ int group() const { return warp_row_ / 64; }
+  __device__ __forceinline__ int team_row() const { return warp_row_ / P::kTeamRows * P::kTeamRows; }
+  __device__ __forceinline__ int own_row(int half) const { return warp_row_ + threadIdx.x % 32 / 4 + 8 * half; }
+
+  __device__ __forceinline__ void await_turn() const {
+    asm volatile("bar.sync %0, %1;" ::"r"(kFirstTurnBarrier + group()), "n"(2 * kGroupThreads) : "memory");
+  }
+
+  __device__ __forceinline__ void pass_turn() const {
+    const int next = (group() + 1) % H::kComputingGroups;
+    asm volatile("bar.arrive %0, %1;" ::"r"(kFirstTurnBarrier + next), "n"(2 * kGroupThreads) : "memory");
+  }
+
+  /// Releases a tile of keys or values, and goes on to the next of its kind.
+  __device__ __forceinline__ static void leave(RingCursor<H::kTileSlots>& cursor) {
+    cursor.release();
+    cursor.advance(2);
+  }
+
+  __device__ __forceinline__ void sit_out(int tiles) {
+    queries_.release();
+#pragma unroll 1
+    for (; tiles > 0; --tiles) {
+      keys_.await_full();
+      leave(keys_);
+      values_.await_full();
+      leave(values_);
+    }
+  }
+
+  /// The values of each tile are weighed under the softmax of the next.
+  __device__ __forceinline__ void attend(const Job& job, int tiles, bool are_all_groups_busy) {
+    const Tile<H::kRows> queries{exchange_.queries(queries_.slot()).base + team_row() * 128};
+    const bool takes_turns = kTakesTurns && are_all_groups_busy;
+    typename P::Scores scores;
+    typename P::Weights weights;
+    typename P::Outputs out = {};
+    Softmax softmax;
+    // The positions that each row sees, from the current tile on.
+    int seen[2] = {};
+
+    const auto fold = [&] {
+      leave(keys_);
+      if (__any_sync(~0U, seen[0] < H::kPositions)) Softmax::mask(scores, seen);
+      softmax.fold(scores, call_.scale);
+      seen[0] -= H::kPositions;
+      seen[1] -= H::kPositions;
+    };
+    const auto start_weighing = [&] {
+      values_.await_full();
+      P::start_weighing(out, weights, exchange_.tile(values_.slot()));
+    };
+    const auto round_weights = [&] {
 #pragma unroll
-    for (int i = 0; i < 32; ++i) scores[i / 4][i % 4] = 0;
+      for (int step = 0; step < H::kPositions / 16; ++step) weights[step] = as_left<T>(scores, step);
+    };
+
+    keys_.await_full();
+    P::start_scores(scores, queries, exchange_.tile(keys_.slot()));
+#pragma unroll
+    for (int half = 0; half < 2; ++half)
+      seen[half] = min(job.end, max(H::horizon(call_, job.atom, job.first_row + own_row(half)), 0)) - job.begin;
+    P::template finish<0>(scores);
+    fold();
+    round_weights();
+#pragma unroll 1
+    for (; tiles > 1; --tiles) {
+      // Where products do not run in the background, weighing first frees its registers for the scores.
+      if (!kIsHopper) start_weighing();
+      keys_.await_full();
+      if (takes_turns) await_turn();
+      P::start_scores(scores, queries, exchange_.tile(keys_.slot()));
+      if (kIsHopper) start_weighing();
+      if (takes_turns) pass_turn();
+      P::template finish<1>(scores);
+      fold();
+      // This returns at once. Its loop keeps the assembler from moving the next wait ahead of the softmax.
+      if (kIsHopper && X_SPLIT) {
+        P::hold(scores);
+        values_.await_full();
+      }
+      P::template finish<0>(out, weights);
+      leave(values_);
+      round_weights();
+      softmax.rescale(out);
+    }
+    const Targets targets = targets_of(job);
+    queries_.release();
+    start_weighing();
+    const float totals[2] = {lane_sum<4>(softmax.total[0]), lane_sum<4>(softmax.total[1])};
+    P::template finish<0>(out, weights);
+    leave(values_);
+    if (targets.is_part) {
+#pragma unroll
+      for (int half = 0; half < 2; ++half) write_part(targets, out, half, {softmax.top[half], totals[half]});
+    } else {
+#pragma unroll
+      for (int half = 0; half < 2; ++half) write_result(targets, out, half, __fdividef(1, totals[half]));
+    }
+  }
+
+  __device__ __forceinline__ Targets targets_of(const Job& job) const {
+    Targets targets;
+    targets.is_part = uniform(job.parts) > 1;
+#pragma unroll
+    for (int half = 0; half < 2; ++half) {
+      const int row = job.first_row + own_row(half);
+      targets.has_row[half] = own_row(half) < job.rows;
+      if (targets.is_part) {
+        const int row_of_all_heads = job.kv_head * H::rows_of(job.atom) + row;
+        targets.rows[half] = plan_.partial<H>(job.first_partial, job.parts, row_of_all_heads, job.part);
+      } else {
+        targets.rows[half] = call_.out + H::place(job.atom, row, job.kv_head, call_.out_stride);
+      }
+    }
+    return targets;
+  }
+
+  __device__ __forceinline__ static void write_part(const Targets& targets, const typename P::Outputs& out, int half,
+                                                    float2 top_and_total) {
+    float2* const to = static_cast<float2*>(targets.rows[half]);
+#pragma unroll
+    for (int i = 0; i < H::kSize / 8; ++i)
+      store_if(targets.has_row[half], to + 4 * i + threadIdx.x % 4, float2{out[i][2 * half], out[i][2 * half + 1]});
+    store_if(targets.has_row[half] && threadIdx.x % 4 == 0, to + H::kSize / 2, top_and_total);
+  }
+
+  /// Neighbouring lanes swap pairs, so that each store of the row's four lanes fills a whole sector of 32 bytes.
+  __device__ __forceinline__ static void write_result(const Targets& targets, const typename P::Outputs& out, int half,
+                                                      float factor) {
+    const bool is_odd = threadIdx.x % 2;
+    uint2* const to = static_cast<uint2*>(targets.rows[half]) + 2 * is_odd + threadIdx.x % 4 / 2;
+    const auto pair = [&](int i) { return narrow_pair<T>(out[i][2 * half] * factor, out[i][2 * half + 1] * factor); };
 #pragma unroll
     for (int step = 0; step < H::kSteps; ++step) {
-      const Fragment rows = queries.left(threadIdx.x / 32 * 16, step);
-#pragma unroll
-      for (int i = 0; i < 4; ++i) multiply_add<typename H::T>(scores, i, rows, keys.right_by_rows(16 * i, step));
+      const unsigned low = pair(2 * step), high = pair(2 * step + 1);
+      const unsigned swapped = __shfl_xor_sync(~0U, is_odd ? low : high, 1);
+      store_if(targets.has_row[half] && 16 * step + 8 * is_odd < H::kSize, to + 4 * step,
+               is_odd ? uint2{swapped, high} : uint2{low, swapped});
     }
   }
 
-  __device__ __forceinline__ static void weigh(float (&out)[8 * H::kPanels][4], const float (&weights)[8][4],
-                                               Tile<64> values) {
-#pragma unroll
-    for (int i = 0; i < 4; ++i) {
-      const Fragment rounded = as_left<typename H::T>(weights, i);
-#pragma unroll
-      for (int step = 0; step < H::kSteps; ++step)
-        multiply_add<typename H::T>(out, step, rounded, values.right_by_columns(16 * i, step));
-    }
+  const Attention<T>& call_;
+  const Plan& plan_;
+  Exchange<H>& exchange_;
+  /// The first of the warp's rows in a job.
+  const int warp_row_;
+  RingCursor<H::kQuerySlots> queries_;
+  RingCursor<H::kTileSlots> keys_, values_;
+};
+
+/// A block for each multiprocessor.
+template <class H>
+__global__ void __launch_bounds__(H::kThreads, 1)
+    attend(const __grid_constant__ Attention<typename H::T> call, const __grid_constant__ Plan plan) {
+  __shared__ Exchange<H> exchange;
+  if (threadIdx.x == 0) {
+    constexpr int kComputingWarps = 4 * H::kComputingGroups;
+    // One thread also stores the job beside its queries.
+    exchange.query_ring.prepare(kGroupThreads + 1, kComputingWarps);
+    exchange.tile_ring.prepare(kGroupThreads, kComputingWarps);
   }
+  __syncthreads();
+  if (uniform(threadIdx.x / kGroupThreads) == 0) {
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+    asm volatile("setmaxnreg.dec.sync.aligned.u32 72;");
 #endif
-};
-
-/// The grid is flat over (atom, KV head, `row_tiles`). It starts from the last atom, which sees the most positions.
-template <class H>
-__global__ void __launch_bounds__(Long<H>::kThreads, Long<H>::kResident)
-    attend_long(const __grid_constant__ Attention<typename H::T> call, unsigned row_tiles) {
-  using L = Long<H>;
-  extern __shared__ char shared[];
-  const unsigned index = gridDim.x - 1 - blockIdx.x;
-  const int kv_head = index / row_tiles % call.kv_heads;
-  const Atom atom = call.atom(index / row_tiles / call.kv_heads);
-  if (H::is_short(atom)) return;
-  const Tile<L::kRows> queries{(shared_address(shared) + 1023) & ~1023U};
-  const auto keys = [&](int first) {
-    return Tile<64>{queries.base + L::kQueryBytes + static_cast<unsigned>(first) / 64 % L::kStages * 2 * L::kTileBytes};
-  };
-  const auto values = [&](int first) { return Tile<64>{keys(first).base + L::kTileBytes}; };
-
-  for (int first_row = index % row_tiles * L::kRows; first_row < atom.length * H::kGroup;
-       first_row += row_tiles * L::kRows) {
-    const int rows = min(L::kRows, atom.length * H::kGroup - first_row);
-    const int end = H::horizon(call, atom, first_row + rows - 1), unmasked = H::horizon(call, atom, first_row);
-    const auto copy = [&](int first) {
-      H::template copy_tiles<64, L::kThreads>(call, atom.block_list(), kv_head, first, end, keys(first), values(first));
-    };
-    __syncthreads();
-#pragma unroll 1
-    for (int i = threadIdx.x; i < L::kRows * 8 * H::kPanels; i += L::kThreads) {
-      const int row = i / (8 * H::kPanels), chunk = i % (8 * H::kPanels);
-      copy_async(queries.chunk(row, chunk),
-                 call.q + H::place(atom, first_row + min(row, rows - 1), kv_head, call.q_stride) + chunk * 8,
-                 chunk * 8 < H::kSize);
-    }
-    if (L::kStages == 2) copy(0);
-
-    const int own_row = first_row + threadIdx.x / 32 * 16 + threadIdx.x % 32 / 4;
-    const int horizons[2] = {min(end, H::horizon(call, atom, own_row)), min(end, H::horizon(call, atom, own_row + 8))};
-    Softmax softmax;
-    softmax.mark_rows_that_see(H::first_missing(call, atom, 0, end), horizons);
-    float out[8 * H::kPanels][4] = {};
-    for (int first = 0; first < end; first += 64) {
-      if (L::kStages == 1) {
-        __syncthreads();
-        copy(first);
-      }
-      commit_copies();
-      await_copies<0>();
-      L::publish();
-      __syncthreads();
-      float scores[8][4];
-      L::score(scores, queries, keys(first), [&] {
-        if (L::kStages == 2 && first + 64 < end) copy(first + 64);
-      });
-      softmax.fold(scores, out, call.scale, first, horizons, first + 64 > unmasked);
-      L::weigh(out, scores, values(first));
-    }
-    softmax.write<H>(call, atom, kv_head, first_row + threadIdx.x / 32 * 16, out);
+    await_previous_kernel();
+    admit_next_kernel();
+    Copier<H>(call, plan, exchange).run();
+  } else {
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+    asm volatile("setmaxnreg.inc.sync.aligned.u32 216;");
+#endif
+    Attender<H>(call, plan, exchange).run();
   }
 }
 
-/// How a short atom's positions are split among warps, and where each leaves its part: 16 rows of the unnormalised
-/// output, each followed by its maximum and its sum. An atom that needs only one warp has no parts.
-template <class H>
-struct Split {
-  static constexpr int kRowTiles = ceil_div(H::kGroup, 16), kRowFloats = H::kSize + 2, kLeast = 128;
-  int length, count;
-
-  __device__ Split(const Atom& atom, int most)
-      : length(max(kLeast, ceil_div(ceil_div(atom.extent, most), 16) * 16)), count(ceil_div(atom.extent, length)) {}
-
-  /// `unit` counts through (atom, KV head, row tile).
-  __device__ static long long place(unsigned unit, int most, int part, int row) {
-    return ((static_cast<long long>(unit) * most + part) * 16 + row) * kRowFloats;
-  }
-};
-
-/// A block is one warp, with a ring of tiles of 16 positions to itself, so it never waits at a barrier. The grid is
-/// flat over (atom, part, KV head, row tile): the heads of one position lie side by side in the cache.
-template <class H>
-__global__ void __launch_bounds__(32)
-    attend_short(const __grid_constant__ Attention<typename H::T> call, float* parts, int most_parts) {
-  using T = typename H::T;
-  constexpr int kStages = 3, kTileBytes = H::kPanels * Tile<16>::kPanelBytes;
-  __shared__ alignas(128) char shared[kStages * 2 * kTileBytes];
-  const unsigned units = call.kv_heads * Split<H>::kRowTiles, atom_index = blockIdx.x / units / most_parts;
-  const int kv_head = blockIdx.x % units / Split<H>::kRowTiles, first_row = blockIdx.x % Split<H>::kRowTiles * 16,
-            part = blockIdx.x / units % most_parts;
-  const Atom atom = call.atom(atom_index);
-  const Split<H> split(atom, most_parts);
-  if (atom.length <= 0) {
-    constexpr int kWidth = H::kGroup * H::kSize;
-    if (part == 0 && first_row == 0) call.mark_claimed_rows(atom_index, kv_head * kWidth, kWidth);
-    return;
-  }
-  if (!H::is_short(atom) || part >= split.count) return;
-
-  const int begin = part * split.length, end = min(atom.extent, begin + split.length), lane = threadIdx.x;
-  const auto keys = [&](int stage) { return Tile<16>{shared_address(shared) + stage * 2 * kTileBytes}; };
-  const auto values = [&](int stage) { return Tile<16>{keys(stage).base + kTileBytes}; };
-  const auto copy = [&](int first, int stage) {
-    if (first < end)
-      H::template copy_tiles<16, 32>(call, atom.block_list(), kv_head, first, end, keys(stage), values(stage));
-    commit_copies();
-  };
-#pragma unroll
-  for (int stage = 0; stage < kStages - 1; ++stage) copy(begin + 16 * stage, stage);
-
-  Fragment queries[H::kSteps];
-#pragma unroll
-  for (int i = 0; i < 4 * H::kSteps; ++i) {
-    const int row = first_row + lane / 4 + i % 2 * 8, column = i / 2 * 8 + lane % 4 * 2;
-    const bool is_there = row < atom.length * H::kGroup && column < H::kSize;
-    queries[i / 4].r[i % 4] =
-        is_there ? *reinterpret_cast<const unsigned*>(call.q + H::place(atom, row, kv_head, call.q_stride) + column)
-                 : 0;
-  }
-  const int horizons[2] = {H::horizon(call, atom, first_row + lane / 4),
-                           H::horizon(call, atom, first_row + lane / 4 + 8)};
-  const int unmasked = H::horizon(call, atom, 0);
-  Softmax softmax;
-  softmax.mark_rows_that_see(H::first_missing(call, atom, begin, end), horizons);
-  float out[2 * H::kSteps][4] = {};
-  for (int first = begin, stage = 0; first < end; first += 16, stage = (stage + 1) % kStages) {
-    __syncwarp();
-    copy(first + 16 * (kStages - 1), (stage + kStages - 1) % kStages);
-    await_copies<kStages - 1>();
-    __syncwarp();
-    float scores[2][4] = {};
-#pragma unroll
-    for (int step = 0; step < H::kSteps; ++step)
-      multiply_add<T>(scores, 0, queries[step], keys(stage).right_by_rows(0, step));
-    softmax.fold(scores, out, call.scale, first, horizons, first + 16 > unmasked);
-    const Fragment weights = as_left<T>(scores, 0);
-#pragma unroll
-    for (int step = 0; step < H::kSteps; ++step)
-      multiply_add<T>(out, step, weights, values(stage).right_by_columns(0, step));
-  }
-
-  if (split.count == 1) return softmax.write<H>(call, atom, kv_head, first_row, out);
-#pragma unroll
-  for (int half = 0; half < 2; ++half) {
-    const float total = lane_sum<4>(softmax.total[half]);
-    if (first_row + lane / 4 + 8 * half >= atom.length * H::kGroup) continue;
-    float2* to = reinterpret_cast<float2*>(
-        parts + Split<H>::place(atom_index * units + blockIdx.x % units, most_parts, part, lane / 4 + 8 * half));
-#pragma unroll
-    for (int i = 0; i < H::kSize / 8; ++i) to[4 * i + lane % 4] = {out[i][2 * half], out[i][2 * half + 1]};
-    if (lane % 4 == 0) to[H::kSize / 2] = {softmax.top[half], total};
-  }
-}
-
-/// Joins the parts. A block is an (atom, KV head, row tile), with a warp for each of its rows.
-template <class H>
-__global__ void __launch_bounds__(512)
-    join_parts(const __grid_constant__ Attention<typename H::T> call, const float* __restrict__ parts, int most_parts) {
-  constexpr int kPairs = ceil_div(H::kSize, 64);
-  const unsigned units = call.kv_heads * Split<H>::kRowTiles;
-  const int lane = threadIdx.x % 32, row = blockIdx.x % Split<H>::kRowTiles * 16 + threadIdx.x / 32;
-  const Atom atom = call.atom(blockIdx.x / units);
-  const Split<H> split(atom, most_parts);
-  if (!H::is_short(atom) || split.count == 1 || row >= atom.length * H::kGroup) return;
-  const auto part_at = [&](int part) {
-    return reinterpret_cast<const float2*>(parts + Split<H>::place(blockIdx.x, most_parts, part, threadIdx.x / 32));
-  };
+/// The sum of some parts of a row, for four of its columns.
+struct PartSum {
+  float4 out{};
   float top = -1e30f, total = 0;
-  for (int part = lane; part < split.count; part += 32) top = fmaxf(top, part_at(part)[H::kSize / 2].x);
-  top = lane_max(top);
-  float2 sums[kPairs] = {};
-#pragma unroll 8
-  for (int part = 0; part < split.count; ++part) {
-    const float2 own = part_at(part)[H::kSize / 2];
-    const float factor = fast_exp2(own.x - top);
-    total += own.y * factor;
-#pragma unroll
-    for (int i = 0; i < kPairs; ++i) {
-      const float2 pair = 32 * i + lane < H::kSize / 2 ? part_at(part)[32 * i + lane] : float2{};
-      sums[i] = {sums[i].x + pair.x * factor, sums[i].y + pair.y * factor};
-    }
+
+  __device__ __forceinline__ void add(const PartSum& more) {
+    const float new_top = fmaxf(top, more.top), own = fast_exp2(top - new_top), other = fast_exp2(more.top - new_top);
+    out = {out.x * own + more.out.x * other, out.y * own + more.out.y * other, out.z * own + more.out.z * other,
+           out.w * own + more.out.w * other};
+    total = total * own + more.total * other;
+    top = new_top;
   }
-  unsigned* to = reinterpret_cast<unsigned*>(
-      call.out + H::place(atom, row, blockIdx.x % units / Split<H>::kRowTiles, call.out_stride));
+};
+
+/// A warp takes 32 columns of a row at a time. Eight lanes have the columns, and four such teams share the parts.
+template <class H>
+__global__ void __launch_bounds__(1024)
+    join_parts(const __grid_constant__ Attention<typename H::T> call, const __grid_constant__ Plan plan) {
+  constexpr int kSlices = ceil_div(H::kSize, 32), kAtOnce = 4;
+  // The plan was complete before `attend` let this kernel start.
+  EntryFinder finder(plan.split_atoms);
+  const int slices = __ldcg(&plan.header->totals.split_rows) * kSlices, lane = threadIdx.x % 32;
+  // Neighbouring slices go to different blocks, so that a few rows still use many multiprocessors.
+  const int first_slice = threadIdx.x / 32 * gridDim.x + blockIdx.x;
+  Entry entry{};
+  if (first_slice < slices) entry = finder.find(first_slice / kSlices, finder.look());
+  await_previous_kernel();
+  for (int slice = first_slice; slice < slices; slice += gridDim.x * blockDim.x / 32) {
+    if (slice / kSlices >= entry.end) entry = finder.find(slice / kSlices, finder.look());
+    const int row_of_all_heads = slice / kSlices - entry.first, column = slice % kSlices * 32 + lane % 8 * 4;
+    PartSum sum;
+    for (int first = lane / 8; first < entry.parts && column < H::kSize; first += 4 * kAtOnce) {
+      PartSum parts[kAtOnce];
 #pragma unroll
-  for (int i = 0; i < kPairs; ++i) {
-    if (32 * i + lane < H::kSize / 2)
-      to[32 * i + lane] = narrow_pair<typename H::T>(sums[i].x / total, sums[i].y / total);
+      for (int i = 0; i < kAtOnce; ++i) {
+        if (first + 4 * i >= entry.parts) continue;
+        const float* from = plan.partial<H>(entry.first_partial, entry.parts, row_of_all_heads, first + 4 * i);
+        const float2 top_and_total = __ldcg(reinterpret_cast<const float2*>(from + H::kSize));
+        parts[i] = {__ldcg(reinterpret_cast<const float4*>(from + column)), top_and_total.x, top_and_total.y};
+      }
+#pragma unroll
+      for (const PartSum& part : parts) sum.add(part);
+    }
+    sum.add(of_lane(sum, lane ^ 8));
+    sum.add(of_lane(sum, lane ^ 16));
+    if (lane >= 8 || column >= H::kSize) continue;
+    const int rows = H::rows_of(entry.atom);
+    typename H::T* to =
+        call.out + H::place(entry.atom, row_of_all_heads % rows, row_of_all_heads / rows, call.out_stride);
+    const float factor = __frcp_rn(sum.total);
+    const Pack<float, 4> result{{sum.out.x * factor, sum.out.y * factor, sum.out.z * factor, sum.out.w * factor}};
+    store_pack(to + column, convert<typename H::T>(result));
   }
 }

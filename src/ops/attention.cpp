@@ -1,8 +1,8 @@
 // Paged attention over atoms.
 //
-// The atoms are on the device, so the host does not know their lengths. It launches kernels for both cases, and each
-// skips the atoms of the other. `attend_short` takes those of decoding, and splits a long cache into parts so that few
-// atoms still fill the GPU; `join_parts` then combines the parts. `attend_long` takes the atoms of prefill.
+// The atoms are on the device, so the host does not know their lengths. The launches depend only on the sizes of the
+// tensors: `plan_jobs` cuts the atoms into jobs, `attend` works through them with a block on each multiprocessor, and
+// `join_parts` joins the jobs that were split.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -17,16 +17,8 @@
 namespace cukiln::ops {
 namespace {
 
-// As in kernels/attention.cu. A block of `attend_short` is one warp, with a tile of this many query heads.
-constexpr std::int64_t kShortRows = 16;
-constexpr int kJoinThreads = 512;
-
-// Enough warps of `attend_short` for several waves on each multiprocessor.
-constexpr std::int64_t kWarpsPerMultiprocessor = 32;
-constexpr std::int64_t kMostParts = 128;
-
-// Longer atoms work too: their blocks then take several tiles of rows each.
-constexpr std::int64_t kUsualAtom = 128;
+// Of `plan_jobs` at most, and of `join_parts`.
+constexpr std::int64_t kLargeBlock = 1024;
 
 struct Heads {
   std::int64_t size;
@@ -60,20 +52,38 @@ void check_aligned_rows(const Expect& expect, const Tensor& tensor) {
 }
 
 struct Kernels {
-  Kernel attend_short;
+  Kernel plan_jobs;
+  Kernel attend;
   Kernel join_parts;
-  Kernel attend_long;
 };
 
 Kernels make_kernels(DType dtype, const Heads& heads) {
   const Program& program = shipped_program("attention.cu");
   const std::string type =
       fmt::format("Heads<{}, {}, {}, {}>", type_name(dtype), heads.size, heads.group, heads.block_size);
-  const std::string shape = fmt::format("Long<{}>::", type);
-  return {.attend_short = program.kernel("attend_short", {type}),
-          .join_parts = program.kernel("join_parts", {type}),
-          .attend_long =
-              program.kernel("attend_long", {type}, {{"rows", shape + "kRows"}, {"shared", shape + "kSharedBytes"}})};
+  return {.plan_jobs = program.kernel("plan_jobs", {type}),
+          .attend =
+              program.kernel("attend", {type}, {{"threads", type + "::kThreads"}, {"shared", type + "::kSharedBytes"}}),
+          .join_parts = program.kernel("join_parts", {type})};
+}
+
+// Lays out the scratch memory, by the sizes and the bounds of kernels/attention_plan.cuh.
+kernel_struct::Plan allocate_plan(const Allocate& allocate, std::int64_t atoms, std::int64_t rows, const Heads& heads,
+                                  std::int64_t blocks) {
+  constexpr std::int64_t kHeaderBytes = 48;
+  constexpr std::int64_t kEntryBytes = 48;
+  constexpr std::int64_t kMostPartsPerBlock = 4;
+  constexpr std::int64_t kMostJobRows = 128;
+  const std::int64_t list_bytes = round_up(atoms, kWarpSize) * kEntryBytes;
+  const std::int64_t partials = kMostPartsPerBlock * blocks * std::min(rows, kMostJobRows);
+  const std::int64_t partial_bytes = (heads.size + 4) * std::int64_t{sizeof(float)};
+  auto* const start = static_cast<std::byte*>(allocate(kHeaderBytes + 2 * list_bytes + partials * partial_bytes));
+  const auto at = [start](std::int64_t offset) -> void* { return start + offset; };
+  return {.header = at(0),
+          .atoms = at(kHeaderBytes),
+          .split_atoms = at(kHeaderBytes + list_bytes),
+          .partials = at(kHeaderBytes + 2 * list_bytes),
+          .blocks = blocks};
 }
 
 }  // namespace
@@ -99,6 +109,7 @@ void flash_attn_by_atoms(const Tensor& out, const Tensor& q, const Tensor& k, co
   const std::int64_t atom_count = atoms.shape[0];
   if (atom_count == 0 || out.shape[0] == 0) return;
 
+  const std::int64_t tokens = std::min(q.shape[0], out.shape[0]);
   const std::array<Argument, 3> k_strides{k.stride(0), k.stride(1), k.stride(2)};
   const std::array<Argument, 3> v_strides{v.stride(0), v.stride(1), v.stride(2)};
   const kernel_struct::Attention attention{
@@ -111,7 +122,8 @@ void flash_attn_by_atoms(const Tensor& out, const Tensor& q, const Tensor& k, co
       .q_stride = q.stride(0),
       .k_strides = elements(k_strides),
       .v_strides = elements(v_strides),
-      .tokens = std::min(q.shape[0], out.shape[0]),
+      .atom_count = atom_count,
+      .tokens = tokens,
       .out_rows = out.shape[0],
       .kv_heads = kv_heads,
       .cache_blocks = k.shape[0],
@@ -119,30 +131,19 @@ void flash_attn_by_atoms(const Tensor& out, const Tensor& q, const Tensor& k, co
       .is_causal = is_causal,
   };
   const Kernels& kernels = memoized<make_kernels>(q.dtype, heads);
+  const std::int64_t blocks = device.multiprocessors;
+  const kernel_struct::Plan plan = allocate_plan(allocate, atom_count, tokens * heads.group, heads, blocks);
 
-  const std::int64_t short_tiles = atom_count * kv_heads * ceil_div(heads.group, kShortRows);
-  const std::int64_t most_parts =
-      std::min(ceil_div(kWarpsPerMultiprocessor * device.multiprocessors, short_tiles), kMostParts);
-  const bool is_split = most_parts > 1;
-  // Each row of a part has its unscaled result, and the maximum and the sum of its softmax.
-  const std::int64_t part_floats = kShortRows * (heads.size + 2);
-  void* const parts = is_split ? allocate(short_tiles * most_parts * part_floats * sizeof(float)) : nullptr;
-  kernels.attend_short({.grid = short_tiles * most_parts, .block = kWarpSize, .stream = stream}, fields(attention),
-                       parts, most_parts);
-  if (is_split) {
-    kernels.join_parts({.grid = short_tiles, .block = kJoinThreads, .stream = stream}, fields(attention), parts,
-                       most_parts);
-  }
-
-  // The longest atom has all the tokens but one for each other atom.
-  const std::int64_t longest = std::clamp<std::int64_t>(q.shape[0] - atom_count + 1, 1, kUsualAtom);
-  const std::int64_t tile_rows = constant_of(kernels.attend_long, "rows", call.device());
-  const std::int64_t row_tiles = ceil_div(longest * heads.group, tile_rows);
-  kernels.attend_long({.grid = atom_count * kv_heads * row_tiles,
-                       .block = 2 * tile_rows,
-                       .shared_bytes = constant_of(kernels.attend_long, "shared", call.device()),
-                       .stream = stream},
-                      fields(attention), row_tiles);
+  kernels.plan_jobs({.grid = 1, .block = std::min(round_up(atom_count, kWarpSize), kLargeBlock), .stream = stream},
+                    fields(attention), fields(plan));
+  kernels.attend({.grid = blocks,
+                  .block = constant_of(kernels.attend, "threads", call.device()),
+                  .shared_bytes = constant_of(kernels.attend, "shared", call.device()),
+                  .stream = stream,
+                  .pdl = true},
+                 fields(attention), fields(plan));
+  kernels.join_parts({.grid = blocks, .block = kLargeBlock, .stream = stream, .pdl = true}, fields(attention),
+                     fields(plan));
 }
 
 std::vector<Kernel> list_attention(Description& description) {
@@ -154,7 +155,7 @@ std::vector<Kernel> list_attention(Description& description) {
                     .block_size = description.count("block_size")};
   check_heads(heads);
   const Kernels kernels = make_kernels(dtype, heads);
-  return {kernels.attend_short, kernels.join_parts, kernels.attend_long};
+  return {kernels.plan_jobs, kernels.attend, kernels.join_parts};
 }
 
 }  // namespace cukiln::ops

@@ -63,11 +63,14 @@ struct Strides {
   Argument q, k, v;
 };
 
-// kernels/attention.cuh
+// kernels/attention.cuh and attention_plan.cuh
 struct Attention {
   Argument out, q, k, v, atoms;
   Argument out_stride, q_stride, k_strides, v_strides;
-  Argument tokens, out_rows, kv_heads, cache_blocks, scale, is_causal;
+  Argument atom_count, tokens, out_rows, kv_heads, cache_blocks, scale, is_causal;
+};
+struct Plan {
+  Argument header, atoms, split_atoms, partials, blocks;
 };
 
 // kernels/delta_rule.cuh, delta_rule_steps.cu and delta_rule_check.cu

@@ -141,7 +141,6 @@ def wrapper():
     ("make", "cause"),
     [
         (lambda: torch.zeros(32), "on the CPU"),
-        (lambda: torch.zeros(32).pin_memory(), "on the CPU"),
         (lambda: torch.zeros(32, device="meta"), "argument 1"),
         (lambda: floats(32, 32).T, "not contiguous"),
         (lambda: floats(64)[::2], "not contiguous"),

@@ -216,6 +216,50 @@ def test_attention(group, kv_heads, size, block, q_block):
     assert_near(tensors[:1], [expected], roundings=2)
 
 
+#: Batches that the plan of attention must cut in different ways, as (tokens, tokens seen) and the rows of atoms.
+UNEVEN = {
+    "one long sequence among padding": ([(1, 20000)], 1024),
+    "a few new tokens after many": ([(5, 20000), (64, 9000)], 2),
+    "one long sequence before many short ones": ([(1, 20000), *((1, i) for i in range(200))], 256),
+    "one long sequence after many short ones": ([*((1, i) for i in range(200)), (1, 20000)], 201),
+    "more atoms than the plan has threads": ([*((1, i % 70) for i in range(1500)), (40, 5000)], 2100),
+    "prompts between long sequences": ([(1, 7000), (900, 0), (1, 3000), (300, 2500)], 20),
+}
+
+
+@pytest.mark.parametrize("name", UNEVEN)
+@pytest.mark.parametrize(("group", "kv_heads", "size", "block"), [(4, 2, 128, 64), (8, 1, 256, 16), (1, 3, 64, 3)])
+def test_attention_on_uneven_batches_with_padding_anywhere(name, group, kv_heads, size, block):
+    sequences, rows = UNEVEN[name]
+    batch = Batch(random.Random(0), block, sequences)
+    tensors, expected = attention_case(batch, torch.bfloat16, group, kv_heads, size)
+    atoms = batch.atoms(128)
+    padded = atoms.new_zeros(rows, 8)
+    padded[torch.randperm(rows)[: len(atoms)].sort().values] = atoms
+    ops.flash_attn_by_atoms(*tensors, padded, size**-0.5, True)
+    assert_near(tensors[:1], [expected], roundings=2)
+
+
+def test_attention_follows_scores_that_keep_rising_and_gives_the_same_bits_each_time():
+    batch = Batch(random.Random(0), 64, [(200, 1000), (1, 6000)])
+    (out, q, k, v), _ = attention_case(batch, torch.float16, 2, 1, 64)
+    q.abs_()
+    results = []
+    for index, (tokens, seen) in enumerate(batch.sequences):
+        places = batch.places(index)
+        keys = torch.linspace(-3, 3, len(places), device="cuda")[:, None] + k[places // 64, places % 64, 0] / 8
+        k[places // 64, places % 64, 0] = keys = keys.half()
+        scores = q[batch.starts[index] :][:tokens].unflatten(1, (2, 64)).transpose(0, 1).double() @ keys.double().T
+        scores.masked_fill_(torch.ones_like(scores[0], dtype=torch.bool).triu(seen + 1), -torch.inf)
+        results.append((scores.softmax(-1) @ v[places // 64, places % 64, 0].double()).transpose(0, 1).flatten(1))
+    atoms, again = batch.atoms(128), torch.zeros_like(out)
+    ops.flash_attn_by_atoms(out, q, k, v, atoms, 1.0, True)
+    assert_near([out[: batch.live]], [torch.cat(results)], roundings=2)
+    for _ in range(20):
+        ops.flash_attn_by_atoms(again, q, k, v, atoms, 1.0, True)
+        assert_same(again, out)
+
+
 def writers(batch, meta, rows):
     """What the operators that read `tokens_to_seq` leave in buffers of `rows` rows, the same for every call."""
     torch.manual_seed(1)

@@ -1,0 +1,225 @@
+// Cuts the atoms into a queue of jobs, on the device and from their real lengths.
+//
+// A job is one tile of an atom's rows, for one KV head, over all the positions that it sees or over a part of them.
+// The queue starts from the last atom, since the later atoms of a prompt see more. An atom is split into parts if its
+// jobs would outlast a block's share of all the work from it to the end of the queue, so all blocks finish together.
+#pragma once
+
+#include "attention.cuh"
+
+/// An atom in one of the plan's two lists, where it has the numbers from `first` to `end`.
+struct alignas(16) Entry {
+  Atom atom;
+  int first, end, parts;
+  /// Where its parts leave their results.
+  int first_partial;
+};
+
+struct Totals {
+  int atoms, jobs, split_atoms, split_rows, partials;
+
+  __device__ Totals operator+(const Totals& more) const {
+    return {atoms + more.atoms, jobs + more.jobs, split_atoms + more.split_atoms, split_rows + more.split_rows,
+            partials + more.partials};
+  }
+};
+
+struct alignas(16) PlanHeader {
+  Totals totals;
+  /// The first job that no block has taken.
+  int next_job;
+  /// Eight NaNs in either type, which stand in for the keys of a block that the cache lacks.
+  uint4 nan_keys;
+};
+
+/// The scratch memory of a call.
+struct Plan {
+  PlanHeader* header;
+  /// The atoms that have tokens, whose numbers are jobs; and those that are split, whose numbers are rows of all heads.
+  Entry *atoms, *split_atoms;
+  /// One part's result for one row is its unscaled output, and then the maximum and the sum of its softmax.
+  float* partials;
+  /// The blocks that share the jobs.
+  int blocks;
+
+  template <class H>
+  __device__ __forceinline__ float* partial(int first_partial, int parts, int row_of_all_heads, int part) const {
+    constexpr int kFloats = H::kSize + 4;
+    return partials + static_cast<long long>(first_partial + row_of_all_heads * parts + part) * kFloats;
+  }
+};
+
+/// Another lane's copy of a struct. The whole warp must call it.
+template <class Value>
+__device__ __forceinline__ Value of_lane(const Value& value, int lane) {
+  struct Words {
+    int at[sizeof(Value) / 4];
+  } words = bits_as<Words>(value);
+#pragma unroll
+  for (int& word : words.at) word = __shfl_sync(~0U, word, lane);
+  return bits_as<Value>(words);
+}
+
+/// Goes through a list of the plan, for a whole warp that asks for rising numbers.
+class EntryFinder {
+ public:
+  /// The list has room for a multiple of 32 entries. Those past its end are read, but an earlier one always matches.
+  __device__ __forceinline__ explicit EntryFinder(const Entry* list) : own_(list + threadIdx.x % 32) {}
+
+  /// Gives each lane an entry, so that the next `find` need not wait for it.
+  __device__ __forceinline__ Entry look() const {
+    const uint4* from = reinterpret_cast<const uint4*>(own_);
+    return bits_as<Entry>(Pack<uint4, 3>{{__ldcg(from), __ldcg(from + 1), __ldcg(from + 2)}});
+  }
+
+  /// The entry that has `number`, which one must.
+  __device__ __forceinline__ Entry find(int number, Entry own) {
+    unsigned matches;
+    while ((matches = __ballot_sync(~0U, number < own.end)) == 0) {
+      own_ += 32;
+      own = look();
+    }
+    return of_lane(own, __ffs(matches) - 1);
+  }
+
+ private:
+  const Entry* own_;
+};
+
+template <class Value>
+struct Sums {
+  Value before, all;
+};
+
+/// The sums of a value over the threads before this one, and over the whole block.
+template <class Value>
+__device__ __forceinline__ Sums<Value> block_sums(const Value& own) {
+  __shared__ Value of_warps[32];
+  const int lane = threadIdx.x % 32;
+  const auto of_lane_or_zero = [](const Value& value, int from) {
+    const Value found = of_lane(value, from);
+    return from >= 0 ? found : Value{};
+  };
+  const auto running_sum = [&](Value value) {
+#pragma unroll
+    for (int step = 1; step < 32; step *= 2) value = value + of_lane_or_zero(value, lane - step);
+    return value;
+  };
+  const Value in_warp = running_sum(own);
+  if (blockDim.x == 32) return {of_lane_or_zero(in_warp, lane - 1), of_lane(in_warp, 31)};
+  __syncthreads();
+  if (lane == 31) of_warps[threadIdx.x / 32] = in_warp;
+  __syncthreads();
+  const Value across_warps = running_sum(lane < blockDim.x / 32 ? of_warps[lane] : Value{});
+  return {of_lane_or_zero(across_warps, static_cast<int>(threadIdx.x / 32) - 1) + of_lane_or_zero(in_warp, lane - 1),
+          of_lane(across_warps, 31)};
+}
+
+/// One thread's view of the atom at one place in the queue.
+template <class H>
+struct QueuedAtom {
+  /// No job is cut smaller than a block's share of all the work over this. It bounds the memory for parts.
+  static constexpr float kFinestShare = X_FINEST;
+
+  const Attention<typename H::T>& call;
+  Atom atom{};
+  /// It lies inside q, and sees a position. Padding has no tokens.
+  bool is_live;
+
+  __device__ __forceinline__ QueuedAtom(const Attention<typename H::T>& call, int place) : call(call) {
+    if (place < call.atom_count) atom = reinterpret_cast<const Atom*>(call.atoms)[call.atom_count - 1 - place];
+    is_live = atom.length > 0 && atom.first_row >= 0 && atom.length <= call.tokens - atom.first_row && atom.extent > 0;
+  }
+
+  __device__ __forceinline__ int unsplit_jobs() const {
+    return is_live ? ceil_div(H::rows_of(atom), H::kRows) * call.kv_heads : 0;
+  }
+
+  /// In tiles of positions.
+  __device__ __forceinline__ float job_cost() const { return H::tiles_seen(call, atom, H::rows_of(atom) - 1); }
+  __device__ __forceinline__ float cost() const { return is_live ? unsplit_jobs() * job_cost() : 0; }
+
+  __device__ __forceinline__ int parts(float all_cost, float cost_from_here, int blocks) const {
+    if (!is_live) return 1;
+    // Writing and joining a part costs more the more rows it has.
+    const float least = 1 + X_LEAST * min(H::rows_of(atom), H::kRows) / H::kRows;
+    const float share = fmaxf(cost_from_here, all_cost / kFinestShare) / blocks;
+    const int wanted = job_cost() / fmaxf(share, fminf(least, floorf(least + 0.25f))) + X_BIAS;
+    // Each part has a tile even for the first rows, and the parts of one atom run at once.
+    return max(1, min(wanted, min(H::tiles_seen(call, atom, 0), blocks / unsplit_jobs())));
+  }
+
+  /// A whole warp fills the rows that its wrong atoms claim.
+  __device__ __forceinline__ void mark_if_wrong() const {
+    for (unsigned wrong = __ballot_sync(~0U, !is_live && atom.length > 0); wrong != 0; wrong &= wrong - 1) {
+      const long long first = __shfl_sync(~0U, atom.first_row, __ffs(wrong) - 1);
+      const long long end = first + __shfl_sync(~0U, atom.length, __ffs(wrong) - 1);
+      for (long long row = max(first, 0LL); row < end && row < call.out_rows; ++row)
+        fill_with_nan(call.out + row * call.out_stride, call.kv_heads * H::kGroup * H::kSize, threadIdx.x % 32, 32);
+    }
+  }
+};
+
+/// One block, with a thread for each atom or with 1024.
+template <class H>
+__global__ void __launch_bounds__(1024)
+    plan_jobs(const __grid_constant__ Attention<typename H::T> call, const Plan plan) {
+  admit_next_kernel();
+  const bool is_one_round = call.atom_count <= blockDim.x;
+  float all_cost = 0;
+  if (!is_one_round) {
+    for (int place = threadIdx.x; place < call.atom_count; place += blockDim.x)
+      all_cost += QueuedAtom<H>(call, place).cost();
+    all_cost = block_sums(all_cost).all;
+  }
+
+  float cost_so_far = 0;
+  Totals so_far{};
+  for (int first = 0; first < call.atom_count; first += blockDim.x) {
+    const QueuedAtom<H> own(call, first + threadIdx.x);
+    if (own.is_live) prefetch(own.atom.block_list());
+    const Sums<float> costs = block_sums(own.cost());
+    if (is_one_round) all_cost = costs.all;
+    const int parts = own.parts(all_cost, all_cost - cost_so_far - costs.before, plan.blocks);
+    const int jobs = own.unsplit_jobs() * parts, split_rows = parts > 1 ? H::rows_of(own.atom) * call.kv_heads : 0;
+    const Sums<Totals> counts = block_sums(Totals{own.is_live, jobs, parts > 1, split_rows, split_rows * parts});
+    const Totals at = so_far + counts.before;
+    if (own.is_live) plan.atoms[at.atoms] = {own.atom, at.jobs, at.jobs + jobs, parts, at.partials};
+    if (parts > 1)
+      plan.split_atoms[at.split_atoms] = {own.atom, at.split_rows, at.split_rows + split_rows, parts, at.partials};
+    own.mark_if_wrong();
+    cost_so_far += costs.all;
+    so_far = so_far + counts.all;
+  }
+  // Each block starts with the job of its own number.
+  if (threadIdx.x == 0) *plan.header = {so_far, plan.blocks, {~0U, ~0U, ~0U, ~0U}};
+}
+
+struct alignas(16) Job {
+  Atom atom;
+  int kv_head;
+  /// Its rows of the atom. The job after a block's last has none.
+  int first_row, rows;
+  /// Its positions. The first is a multiple of a tile.
+  int begin, end;
+  int part, parts, first_partial;
+
+  /// The job of this number in an atom's entry. The last rows come first, and the heads lie side by side in the cache.
+  template <class H>
+  __device__ __forceinline__ static Job of(const Attention<typename H::T>& call, const Entry& entry, int number) {
+    const unsigned from_end = entry.end - 1 - number, of_head = from_end / call.kv_heads;
+    const int kv_head = from_end % call.kv_heads, part = of_head % entry.parts;
+    const int first_row = of_head / entry.parts * H::kRows, rows = min(H::kRows, H::rows_of(entry.atom) - first_row);
+    const unsigned tiles = H::tiles_seen(call, entry.atom, first_row + rows - 1);
+    const unsigned each = tiles / entry.parts, spare = tiles % entry.parts;
+    const auto start_of = [&](unsigned index) { return (index * each + min(index, spare)) * H::kPositions; };
+    const int horizon = H::horizon(call, entry.atom, first_row + rows - 1);
+    const int begin = start_of(part), end = part + 1 < entry.parts ? start_of(part + 1) : max(horizon, 0);
+    return {entry.atom, kv_head, first_row, rows, begin, end, part, entry.parts, entry.first_partial};
+  }
+
+  template <class H>
+  __device__ __forceinline__ int tiles() const {
+    return max(end - begin - 1, 0) / H::kPositions + 1;
+  }
+};
