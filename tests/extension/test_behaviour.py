@@ -275,6 +275,8 @@ class Indexable:
 
 
 REFUSED = object()
+#: By the rule of the pybind11 in torch's headers.
+IS_INT_A_FLOAT = torch.__version__ >= "2.14"
 
 
 @pytest.mark.parametrize(
@@ -299,8 +301,8 @@ REFUSED = object()
         ("of_tensor", [(None, REFUSED), (1.0, REFUSED), (np.ones(1), REFUSED)]),
         ("of_dtype", [(torch.bfloat16, torch.bfloat16), (torch.uint64, torch.uint64), (6, REFUSED)]),
         ("of_device", [(torch.device("cuda:3"),) * 2, (torch.device("meta"),) * 2, ("cpu", REFUSED)]),
-        ("pick", [(1.0, 0), (1, 1), ("a", 2), (np.float32(1), 0), (None, REFUSED)]),
-        ("strict", [(1.0, 1.0), (1, REFUSED)]),
+        ("pick", [(1.0, 0), (1, 0 if IS_INT_A_FLOAT else 1), ("a", 2), (np.float32(1), 0), (None, REFUSED)]),
+        ("strict", [(1.0, 1.0), (1, 1.0 if IS_INT_A_FLOAT else REFUSED)]),
     ],
 )
 def test_arguments_convert(m, name, pairs):
@@ -395,7 +397,9 @@ def test_registered_operators(m, x):
     # The dispatcher of torch 2.4 itself takes no Scalar beyond int64.
     largest = 2**63 - 1 if torch.__version__ < "2.5" else 2**63
     assert (ops.checked(x, largest).tolist(), ops.checked(x.to("meta"), 1).shape) == (x.tolist(), (3, 2))
-    with pytest.raises(ValueError, match=r"^a negative limit$"):
+    # Recent releases of torch do not give the C++ library's exceptions their Python types here. Light headers do.
+    keeps_type = torch.__version__ < "2.12" or m.__name__ not in ("behaviour_real", "behaviour_torch")
+    with pytest.raises(ValueError if keeps_type else (ValueError, RuntimeError), match=r"^a negative limit$"):
         ops.checked(x, -1)
 
     ops.fill.some(list(x), 0, [1, 2])

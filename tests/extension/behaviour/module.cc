@@ -129,7 +129,7 @@ TORCH_LIBRARY(TORCH_EXTENSION_NAME, m) {
     return std::make_tuple(x.reshape(shape) * 3, flag ? 1.5 : 0.5);
   });
   m.def("cast(Tensor x, ScalarType dtype=float, str note='') -> Tensor",
-        [](const Tensor& x, at::ScalarType dtype, c10::string_view /*note*/) { return x.to(dtype); });
+        [](const Tensor& x, at::ScalarType dtype, const std::string& /*note*/) { return x.to(dtype); });
   m.impl("fill.some", torch::kCPU, [](at::TensorList tensors, const at::Scalar& value, at::IntArrayRef counts) {
     for (size_t i = 0; i < tensors.size(); ++i) tensors[i].narrow(0, 0, counts[i]).fill_(value);
   });

@@ -27,6 +27,13 @@ std::string type_name_of(Object object) {
   return text_of(attribute(type, "__module__").get()) + "." + text_of(attribute(type, "__name__").get());
 }
 
+// From torch 2.14 on, the pybind11 in torch's headers passes an int as a float with no conversion.
+bool takes_int_as_float() {
+  const std::string version = text_of(from_torch("__version__").get());
+  const std::pair release(std::stoi(version), std::stoi(version.substr(version.find('.') + 1)));
+  return release >= std::pair(2, 14);
+}
+
 // The objects of torch's that the conversions need. They are kept for the life of the process.
 struct TorchObjects {
   static constexpr size_t kMostDtypes = 64;
@@ -40,6 +47,7 @@ struct TorchObjects {
   std::array<Object, kMostDtypes> dtypes{};
   /// Where a Python tensor holds the address of its `TensorImpl`, in words; 0 until one has been seen.
   size_t state_word = 0;
+  bool is_int_a_float = takes_int_as_float();
 };
 
 // A static initialiser would hold a lock while importing releases the GIL.
@@ -102,7 +110,8 @@ bool load(Object object, Conversion conversion, unsigned long long& value, unsig
 }
 
 bool load(Object object, Conversion conversion, double& value) {
-  if (conversion == Conversion::exact && !PyFloat_Check(object)) return false;
+  const bool is_float = PyFloat_Check(object) || (PyLong_Check(object) && torch_objects().is_int_a_float);
+  if (conversion == Conversion::exact && !is_float) return false;
   value = PyFloat_AsDouble(object);
   return !has_failed();
 }
