@@ -1,6 +1,7 @@
 // softmax(scale * q k^T) v over a paged cache, in three kernels that each start while the one before still runs.
 // `plan_jobs` makes a queue of jobs, `attend` works through it, and `join_parts` joins the jobs that were split.
 #include "attention_copies.cuh"
+#include "attention_join.cuh"
 #include "attention_products.cuh"
 #include "attention_softmax.cuh"
 
@@ -110,16 +111,14 @@ class Attender {
       seen[0] -= H::kPositions;
       seen[1] -= H::kPositions;
     };
-    const auto start_weighing = [&] {
-      values_.await_full();
-      P::start_weighing(out, weights, exchange_.tile(values_.slot()));
-    };
+    const auto start_weighing = [&] { P::start_weighing(out, weights, exchange_.tile(values_.slot())); };
     const auto round_weights = [&] {
 #pragma unroll
       for (int step = 0; step < H::kPositions / 16; ++step) weights[step] = as_left<T>(scores, step);
     };
 
     keys_.await_full();
+    P::publish();
     P::start_scores(scores, queries, exchange_.tile(keys_.slot()));
 #pragma unroll
     for (int half = 0; half < 2; ++half)
@@ -129,9 +128,11 @@ class Attender {
     round_weights();
 #pragma unroll 1
     for (; tiles > 1; --tiles) {
+      values_.await_full();
       // Where products do not run in the background, weighing first frees its registers for the scores.
       if (!kIsHopper) start_weighing();
       keys_.await_full();
+      P::publish();
       if (takes_turns) await_turn();
       P::start_scores(scores, queries, exchange_.tile(keys_.slot()));
       if (kIsHopper) start_weighing();
@@ -150,6 +151,8 @@ class Attender {
     }
     const Targets targets = targets_of(job);
     queries_.release();
+    values_.await_full();
+    P::publish();
     start_weighing();
     const float totals[2] = {lane_sum<4>(softmax.total[0]), lane_sum<4>(softmax.total[1])};
     P::template finish<0>(out, weights);
@@ -237,60 +240,5 @@ __global__ void __launch_bounds__(H::kThreads, 1)
     asm volatile("setmaxnreg.inc.sync.aligned.u32 216;");
 #endif
     Attender<H>(call, plan, exchange).run();
-  }
-}
-
-/// The sum of some parts of a row, for four of its columns.
-struct PartSum {
-  float4 out{};
-  float top = -1e30f, total = 0;
-
-  __device__ __forceinline__ void add(const PartSum& more) {
-    const float new_top = fmaxf(top, more.top), own = fast_exp2(top - new_top), other = fast_exp2(more.top - new_top);
-    out = {out.x * own + more.out.x * other, out.y * own + more.out.y * other, out.z * own + more.out.z * other,
-           out.w * own + more.out.w * other};
-    total = total * own + more.total * other;
-    top = new_top;
-  }
-};
-
-/// A warp takes 32 columns of a row at a time. Eight lanes have the columns, and four such teams share the parts.
-template <class H>
-__global__ void __launch_bounds__(1024)
-    join_parts(const __grid_constant__ Attention<typename H::T> call, const __grid_constant__ Plan plan) {
-  constexpr int kSlices = ceil_div(H::kSize, 32), kAtOnce = 4;
-  // The plan was complete before `attend` let this kernel start.
-  EntryFinder finder(plan.split_atoms);
-  const int slices = __ldcg(&plan.header->totals.split_rows) * kSlices, lane = threadIdx.x % 32;
-  // Neighbouring slices go to different blocks, so that a few rows still use many multiprocessors.
-  const int first_slice = threadIdx.x / 32 * gridDim.x + blockIdx.x;
-  Entry entry{};
-  if (first_slice < slices) entry = finder.find(first_slice / kSlices, finder.look());
-  await_previous_kernel();
-  for (int slice = first_slice; slice < slices; slice += gridDim.x * blockDim.x / 32) {
-    if (slice / kSlices >= entry.end) entry = finder.find(slice / kSlices, finder.look());
-    const int row_of_all_heads = slice / kSlices - entry.first, column = slice % kSlices * 32 + lane % 8 * 4;
-    PartSum sum;
-    for (int first = lane / 8; first < entry.parts && column < H::kSize; first += 4 * kAtOnce) {
-      PartSum parts[kAtOnce];
-#pragma unroll
-      for (int i = 0; i < kAtOnce; ++i) {
-        if (first + 4 * i >= entry.parts) continue;
-        const float* from = plan.partial<H>(entry.first_partial, entry.parts, row_of_all_heads, first + 4 * i);
-        const float2 top_and_total = __ldcg(reinterpret_cast<const float2*>(from + H::kSize));
-        parts[i] = {__ldcg(reinterpret_cast<const float4*>(from + column)), top_and_total.x, top_and_total.y};
-      }
-#pragma unroll
-      for (const PartSum& part : parts) sum.add(part);
-    }
-    sum.add(of_lane(sum, lane ^ 8));
-    sum.add(of_lane(sum, lane ^ 16));
-    if (lane >= 8 || column >= H::kSize) continue;
-    const int rows = H::rows_of(entry.atom);
-    typename H::T* to =
-        call.out + H::place(entry.atom, row_of_all_heads % rows, row_of_all_heads / rows, call.out_stride);
-    const float factor = __frcp_rn(sum.total);
-    const Pack<float, 4> result{{sum.out.x * factor, sum.out.y * factor, sum.out.z * factor, sum.out.w * factor}};
-    store_pack(to + column, convert<typename H::T>(result));
   }
 }

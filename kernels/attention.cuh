@@ -23,14 +23,14 @@
 #ifndef X_LAG
 #define X_LAG 8
 #endif
-#ifndef X_BIAS
-#define X_BIAS 0.5f
+#ifndef X_SLACK
+#define X_SLACK 2
 #endif
 #ifndef X_LEAST
 #define X_LEAST 3.f
 #endif
-#ifndef X_FINEST
-#define X_FINEST 6
+#ifndef X_EARLY
+#define X_EARLY 1
 #endif
 
 struct alignas(4) Atom {

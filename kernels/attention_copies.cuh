@@ -36,9 +36,8 @@ class Copier {
 
   __device__ __forceinline__ void run() {
     EntryFinder finder(plan_.atoms);
-    for (bool is_first = true;; is_first = false) {
-      queries_.await_room();
-      if (threadIdx.x < 32) take_job(finder, is_first);
+    for (int number = blockIdx.x;;) {
+      if (threadIdx.x < 32) announce_job(finder, number);
       asm volatile("bar.sync 1, %0;" ::"n"(kGroupThreads) : "memory");
       const Job job = exchange_.jobs[queries_.slot()];
       if (job.rows == 0) break;
@@ -46,10 +45,13 @@ class Copier {
       copy_queries(job);
       for (int first = job.begin, left = job.tiles<H>(); left > 0; first += H::kPositions, --left) {
         const Blocks next = blocks_at(job, first + H::kPositions);
+        // The answer arrives while the last tile is copied.
+        if (X_EARLY && left == 1 && threadIdx.x == 0) number = atomicAdd(&plan_.header->next_job, 1);
         copy_tile<true>(job, first, blocks);
         copy_tile<false>(job, first, blocks);
         blocks = next;
       }
+      if (!X_EARLY && threadIdx.x == 0) number = atomicAdd(&plan_.header->next_job, 1);
     }
     queries_.fill_with_copies();
     commit_copies();
@@ -60,16 +62,19 @@ class Copier {
   __device__ __forceinline__ static unsigned own_chunk() { return threadIdx.x % 8; }
   __device__ __forceinline__ static unsigned team() { return threadIdx.x / 8; }
 
-  __device__ __forceinline__ void take_job(EntryFinder& finder, bool is_first) {
-    int number = blockIdx.x;
-    if (!is_first && threadIdx.x == 0) number = atomicAdd(&plan_.header->next_job, 1);
+  /// The first warp waits for a slot of queries, and puts in it the job whose number its first lane has.
+  __device__ __forceinline__ void announce_job(EntryFinder& finder, int number) {
     const int count = __ldcg(&plan_.header->totals.jobs);
     const Entry own = finder.look();
     number = __shfl_sync(~0U, number, 0);
     const Job job = number < count ? Job::of<H>(call_, finder.find(number, own), number) : Job{};
-    if (threadIdx.x != 0) return;
-    exchange_.jobs[queries_.slot()] = job;
-    queries_.fill_with_stores();
+    if (job.rows > 0) prefetch(job.atom.block_list() + job.begin / H::kBlockSize);
+    queries_.await_room();
+    if (threadIdx.x == 0) {
+      exchange_.jobs[queries_.slot()] = job;
+      queries_.fill_with_stores();
+    }
+    __syncwarp();
   }
 
   /// A row is padded with zeros to a whole step. One that is not `there` is all zeros.

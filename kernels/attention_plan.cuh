@@ -32,20 +32,22 @@ struct alignas(16) PlanHeader {
   uint4 nan_keys;
 };
 
+/// One part's result for one row is its unscaled output, and then the top and the total of its softmax.
+template <class H>
+constexpr int kPartialFloats = H::kSize + 4;
+
 /// The scratch memory of a call.
 struct Plan {
   PlanHeader* header;
   /// The atoms that have tokens, whose numbers are jobs; and those that are split, whose numbers are rows of all heads.
   Entry *atoms, *split_atoms;
-  /// One part's result for one row is its unscaled output, and then the maximum and the sum of its softmax.
   float* partials;
   /// The blocks that share the jobs.
   int blocks;
 
   template <class H>
   __device__ __forceinline__ float* partial(int first_partial, int parts, int row_of_all_heads, int part) const {
-    constexpr int kFloats = H::kSize + 4;
-    return partials + static_cast<long long>(first_partial + row_of_all_heads * parts + part) * kFloats;
+    return partials + static_cast<long long>(first_partial + row_of_all_heads * parts + part) * kPartialFloats<H>;
   }
 };
 
@@ -86,41 +88,57 @@ class EntryFinder {
   const Entry* own_;
 };
 
+/// The work of some atoms before any is split. Its cost is in tiles of positions.
+struct Work {
+  float cost;
+  int jobs;
+
+  __device__ Work operator+(const Work& more) const { return {cost + more.cost, jobs + more.jobs}; }
+};
+
+/// The sum over the warp.
+__device__ __forceinline__ Work warp_sum(const Work& work) {
+  return {lane_sum(work.cost), __reduce_add_sync(~0U, work.jobs)};
+}
+
+__device__ __forceinline__ Totals warp_sum(const Totals& own) {
+  const auto sum = [](int value) { return __reduce_add_sync(~0U, value); };
+  return {sum(own.atoms), sum(own.jobs), sum(own.split_atoms), sum(own.split_rows), sum(own.partials)};
+}
+
 template <class Value>
 struct Sums {
   Value before, all;
 };
 
-/// The sums of a value over the threads before this one, and over the whole block.
+/// The sums of a value over the threads before this one, and over the whole block. A warp in which no thread `has_any`,
+/// as with padding, does little, and gets no `before`.
 template <class Value>
-__device__ __forceinline__ Sums<Value> block_sums(const Value& own) {
+__device__ __forceinline__ Sums<Value> block_sums(const Value& own, bool has_any) {
   __shared__ Value of_warps[32];
   const int lane = threadIdx.x % 32;
-  const auto of_lane_or_zero = [](const Value& value, int from) {
-    const Value found = of_lane(value, from);
-    return from >= 0 ? found : Value{};
+  const bool is_busy = __any_sync(~0U, has_any);
+  const auto of_earlier_lane = [&](const Value& value, int distance) {
+    const Value found = of_lane(value, lane - distance);
+    return lane >= distance ? found : Value{};
   };
-  const auto running_sum = [&](Value value) {
+  Value running = own;
+  if (is_busy) {
 #pragma unroll
-    for (int step = 1; step < 32; step *= 2) value = value + of_lane_or_zero(value, lane - step);
-    return value;
-  };
-  const Value in_warp = running_sum(own);
-  if (blockDim.x == 32) return {of_lane_or_zero(in_warp, lane - 1), of_lane(in_warp, 31)};
+    for (int distance = 1; distance < 32; distance *= 2) running = running + of_earlier_lane(running, distance);
+  }
   __syncthreads();
-  if (lane == 31) of_warps[threadIdx.x / 32] = in_warp;
+  if (lane == 31) of_warps[threadIdx.x / 32] = running;
   __syncthreads();
-  const Value across_warps = running_sum(lane < blockDim.x / 32 ? of_warps[lane] : Value{});
-  return {of_lane_or_zero(across_warps, static_cast<int>(threadIdx.x / 32) - 1) + of_lane_or_zero(in_warp, lane - 1),
-          of_lane(across_warps, 31)};
+  const Value of_warp = lane < blockDim.x / 32 ? of_warps[lane] : Value{};
+  Sums<Value> sums{{}, warp_sum(of_warp)};
+  if (is_busy) sums.before = warp_sum(lane < threadIdx.x / 32 ? of_warp : Value{}) + of_earlier_lane(running, 1);
+  return sums;
 }
 
 /// One thread's view of the atom at one place in the queue.
 template <class H>
 struct QueuedAtom {
-  /// No job is cut smaller than a block's share of all the work over this. It bounds the memory for parts.
-  static constexpr float kFinestShare = X_FINEST;
-
   const Attention<typename H::T>& call;
   Atom atom{};
   /// It lies inside q, and sees a position. Padding has no tokens.
@@ -137,16 +155,23 @@ struct QueuedAtom {
 
   /// In tiles of positions.
   __device__ __forceinline__ float job_cost() const { return H::tiles_seen(call, atom, H::rows_of(atom) - 1); }
-  __device__ __forceinline__ float cost() const { return is_live ? unsplit_jobs() * job_cost() : 0; }
+  __device__ __forceinline__ Work work() const { return {is_live ? unsplit_jobs() * job_cost() : 0, unsplit_jobs()}; }
 
-  __device__ __forceinline__ int parts(float all_cost, float cost_from_here, int blocks) const {
+  /// The constants are costs in tiles. With them, all the parts of a call are fewer than 4 for each block.
+  __device__ __forceinline__ int parts(const Work& all, float cost_from_here, int blocks) const {
     if (!is_live) return 1;
     // Writing and joining a part costs more the more rows it has.
-    const float least = 1 + X_LEAST * min(H::rows_of(atom), H::kRows) / H::kRows;
-    const float share = fmaxf(cost_from_here, all_cost / kFinestShare) / blocks;
-    const int wanted = job_cost() / fmaxf(share, fminf(least, floorf(least + 0.25f))) + X_BIAS;
+    const float fullness = static_cast<float>(min(H::rows_of(atom), H::kRows)) / H::kRows;
+    float wanted;
+    if (all.jobs <= blocks) {
+      // Rounding down lets all the parts start at once.
+      wanted = __fdividef(job_cost(), fmaxf(__fdividef(all.cost, blocks), fmaxf(1, X_LEAST * fullness))) + 0.01f;
+    } else {
+      const float share = __fdividef(fmaxf(cost_from_here, all.cost / 6), blocks);
+      wanted = __fdividef(job_cost(), share + X_SLACK + 4 * fullness) + 0.5f;
+    }
     // Each part has a tile even for the first rows, and the parts of one atom run at once.
-    return max(1, min(wanted, min(H::tiles_seen(call, atom, 0), blocks / unsplit_jobs())));
+    return max(1, min(static_cast<int>(wanted), min(H::tiles_seen(call, atom, 0), blocks / unsplit_jobs())));
   }
 
   /// A whole warp fills the rows that its wrong atoms claim.
@@ -166,11 +191,11 @@ __global__ void __launch_bounds__(1024)
     plan_jobs(const __grid_constant__ Attention<typename H::T> call, const Plan plan) {
   admit_next_kernel();
   const bool is_one_round = call.atom_count <= blockDim.x;
-  float all_cost = 0;
+  Work all{};
   if (!is_one_round) {
     for (int place = threadIdx.x; place < call.atom_count; place += blockDim.x)
-      all_cost += QueuedAtom<H>(call, place).cost();
-    all_cost = block_sums(all_cost).all;
+      all = all + QueuedAtom<H>(call, place).work();
+    all = block_sums(all, true).all;
   }
 
   float cost_so_far = 0;
@@ -178,17 +203,18 @@ __global__ void __launch_bounds__(1024)
   for (int first = 0; first < call.atom_count; first += blockDim.x) {
     const QueuedAtom<H> own(call, first + threadIdx.x);
     if (own.is_live) prefetch(own.atom.block_list());
-    const Sums<float> costs = block_sums(own.cost());
-    if (is_one_round) all_cost = costs.all;
-    const int parts = own.parts(all_cost, all_cost - cost_so_far - costs.before, plan.blocks);
+    const Sums<Work> works = block_sums(own.work(), own.is_live);
+    if (is_one_round) all = works.all;
+    const int parts = own.parts(all, all.cost - cost_so_far - works.before.cost, plan.blocks);
     const int jobs = own.unsplit_jobs() * parts, split_rows = parts > 1 ? H::rows_of(own.atom) * call.kv_heads : 0;
-    const Sums<Totals> counts = block_sums(Totals{own.is_live, jobs, parts > 1, split_rows, split_rows * parts});
+    const Sums<Totals> counts =
+        block_sums(Totals{own.is_live, jobs, parts > 1, split_rows, split_rows * parts}, own.is_live);
     const Totals at = so_far + counts.before;
     if (own.is_live) plan.atoms[at.atoms] = {own.atom, at.jobs, at.jobs + jobs, parts, at.partials};
     if (parts > 1)
       plan.split_atoms[at.split_atoms] = {own.atom, at.split_rows, at.split_rows + split_rows, parts, at.partials};
     own.mark_if_wrong();
-    cost_so_far += costs.all;
+    cost_so_far += works.all.cost;
     so_far = so_far + counts.all;
   }
   // Each block starts with the job of its own number.

@@ -18,10 +18,14 @@ struct Products {
   static constexpr int kTeamRows = kIsHopper ? 64 : 16;
 
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
+  /// Lets the products see the tiles that this thread has waited for.
+  __device__ __forceinline__ static void publish() {
+    if (X_FENCE) publish_copies();
+  }
+
   /// `queries` starts at the team's rows.
   __device__ __forceinline__ static void start_scores(Scores& scores, Tile<H::kRows> queries,
                                                       Tile<H::kPositions> keys) {
-    if (X_FENCE) publish_copies();
     begin_products(scores);
     product_by_rows<T, H::kPositions, false>(scores, {queries, 0, 0}, {keys, 0, 0});
 #pragma unroll
@@ -31,7 +35,6 @@ struct Products {
   }
 
   __device__ __forceinline__ static void start_weighing(Outputs& out, Weights& weights, Tile<H::kPositions> values) {
-    if (X_FENCE) publish_copies();
     begin_products(out, weights);
 #pragma unroll
     for (int step = 0; step < H::kPositions / 16; ++step) {
@@ -56,6 +59,8 @@ struct Products {
 
   __device__ __forceinline__ static void hold(Scores& scores) { pin(scores); }
 #else
+  __device__ __forceinline__ static void publish() {}
+
   __device__ __forceinline__ static void start_scores(Scores& scores, Tile<H::kRows> queries,
                                                       Tile<H::kPositions> keys) {
 #pragma unroll

@@ -17,8 +17,9 @@
 namespace cukiln::ops {
 namespace {
 
-// Of `plan_jobs` at most, and of `join_parts`.
-constexpr std::int64_t kLargeBlock = 1024;
+// As in the kernels.
+constexpr std::int64_t kMostPlanThreads = 1024;
+constexpr std::int64_t kJoinThreads = 512;
 
 struct Heads {
   std::int64_t size;
@@ -134,7 +135,7 @@ void flash_attn_by_atoms(const Tensor& out, const Tensor& q, const Tensor& k, co
   const std::int64_t blocks = device.multiprocessors;
   const kernel_struct::Plan plan = allocate_plan(allocate, atom_count, tokens * heads.group, heads, blocks);
 
-  kernels.plan_jobs({.grid = 1, .block = std::min(round_up(atom_count, kWarpSize), kLargeBlock), .stream = stream},
+  kernels.plan_jobs({.grid = 1, .block = std::min(round_up(atom_count, kWarpSize), kMostPlanThreads), .stream = stream},
                     fields(attention), fields(plan));
   kernels.attend({.grid = blocks,
                   .block = constant_of(kernels.attend, "threads", call.device()),
@@ -142,7 +143,7 @@ void flash_attn_by_atoms(const Tensor& out, const Tensor& q, const Tensor& k, co
                   .stream = stream,
                   .pdl = true},
                  fields(attention), fields(plan));
-  kernels.join_parts({.grid = blocks, .block = kLargeBlock, .stream = stream, .pdl = true}, fields(attention),
+  kernels.join_parts({.grid = blocks, .block = kJoinThreads, .stream = stream, .pdl = true}, fields(attention),
                      fields(plan));
 }
 
