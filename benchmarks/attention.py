@@ -4,6 +4,7 @@ The peers read unpaged keys and values, with no padding, in one call for each ki
 """
 
 import dataclasses
+import itertools
 import math
 from functools import partial
 
@@ -53,6 +54,15 @@ class Case:
 
     def cache_bytes(self):
         return sum(kind.count * kind.context for kind in self.kinds) * 4 * self.model[1] * self.model[2]
+
+
+#: What a schedule from the sizes of the tensors alone would get wrong.
+HARD_CASES = [
+    Case((Kind(1, 1, 32767),), padded=1024),
+    Case((Kind(1, 64, 32768),)),
+    Case((Kind(1, 8, 32768),), model=(8, 1, 128)),
+    Case((Kind(100, 1, 300), Kind(1, 1, 32767))),
+]
 
 
 def draw_case(generator):
@@ -140,6 +150,12 @@ def calls_of(case):
 
 
 def measure():
+    drawn = sweep.draw(draw_case, CASES)
+    rows = measure_cases([partial(calls_of, case) for case in [*drawn, *HARD_CASES]])
+    # The peers are far slower with several new tokens after old ones, which would hide how they do elsewhere.
+    is_plain = [len(case.kinds) == 1 and (case.kinds[0].tokens == 1 or case.kinds[0].seen == 0) for case in drawn]
     return [
-        sweep.summary("attention", measure_cases([partial(calls_of, case) for case in sweep.draw(draw_case, CASES)]))
+        sweep.summary("attention", rows[:CASES]),
+        sweep.summary("attention, only whole prompts and even decoding", list(itertools.compress(rows, is_plain))),
+        sweep.summary("attention, chosen hard cases", rows[CASES:]),
     ]

@@ -60,7 +60,7 @@ class Attender {
   };
 
   /// The groups start their products in turns, so that one's softmax runs under another's products.
-  static constexpr bool kTakesTurns = kIsHopper && X_TURNS;
+  static constexpr bool kTakesTurns = kIsHopper;
   static constexpr int kFirstTurnBarrier = 2;
 
   __device__ __forceinline__ int group() const { return warp_row_ / 64; }
@@ -139,8 +139,9 @@ class Attender {
       if (takes_turns) pass_turn();
       P::template finish<1>(scores);
       fold();
-      // This returns at once. Its loop keeps the assembler from moving the next wait ahead of the softmax.
-      if (kIsHopper && X_SPLIT) {
+      // This returns at once, but its loop keeps the assembler from moving the next wait ahead of the softmax. That
+      // pays only with large heads, whose weighing outlasts the softmax.
+      if (kIsHopper && H::kPanels > 2) {
         P::hold(scores);
         values_.await_full();
       }

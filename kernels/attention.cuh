@@ -8,31 +8,6 @@
 #include "mma.cuh"
 #include "nan.cuh"
 
-#ifndef X_QSLOTS
-#define X_QSLOTS 2
-#endif
-#ifndef X_TURNS
-#define X_TURNS 1
-#endif
-#ifndef X_FENCE
-#define X_FENCE 1
-#endif
-#ifndef X_SPLIT
-#define X_SPLIT 1
-#endif
-#ifndef X_LAG
-#define X_LAG 8
-#endif
-#ifndef X_SLACK
-#define X_SLACK 2
-#endif
-#ifndef X_LEAST
-#define X_LEAST 3.f
-#endif
-#ifndef X_EARLY
-#define X_EARLY 1
-#endif
-
 struct alignas(4) Atom {
   unsigned list_low, list_high;
   int first_row, length, blocks, extent, first_position, unused;
@@ -88,7 +63,7 @@ struct Heads {
   /// A second slot for queries hides the start of the next job, where that leaves four for keys and values.
   static constexpr int kQueryBytes = kPanels * Tile<kRows>::kPanelBytes,
                        kTileBytes = kPanels * Tile<kPositions>::kPanelBytes;
-  static constexpr int kQuerySlots = 2 * kQueryBytes + 4 * kTileBytes <= kRoomForTiles ? X_QSLOTS : 1;
+  static constexpr int kQuerySlots = 2 * kQueryBytes + 4 * kTileBytes <= kRoomForTiles ? 2 : 1;
   static constexpr int kTileSlots = (kRoomForTiles - kQuerySlots * kQueryBytes) / kTileBytes;
   /// With room to start the tiles at a multiple of 1024.
   static constexpr int kSharedBytes = kRoomForTiles + 1024;

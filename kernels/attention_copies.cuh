@@ -45,13 +45,11 @@ class Copier {
       copy_queries(job);
       for (int first = job.begin, left = job.tiles<H>(); left > 0; first += H::kPositions, --left) {
         const Blocks next = blocks_at(job, first + H::kPositions);
-        // The answer arrives while the last tile is copied.
-        if (X_EARLY && left == 1 && threadIdx.x == 0) number = atomicAdd(&plan_.header->next_job, 1);
         copy_tile<true>(job, first, blocks);
         copy_tile<false>(job, first, blocks);
         blocks = next;
       }
-      if (!X_EARLY && threadIdx.x == 0) number = atomicAdd(&plan_.header->next_job, 1);
+      if (threadIdx.x == 0) number = atomicAdd(&plan_.header->next_job, 1);
     }
     queries_.fill_with_copies();
     commit_copies();
@@ -64,7 +62,7 @@ class Copier {
 
   /// The first warp waits for a slot of queries, and puts in it the job whose number its first lane has.
   __device__ __forceinline__ void announce_job(EntryFinder& finder, int number) {
-    const int count = __ldcg(&plan_.header->totals.jobs);
+    const int count = plan_.header->totals.jobs;
     const Entry own = finder.look();
     number = __shfl_sync(~0U, number, 0);
     const Job job = number < count ? Job::of<H>(call_, finder.find(number, own), number) : Job{};

@@ -68,7 +68,7 @@ __global__ void __launch_bounds__(512, 1)
   // The plan was complete before `attend` let this kernel start.
   EntryFinder finder(plan.split_atoms);
   const Entry first_entries = finder.look();
-  const int rows = __ldcg(&plan.header->totals.split_rows), warps = gridDim.x * blockDim.x / 32;
+  const int rows = plan.header->totals.split_rows, warps = gridDim.x * blockDim.x / 32;
   // A team of 2 lanes still reads whole sectors.
   int team_lanes = H::kSize <= 64 ? 16 : 32;
   while (team_lanes > 2 && rows * ceil_div(H::kSize, 2 * team_lanes) <= warps) team_lanes /= 2;

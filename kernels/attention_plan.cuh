@@ -2,7 +2,7 @@
 //
 // A job is one tile of an atom's rows, for one KV head, over all the positions that it sees or over a part of them.
 // The queue starts from the last atom, since the later atoms of a prompt see more. An atom is split into parts if its
-// jobs would outlast a block's share of all the work from it to the end of the queue, so all blocks finish together.
+// jobs would outlast a block's share of the work from it to the end of the queue, so that all blocks finish together.
 #pragma once
 
 #include "attention.cuh"
@@ -68,11 +68,9 @@ class EntryFinder {
   /// The list has room for a multiple of 32 entries. Those past its end are read, but an earlier one always matches.
   __device__ __forceinline__ explicit EntryFinder(const Entry* list) : own_(list + threadIdx.x % 32) {}
 
-  /// Gives each lane an entry, so that the next `find` need not wait for it.
-  __device__ __forceinline__ Entry look() const {
-    const uint4* from = reinterpret_cast<const uint4*>(own_);
-    return bits_as<Entry>(Pack<uint4, 3>{{__ldcg(from), __ldcg(from + 1), __ldcg(from + 2)}});
-  }
+  /// Gives each lane an entry, so that the next `find` need not wait for it. The loads must go through the L1 cache:
+  /// thousands of warps that ask L2 for the same lines take microseconds.
+  __device__ __forceinline__ Entry look() const { return *own_; }
 
   /// The entry that has `number`, which one must.
   __device__ __forceinline__ Entry find(int number, Entry own) {
@@ -165,10 +163,10 @@ struct QueuedAtom {
     float wanted;
     if (all.jobs <= blocks) {
       // Rounding down lets all the parts start at once.
-      wanted = __fdividef(job_cost(), fmaxf(__fdividef(all.cost, blocks), fmaxf(1, X_LEAST * fullness))) + 0.01f;
+      wanted = __fdividef(job_cost(), fmaxf(__fdividef(all.cost, blocks), fmaxf(1, 5 * fullness))) + 0.01f;
     } else {
       const float share = __fdividef(fmaxf(cost_from_here, all.cost / 6), blocks);
-      wanted = __fdividef(job_cost(), share + X_SLACK + 4 * fullness) + 0.5f;
+      wanted = __fdividef(job_cost(), share + 2 + 4 * fullness) + 0.5f;
     }
     // Each part has a tile even for the first rows, and the parts of one atom run at once.
     return max(1, min(static_cast<int>(wanted), min(H::tiles_seen(call, atom, 0), blocks / unsplit_jobs())));

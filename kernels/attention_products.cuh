@@ -19,9 +19,7 @@ struct Products {
 
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
   /// Lets the products see the tiles that this thread has waited for.
-  __device__ __forceinline__ static void publish() {
-    if (X_FENCE) publish_copies();
-  }
+  __device__ __forceinline__ static void publish() { publish_copies(); }
 
   /// `queries` starts at the team's rows.
   __device__ __forceinline__ static void start_scores(Scores& scores, Tile<H::kRows> queries,
@@ -57,6 +55,7 @@ struct Products {
     await_products<kLeft>(registers...);
   }
 
+  /// Keeps the compiler from moving work on the scores past this point.
   __device__ __forceinline__ static void hold(Scores& scores) { pin(scores); }
 #else
   __device__ __forceinline__ static void publish() {}

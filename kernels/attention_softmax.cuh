@@ -6,7 +6,7 @@
 struct Softmax {
   /// `top` follows the maximum only once that is this far ahead, so the output is seldom rescaled. A weight is then at
   /// most 2 to this power.
-  static constexpr float kLag = X_LAG;
+  static constexpr float kLag = 8;
 
   /// `top` is subtracted from the scaled scores, and `total` is the lane's own part of the sum of the weights.
   float top[2] = {-1e30f, -1e30f}, total[2] = {};
