@@ -89,8 +89,7 @@ class Builder {
     if (!device || !has_idle_cores || !may_compile || spec.platform.include_dirs.empty()) return;
     try {
       const RecipePtr& recipe = device->program.state().recipe;
-      head_starts_[i] = resolve_in_background(recipe, destination_for(*recipe, describe_current_device()), {},
-                                              [](const StoreSearch&, const Found&) { return Binary(); });
+      head_starts_[i] = resolve_in_background(recipe, destination_for(*recipe, describe_current_device()), {}, nullptr);
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): there is no GPU, or its launch will tell.
     }
   }

@@ -130,6 +130,12 @@ bool has_futures(const Task& task) {
   return !task.futures.empty();
 }
 
+// Work that only prepares for later compiles is no use of a kernel, so it is neither recorded nor reported.
+bool is_wanted_for_use(const Task& task) {
+  const auto tasks = lock_process_wide<Tasks>();
+  return std::ranges::any_of(task.futures, [](const FuturePtr& future) { return future->make_binary != nullptr; });
+}
+
 void park_tasks_of_parent() {
   const auto tasks = lock_process_wide<Tasks>();
   for (const auto& item : tasks->by_key) item.second->stage = Task::Stage::parked;
@@ -165,7 +171,7 @@ void finish(const TaskPtr& task, const Found& found, const std::exception_ptr& e
     for (const FuturePtr& future : std::exchange(task->futures, {})) {
       future->task = nullptr;
       future->error = error;
-      if (!error) future->binary = future->make_binary(task->search, found);
+      if (!error && future->make_binary) future->binary = future->make_binary(task->search, found);
       std::ranges::move(std::exchange(future->callbacks, {}), std::back_inserter(callbacks));
     }
     tasks->changed.notify_all();
@@ -198,13 +204,14 @@ void run(const TaskPtr& task, const BuildJob& job) {
     });
     StoreSearch search = task->search;
     found = find_or_build(search, task->symbol_set, job);
-    report_use(search, found, task->symbol_set);
+    if (is_wanted_for_use(*task)) report_use(search, found, task->symbol_set);
   } catch (const CancelledError&) {
     if (is_unwanted) return put_back_or_end(task);
     throw;
   } catch (const std::exception& failure) {
     error = std::current_exception();
-    report_failure(Event::Kind::load, task->search, task->symbol_set, failure, task->search.age());
+    if (is_wanted_for_use(*task))
+      report_failure(Event::Kind::load, task->search, task->symbol_set, failure, task->search.age());
   }
   finish(task, found, error);
 }

@@ -11,7 +11,8 @@ namespace cukiln {
 /// Makes a future's value of the entry that was found or built for it.
 using MakeBinary = std::function<Binary(const StoreSearch& search, const Found& found)>;
 
-/// Queues the search for `symbol_set`, and its compile on a miss. The settings are those of this moment.
+/// Queues the search for `symbol_set`, and its compile on a miss. The settings are those of this moment. With no
+/// `make_binary` it only fills the caches, and counts as no use of a kernel.
 CompileFuture resolve_in_background(RecipePtr recipe, const Destination& destination, SymbolSet symbol_set,
                                     MakeBinary make_binary);
 

@@ -209,3 +209,27 @@ def test_a_recording_is_built_in_shards_and_its_library_runs_under_trust_only_wh
     assert "it is not signed" in python(code, env=env, status=1).stderr
     tool("bundle", "sign", "app.kiln", "--key", key.private)
     python(code, env=env)
+
+
+def test_parsing_a_files_headers_on_idle_cores_is_no_use_of_its_kernels(runtime, tmp_path):
+    write(tmp_path / "tree" / "kernels.cu", KERNELS)
+    write(tmp_path / "tree" / "more" / "value.cuh", "#define VALUE 7\n")
+    shutil.copy(CONSTRUCTS / "call.h", tmp_path / "tree")
+    code = f"""
+        sys.path.insert(0, {str(CONSTRUCTS.parents[1])!r})
+        from extension.test_deployed import Loaded, build_at, platform
+        from pathlib import Path
+        import time
+        events = []
+        cukiln.add_listener(events.append)
+        tree = Path("tree").absolute()
+        with_headers = platform() | {{"include_dirs": [tree / "more"]}}
+        extension = build_at(tree, {runtime!r}, sources=[tree / "kernels.cu"], platform=with_headers, jobs=8)
+        while not cukiln.stats()["compiles"]:
+            time.sleep(0.05)
+        assert Loaded(extension, Path.cwd()).first() == 0
+        assert [event["kernels"] for event in events if event["kind"] == "load"] == [["store<1>"]], events
+    """
+    env = {"CUKILN_PACKAGE_DIRS": cukiln._package_dirs()}
+    python(code, env={**env, **with_driver(), "CUKILN_RECORD": "used.jsonl"})
+    assert "1 module, 1 host library" in tool("bundle", "create", "used.jsonl", "-o", "app.kiln", env=env).stdout
