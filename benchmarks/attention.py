@@ -149,9 +149,7 @@ def calls_of(case):
     return str(case), 2 * batch.q.nbytes + case.cache_bytes(), calls
 
 
-def measure():
-    drawn = sweep.draw(draw_case, CASES)
-    rows = measure_cases([partial(calls_of, case) for case in [*drawn, *HARD_CASES]])
+def summaries(drawn, rows):
     # The peers are far slower with several new tokens after old ones, which would hide how they do elsewhere.
     is_plain = [len(case.kinds) == 1 and (case.kinds[0].tokens == 1 or case.kinds[0].seen == 0) for case in drawn]
     return [
@@ -159,3 +157,8 @@ def measure():
         sweep.summary("attention, only whole prompts and even decoding", list(itertools.compress(rows, is_plain))),
         sweep.summary("attention, chosen hard cases", rows[CASES:]),
     ]
+
+
+def measure():
+    drawn = sweep.draw(draw_case, CASES)
+    return summaries(drawn, measure_cases([partial(calls_of, case) for case in [*drawn, *HARD_CASES]]))
