@@ -28,16 +28,30 @@ import triton, triton.language as tl
 def widen(x, y):
     tl.store(y + tl.arange(0, 32), tl.load(x + tl.arange(0, 32)).to(tl.bfloat16))
 """
+CUDA_CORE_SETUP = """
+import os
+from cuda import core, pathfinder
+from cuda.core.utils import FileStreamProgramCache, make_program_cache_key
+device = core.Device()
+device.set_current()
+"""
+#: Its cache leaves the headers to the caller. A constant digest, which never notices an edit, is its best case.
+CUDA_CORE = """
+options = core.ProgramOptions(arch=f"sm_{device.arch}", include_path=pathfinder.find_nvidia_header_directory("cudart"))
+cache = FileStreamProgramCache(os.environ["CUDA_CORE_CACHE"])
+key = make_program_cache_key(code=SOURCE, code_type="c++", options=options, target_type="cubin", extra_digest=b"same")
+if (cubin := cache.get(key)) is None:
+    cache[key] = binary = core.Program(SOURCE, "c++", options).compile("cubin")
+else:
+    binary = core.ObjectCode.from_cubin(cubin)
+config = core.LaunchConfig(grid=1, block=32)
+core.launch(device.default_stream, config, binary.get_kernel("widen"), x.data_ptr(), y.data_ptr())
+"""
+CACHE_VARIABLES = ["CUKILN_CACHE_DIR", "CUPY_CACHE_DIR", "TRITON_CACHE_DIR", "CUDA_CORE_CACHE", "CUDA_CACHE_PATH"]
 LOADERS = {
     "cukiln": (TORCH + "; import cukiln", "cukiln.Program(SOURCE).kernel('widen')(x, y, grid=1, block=32)"),
     "CuPy": (CUPY, "cupy.RawKernel(SOURCE, 'widen')((1,), (32,), (x, y))"),
-    "cuda.core": (
-        TORCH
-        + "; from cuda import core; import cuda.pathfinder as finder; device = core.Device(); device.set_current()",
-        "options = core.ProgramOptions(arch=f'sm_{device.arch}', include_path=finder.find_nvidia_header_directory('cudart'));"
-        "kernel = core.Program(SOURCE, 'c++', options).compile('cubin').get_kernel('widen');"
-        "core.launch(device.default_stream, core.LaunchConfig(grid=1, block=32), kernel, x.data_ptr(), y.data_ptr())",
-    ),
+    "cuda.core, with its cache": (f"{TORCH}\n{CUDA_CORE_SETUP}", CUDA_CORE),
     "Triton": (TORCH + TRITON, "widen[(1,)](x, y)"),
     "torch.cuda._compile_kernel": (
         TORCH,
@@ -67,7 +81,7 @@ def first_calls(folder):
     def begin(name, turn):
         script = folder / f"{list(LOADERS).index(name)}.py"
         cache = str(folder / f"cache-{script.stem}-{turn}")
-        caches = dict.fromkeys(["CUKILN_CACHE_DIR", "CUPY_CACHE_DIR", "TRITON_CACHE_DIR", "CUDA_CACHE_PATH"], cache)
+        caches = dict.fromkeys(CACHE_VARIABLES, cache)
         return subprocess.Popen(
             [sys.executable, script],
             env={**os.environ, **caches},
