@@ -1,4 +1,5 @@
-// The whole public API of cukiln, except the adapters for other libraries' arrays: torch.hpp and dlpack.hpp.
+// The public API of cukiln, except the adapters for other libraries' arrays (torch.hpp and dlpack.hpp) and the builder
+// of extensions (extension.hpp and package.hpp).
 #pragma once
 
 #include <cukiln/argument.hpp>

@@ -103,7 +103,7 @@ class Kernel:
         *arguments: object,
         grid: _Extents,
         block: _Extents,
-        shared_bytes: int = 0,
+        shared_bytes: int = ...,
         stream: object = None,
         device: object = None,
         cluster: _Extents | None = None,

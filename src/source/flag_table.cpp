@@ -124,7 +124,7 @@ std::optional<FlagMatch> match_flag(std::string_view body) {
   return std::nullopt;
 }
 
-std::string flag_suggestion(std::string_view name) {
+std::string flag_suggestion(std::string_view dashes, std::string_view name) {
   std::vector<std::string_view> names;
   for (const KnownFlag& flag : kFlags) {
     if (flag.action == Action::drop || flag.action == Action::refuse) continue;
@@ -133,7 +133,7 @@ std::string flag_suggestion(std::string_view name) {
       return spelling == flag.long_name() || spelling.size() > 4;
     });
   }
-  return suggestion(name, names);
+  return suggestion(name, names, dashes);
 }
 
 }  // namespace cukiln

@@ -51,6 +51,6 @@ struct FlagMatch {
 std::optional<FlagMatch> match_flag(std::string_view body);
 
 /// "; did you mean `x`?" for the flag nearest to `name` that shapes device code, or nothing if none is near.
-std::string flag_suggestion(std::string_view name);
+std::string flag_suggestion(std::string_view dashes, std::string_view name);
 
 }  // namespace cukiln

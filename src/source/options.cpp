@@ -318,9 +318,10 @@ std::vector<std::string> words_for(const Options& options) {
 }
 
 void refuse_unknown_option(std::string_view word) {
-  const std::string_view body = word.substr(std::min(word.find_first_not_of('-'), word.size()));
-  const std::string hint =
-      contains(word, " ") ? "; give each flag as an item of its own" : flag_suggestion(body.substr(0, body.find('=')));
+  const std::string_view dashes = word.substr(0, word.find_first_not_of('-'));
+  const std::string_view body = word.substr(dashes.size());
+  const std::string hint = contains(word, " ") ? "; give each flag as an item of its own"
+                                               : flag_suggestion(dashes, body.substr(0, body.find('=')));
   throw ArgumentError(fmt::format("the option `{}` is not one that cukiln can apply to device code{}", word, hint));
 }
 

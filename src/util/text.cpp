@@ -103,7 +103,7 @@ std::optional<std::uint64_t> parse_unsigned(std::string_view text) {
   return value;
 }
 
-std::string suggestion(std::string_view word, std::span<const std::string_view> choices) {
+std::string suggestion(std::string_view word, std::span<const std::string_view> choices, std::string_view prefix) {
   std::string_view nearest;
   std::size_t least = (word.size() / 2) + 2;
   for (const std::string_view choice : choices) {
@@ -112,7 +112,7 @@ std::string suggestion(std::string_view word, std::span<const std::string_view> 
       least = distance;
     }
   }
-  return nearest.empty() ? "" : fmt::format("; did you mean `{}`?", nearest);
+  return nearest.empty() ? "" : fmt::format("; did you mean `{}{}`?", prefix, nearest);
 }
 
 std::string list_text(const std::vector<std::string>& items, std::size_t limit) {

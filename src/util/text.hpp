@@ -33,7 +33,8 @@ std::vector<std::string> shell_words(std::string_view line);
 std::optional<std::uint64_t> parse_unsigned(std::string_view text);
 
 /// "; did you mean `x`?" for the choice nearest to `word`, or nothing if none is near.
-std::string suggestion(std::string_view word, std::span<const std::string_view> choices);
+/// The choice is shown after `prefix`.
+std::string suggestion(std::string_view word, std::span<const std::string_view> choices, std::string_view prefix = {});
 
 /// `items` with commas between them, cut short with a count after `limit`.
 std::string list_text(const std::vector<std::string>& items, std::size_t limit = 20);

@@ -170,7 +170,7 @@ def test_a_flag_that_only_nvrtc_knows_is_passed_on():
 
 
 @pytest.mark.parametrize("compiler", ["nvrtc", "nvcc"])
-@pytest.mark.parametrize(("flag", "meant"), [("--use_fast_mat", "use_fast_math"), ("-lineinf", "lineinfo")])
+@pytest.mark.parametrize(("flag", "meant"), [("--use_fast_mat", "--use_fast_math"), ("-lineinf", "-lineinfo")])
 def test_a_misspelt_flag_is_refused_by_name_as_the_program_is_made(flag, meant, compiler):
     with pytest.raises(cukiln.ArgumentError, match=f"`{flag}`.*did you mean `{meant}`"):
         cukiln.Program("", options=[flag], compiler=compiler)
