@@ -3,6 +3,7 @@
 The peers read unpaged keys and values, with no padding, in one call for each kind of sequence in the batch.
 """
 
+import contextlib
 import dataclasses
 import itertools
 import math
@@ -12,6 +13,7 @@ import sweep
 import torch
 from cukiln import ops
 from device import measure_cases, randn
+from torch._inductor.exc import InductorError
 from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.attention.bias import causal_lower_right
@@ -142,8 +144,12 @@ def calls_of(case):
         "cukiln": batch.attend,
         "flash": for_each_kind([flash] * len(case.kinds)),
         "cuDNN": for_each_kind([cudnn] * len(case.kinds)),
-        "flex": for_each_kind([flex_for(kind) for kind in case.kinds]),
     }
+    # The compiler has no kernel of flex attention for a few shapes.
+    with contextlib.suppress(InductorError):
+        flex = for_each_kind([flex_for(kind) for kind in case.kinds])
+        flex()
+        calls["flex"] = flex
     expected = torch.cat([out.transpose(1, 2).flatten(0, 1).flatten(1) for out in calls["flash"]()])
     torch.testing.assert_close(batch.attend(), expected, atol=0.02, rtol=0.02)
     return str(case), 2 * batch.q.nbytes + case.cache_bytes(), calls

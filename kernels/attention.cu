@@ -78,7 +78,7 @@ class Attender {
 
   /// Releases a tile of keys or values, and goes on to the next of its kind.
   __device__ __forceinline__ static void leave(RingCursor<H::kTileSlots>& cursor) {
-    cursor.release();
+    cursor.release_as_warp();
     cursor.advance(2);
   }
 
@@ -223,10 +223,10 @@ __global__ void __launch_bounds__(H::kThreads, 1)
     attend(const __grid_constant__ Attention<typename H::T> call, const __grid_constant__ Plan plan) {
   __shared__ Exchange<H> exchange;
   if (threadIdx.x == 0) {
-    constexpr int kComputingWarps = 4 * H::kComputingGroups;
+    constexpr int kComputingThreads = H::kComputingGroups * kGroupThreads;
     // One thread also stores the job beside its queries.
-    exchange.query_ring.prepare(kGroupThreads + 1, kComputingWarps);
-    exchange.tile_ring.prepare(kGroupThreads, kComputingWarps);
+    exchange.query_ring.prepare(kGroupThreads + 1, kComputingThreads);
+    exchange.tile_ring.prepare(kGroupThreads, kComputingThreads / 32);
   }
   __syncthreads();
   if (uniform(threadIdx.x / kGroupThreads) == 0) {

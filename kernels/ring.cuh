@@ -47,10 +47,12 @@ class RingCursor {
 
   __device__ __forceinline__ void await_full() const { await(full(), is_odd_lap_); }
 
-  /// For a whole warp, which counts as one reader.
-  __device__ __forceinline__ void release() const {
+  __device__ __forceinline__ void release() const { arrive(released()); }
+
+  /// For a whole warp that counts as one reader.
+  __device__ __forceinline__ void release_as_warp() const {
     __syncwarp();
-    if (threadIdx.x % 32 == 0) arrive(released());
+    if (threadIdx.x % 32 == 0) release();
   }
 
  private:
