@@ -17,25 +17,29 @@ def row(benchmark, start):
     return next(row for row in RESULTS[benchmark]["rows"] if next(iter(row.values())).startswith(start))
 
 
+def build_times(start):
+    """The cells for cukiln and for torch's builder, of one row of the benchmark of an extension."""
+    times = row("extension", start)
+    usual, best = times["`cpp_extension.load`"], times["the same, fewest headers"]
+    return f"{times['cukiln']:.2g} s", f"torch {usual:.0f} s, or {best:.0f} s with the fewest headers"
+
+
 def headline():
-    ours, cupy = (row("start", name) for name in ("cukiln", "CuPy"))
-    launch, extension = row("launch", "cukiln, Python"), RESULTS["kernel_file"]["rows"][0]
-    norms = [
-        row["% of copy"] for row in RESULTS["norm"]["rows"] if "% of copy" in row and "backward" not in row["case"]
-    ]
+    ours, cupy, core = (row("start", name)["warm ms"] for name in ("cukiln", "CuPy", "cuda.core"))
+    launches = [row("launch", name)["of bare"] for name in ("cukiln, Python", "CuPy", "cuda.core")]
     rows = [
+        ("An extension, from an empty cache to its first result", *build_times("A cold build")),
+        ("From an edit of its kernel to the result", *build_times("An edit")),
+        (
+            "A kernel's first call in a new process, cache warm",
+            f"{ours:.1f} ms",
+            f"CuPy {cupy:.0f} ms, cuda.core {core:.1f} ms",
+        ),
         (
             "A launch from Python, every check on",
-            f"{launch['of bare']:.2f}× a bare driver call",
-            f"CuPy {row('launch', 'CuPy')['of bare']:.2f}×",
+            f"{launches[0]:.2f}× a bare driver call",
+            f"CuPy {launches[1]:.2f}×, cuda.core {launches[2]:.2f}×",
         ),
-        ("First call in a new process, cache warm", f"{ours['warm ms']:.1f} ms", f"CuPy {cupy['warm ms']:.0f} ms"),
-        (
-            "An unchanged extension file to its first result",
-            f"{extension['cukiln s']:.1f} s",
-            f"`cpp_extension.load` {extension['`cpp_extension.load` s']:.0f} s",
-        ),
-        ("Fused norms, forward", f"{min(norms):.0f} to {max(norms):.0f}% of copy bandwidth", ""),
     ]
     return table([dict(zip([RESULTS["launch"]["machine"], "cukiln", "Beside"], cells, strict=True)) for cells in rows])
 
@@ -52,15 +56,21 @@ def draw_chart():
     from matplotlib import pyplot
 
     pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "cukiln", "font.size": 9})
-    figure, axes = pyplot.subplots(1, 2, figsize=(9, 2.4), layout="constrained")
-    panels = [("launch", "µs", "Host time of one launch, µs"), ("start", "warm ms", "First call with a warm cache, ms")]
-    for axis, (name, column, title) in zip(axes, panels, strict=True):
-        values = {next(iter(row.values())): row[column] for row in RESULTS[name]["rows"] if column in row}
-        labels = sorted((label for label in values if "import" not in label), key=values.get, reverse=True)
-        colours = ["#c8501e" if "cukiln" in label else "#9aa0a6" for label in labels]
-        axis.bar_label(axis.barh(labels, [values[label] for label in labels], color=colours), fmt="%.1f", padding=3)
-        axis.set(title=title, xticks=[], xmargin=0.15)
-        axis.spines[["top", "right", "bottom"]].set_visible(False)
+    *extensions, _ = RESULTS["extension_corpus"]["rows"]
+    compared = sorted((row for row in extensions if "times sooner" in row), key=lambda row: row["times sooner"])
+    ours = [row["first result s"] for row in compared]
+    theirs = [row["first result s"] * row["times sooner"] for row in compared]
+    figure, axis = pyplot.subplots(figsize=(8, 0.4 * len(compared) + 0.6), layout="constrained")
+    for label, seconds, shift, colour in [
+        ("torch's builder", theirs, 0.2, "#9aa0a6"),
+        ("cukiln", ours, -0.2, "#c8501e"),
+    ]:
+        places = [place + shift for place in range(len(compared))]
+        axis.bar_label(axis.barh(places, seconds, 0.4, color=colour, label=label), fmt="%.1f", padding=3)
+    axis.set_yticks(range(len(compared)), [row["extension"] for row in compared])
+    axis.set(title="Seconds from an empty cache to an unchanged extension's first result", xticks=[], xmargin=0.3)
+    axis.spines[["top", "right", "bottom"]].set_visible(False)
+    axis.legend(loc="lower right", frameon=False)
     figure.savefig(HERE.parent / "docs" / "chart.svg", metadata={"Date": None, "Creator": None})
 
 

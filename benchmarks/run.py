@@ -27,6 +27,7 @@ NAMES = [
     "stylegan",
     "norm",
     "serving",
+    "attention",
 ]
 
 
