@@ -12,9 +12,9 @@
 
 #include "driver/mismatch.hpp"
 #include "driver/record.hpp"
-#include "driver/scalar.hpp"
 #include "driver/wide_numbers.hpp"
 #include "model/parameter.hpp"
+#include "util/reals.hpp"
 
 namespace cukiln {
 namespace {

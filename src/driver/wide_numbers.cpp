@@ -3,7 +3,7 @@
 
 #include <cstring>
 
-#include "driver/scalar.hpp"
+#include "util/reals.hpp"
 
 namespace cukiln {
 namespace {

@@ -5,9 +5,9 @@
 #include <functional>
 #include <thread>
 
-#include "driver/scalar.hpp"
 #include "standin/driver.hpp"
 #include "support.hpp"
+#include "util/reals.hpp"
 
 namespace {
 thread_local std::size_t allocations = 0;

@@ -1,12 +1,18 @@
 // Works on the bits of the double. Going through float would round twice, which can give another result.
-#include "driver/scalar.hpp"
+#include "util/reals.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <limits>
 
 namespace cukiln {
+namespace {
+
+int mantissa_bits_of(DType dtype) { return dtype == DType::float16 ? kHalfMantissaBits : kBfloat16MantissaBits; }
+
+}  // namespace
 
 std::optional<std::uint16_t> narrow_real(double value, int mantissa_bits) {
   constexpr int kWideMantissa = 52;
@@ -40,6 +46,28 @@ std::optional<std::uint16_t> narrow_real(double value, int mantissa_bits) {
   return sign | magnitude;
 }
 
+double widen_real(std::uint16_t bits, int mantissa_bits) {
+  const int most_exponent_field = 0x7fff >> mantissa_bits;
+  const int exponent_field = (bits & 0x7fff) >> mantissa_bits;
+  const int fraction = bits & ((1 << mantissa_bits) - 1);
+  const double sign = (bits >> 15) == 0 ? 1 : -1;
+  if (exponent_field == most_exponent_field)
+    return fraction == 0 ? sign * std::numeric_limits<double>::infinity() : std::numeric_limits<double>::quiet_NaN();
+  // A subnormal number has no leading bit, and the exponent of the least normal one.
+  const int significand = exponent_field == 0 ? fraction : fraction + (1 << mantissa_bits);
+  return sign * std::ldexp(significand, std::max(exponent_field, 1) - (most_exponent_field / 2) - mantissa_bits);
+}
+
+double load_real(DType dtype, const std::byte* place) {
+  const auto load = [&](auto loaded) {
+    std::memcpy(&loaded, place, sizeof loaded);
+    return loaded;
+  };
+  if (dtype == DType::float64) return load(double{});
+  if (dtype == DType::float32) return load(float{});
+  return widen_real(load(std::uint16_t{}), mantissa_bits_of(dtype));
+}
+
 bool store_real(DType dtype, double value, std::byte* place) {
   const auto store = [&](auto stored) { std::memcpy(place, &stored, sizeof stored); };
   if (dtype == DType::float64) {
@@ -50,8 +78,9 @@ bool store_real(DType dtype, double value, std::byte* place) {
     store(static_cast<float>(value));
     return std::isinf(static_cast<float>(value)) == std::isinf(value);
   }
-  const auto bits = narrow_real(value, dtype == DType::float16 ? kHalfMantissaBits : kBfloat16MantissaBits);
-  store(bits.value_or(0));
+  const auto bits = narrow_real(value, mantissa_bits_of(dtype));
+  store(bits ? *bits
+             : narrow_real(value * std::numeric_limits<double>::infinity(), mantissa_bits_of(dtype)).value_or(0));
   return bits.has_value();
 }
 
