@@ -4,25 +4,13 @@
 // channels. The work is one pass over memory, in packs of 16 bytes. All that a backward needs is which slope each
 // element took, so that is kept as signs: bit i % 8 of byte i / 8.
 #include "common.cuh"
+#include "divisor.cuh"
 
 /// How the bias lies along a pack.
 enum class Bias { none, uniform, contiguous, scattered };
 
 /// What decides between the two slopes.
 enum class Gate { self, refer, signs, zero_output };
-
-/// An index of 32 bits is below 2^31, and is divided by a multiplication.
-template <class Index>
-struct Divisor {
-  Index value;
-  unsigned multiplier, shift;
-
-  __device__ __forceinline__ Index quotient(Index i) const {
-    if constexpr (sizeof(Index) == 4) return (__umulhi(i, multiplier) + i) >> shift;
-    return i / value;
-  }
-  __device__ __forceinline__ Index remainder(Index i) const { return i - quotient(i) * value; }
-};
 
 template <class Index>
 struct BiasIndex {

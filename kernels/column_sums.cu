@@ -4,6 +4,7 @@
 // every load is in flight at once.
 #include "common.cuh"
 
+/// A sum whose output is null is skipped.
 template <class T>
 struct Outputs {
   T* at[4];
@@ -23,6 +24,7 @@ __global__ void __launch_bounds__(1024 / N, 1)
   if (column >= columns) rows = 0;
   Pack<arithmetic_t<T>, N> sums{};
   await_previous_kernel();
+  if (outputs.at[blockIdx.y] == nullptr) return;
   if (is_flat) {
     constexpr int kBatch = 9;
     first += static_cast<size_t>(slice) * columns;

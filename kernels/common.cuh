@@ -24,6 +24,10 @@ using arithmetic_t = typename Arithmetic<T>::type;
 
 __device__ constexpr int ceil_div(int count, int step) { return (count + step - 1) / step; }
 
+/// For a block of one or two dimensions.
+__device__ __forceinline__ int thread_in_block() { return threadIdx.y * blockDim.x + threadIdx.x; }
+__device__ __forceinline__ int threads_in_block() { return blockDim.x * blockDim.y; }
+
 /// `N` elements that move as one access, or as several of 16 bytes.
 template <class T, int N>
 struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) Pack {
@@ -120,6 +124,15 @@ __device__ __forceinline__ T lane_max(T value) {
 /// Starts to bring the line at `address` into the L2 cache.
 __device__ __forceinline__ void prefetch(const void* address) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
+/// The same for the whole packs of 16 bytes in a range, with one instruction. Before sm_90 it does nothing.
+__device__ __forceinline__ void prefetch_range(const void* begin, const void* end) {
+#if __CUDA_ARCH__ >= 900
+  const size_t from = (reinterpret_cast<size_t>(begin) + 15) / 16 * 16, to = reinterpret_cast<size_t>(end) / 16 * 16;
+  const unsigned bytes = to - from;
+  if (from < to) asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(from), "r"(bytes));
+#endif
 }
 
 /// For a kernel that is launched with `pdl`: waits until all that the kernel ahead of it wrote can be read.

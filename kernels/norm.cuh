@@ -40,16 +40,28 @@ struct Norm {
     store_pack(to, convert<T>(values));
   }
 
+  /// The sums over a row's lanes in one warp.
+  __device__ __forceinline__ static float2 warp_sum(float2 value) {
+    constexpr int kLanes = kThreads < 32 ? kThreads : 32;
+    return {lane_sum<kLanes>(value.x), lane_sum<kLanes>(value.y)};
+  }
+
+  /// Whether a row that shares this one's shuffles or barriers says so. The whole block must call it.
+  __device__ __forceinline__ static bool any_row(bool says_so) {
+    if constexpr (kRows == 1) return says_so;
+    return kThreads <= 32 ? __any_sync(~0U, says_so) : __syncthreads_or(says_so);
+  }
+
   /// The sums over a row's threads, in all of them. The whole block must call it, and two calls in a row must differ in
   /// `turn`, since one barrier cannot keep a fast warp from overwriting what a slow one still reads.
   __device__ __forceinline__ static float2 row_sum(float2 value, int turn) {
-    constexpr int kLanes = kThreads < 32 ? kThreads : 32, kWarps = kThreads / 32;
-    value = {lane_sum<kLanes>(value.x), lane_sum<kLanes>(value.y)};
+    constexpr int kWarps = kThreads / 32;
+    value = warp_sum(value);
     if constexpr (kWarps > 1) {
-      __shared__ float2 warp_sums[2][kRows][kWarps];
+      alignas(16) __shared__ float2 warp_sums[2][kRows][kWarps];
       if (threadIdx.x % 32 == 0) warp_sums[turn][threadIdx.y][threadIdx.x / 32] = value;
       __syncthreads();
-      if constexpr (kWarps > 8) {
+      if constexpr (kWarps > 16) {
         value = threadIdx.x % 32 < kWarps ? warp_sums[turn][threadIdx.y][threadIdx.x % 32] : float2{};
         return {lane_sum(value.x), lane_sum(value.y)};
       }
@@ -65,12 +77,13 @@ struct Norm {
 /// What decides which rows of x0 and z a row of x goes with, and what x0 is multiplied by.
 template <class Input>
 struct RowMap {
+  long long rows;
+  /// 1 / (1 - p), times `rowscale_const` with subsets.
+  float scale;
   const Input* rowscale;
   /// Counted from 1, with 0 for none.
   const int *x0_subset, *z_subset;
-  long long rows, x0_rows, z_rows;
-  /// 1 / (1 - p), times `rowscale_const` with subsets.
-  float scale;
+  long long x0_rows, z_rows;
 };
 
 /// A row's place in x0 and in z, in elements; negative for none.

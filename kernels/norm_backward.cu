@@ -4,9 +4,11 @@
 //
 // The weights' gradients are sums over rows. A block strides over the rows with its share of those sums in registers,
 // and writes them as one row of `partials` for column_sums.cu, so that no result depends on timing. Few blocks fit
-// beside so many registers, so each loads its next row while it finishes one, if there is room.
+// beside so many registers, so each loads its next row while it finishes one.
 //
-// A row too wide for a block is cut into tiles along the grid's y, and `norm_row_sums` then finds the two means first.
+// A row too wide for a block is cut into tiles along the grid's y. The blocks of its tiles are a cluster, and find the
+// two means together. If the GPU has no clusters or the tiles are too many, `norm_row_sums` finds the means first.
+#include "cluster_sum.cuh"
 #include "norm.cuh"
 
 template <class N>
@@ -20,9 +22,10 @@ struct Backward {
   typename N::Residual* dresidual;
   /// [sums][gridDim.x][width]: dgamma0, dbeta0, and then dcolscale, or dgamma1 and dbeta1.
   float* partials;
-  /// [rows], only for tiles.
+  /// [rows], only for tiles that are not a cluster.
   float2* row_sums;
   RowMap<typename N::Input> map;
+  bool wants_dbeta0;
 };
 
 template <class N>
@@ -45,6 +48,20 @@ class BackwardRow {
 
   __device__ BackwardRow(const Backward<N>& call, long long row)
       : call_(call), index_(row), start_(row * N::kWidth), row_(Row::of<N>(call.map, row)) {}
+
+  /// Starts to bring `count` columns from `first` on into the L2 cache, of all that the row loads. One thread calls it.
+  __device__ __forceinline__ void prefetch_columns(int first, int count) const {
+    const auto request = [&](const auto* row) { prefetch_range(row + first, row + first + count); };
+    request(call_.x + start_);
+    if (!N::has(kSubsets) || row_.z >= 0) request(call_.dz0 + row_.z);
+    if (N::has(kSecondOutput)) request(call_.dz1 + start_);
+    if (N::has(kPrenorm)) request(call_.dx + start_);
+    if (N::has(kColumnScale) && has_x0()) request(call_.x0 + row_.x0);
+    if (N::has(kDropout) && has_x0()) request(call_.mask0 + row_.x0);
+    if (N::has(kDropout) && N::has(kSecondInput)) request(call_.mask1 + start_);
+    if (!N::has(kRms)) prefetch(call_.mu + index_);
+    prefetch(call_.rsigma + index_);
+  }
 
   /// What `terms` needs.
   __device__ __forceinline__ void load_first(Loaded& loaded, int column) const {
@@ -137,18 +154,28 @@ __global__ void __launch_bounds__(N::kThreads) norm_row_sums(const __grid_consta
   if (threadIdx.x == 0) call.row_sums[blockIdx.x] = row_sums;
 }
 
-/// A thread has `kCount` packs of each of its rows. With `kIsEarly`, it loads the next row while it finishes one.
-template <class N, int kCount, bool kIsEarly>
-__global__ void __launch_bounds__(N::kThreads* N::kRows, 512 / (N::kThreads * N::kRows))
+/// The tiles of a row, if each thread has `kCount` packs of one.
+template <class N, int kCount>
+constexpr int kTilesOf = ceil_div(N::kWidth / N::kPack, (kCount * N::kThreads));
+
+/// Whether the blocks of a row's tiles are launched as a cluster.
+template <class N, int kCount>
+constexpr bool kIsClustered = kTilesOf<N, kCount> > 1 && kTilesOf<N, kCount> <= kMostClusterBlocks;
+
+/// A thread has `kCount` packs of each of its rows, and a multiprocessor runs `kBlocks` blocks. With `kPrefetches`, the
+/// row after the next is brought into the L2 cache too, for variants whose own loads are too few to keep memory busy.
+template <class N, int kCount, int kBlocks, bool kPrefetches>
+__global__ void __launch_bounds__(N::kThreads* N::kRows, kBlocks)
     norm_backward(const __grid_constant__ Backward<N> call) {
   using Values = typename N::Values;
   constexpr int kStep = N::kThreads * N::kPack, kSums = BackwardRow<N>::kSums;
-  constexpr bool kIsTiled = kCount * kStep < N::kWidth;
-  const auto column = [](int j) {
-    return (kIsTiled ? static_cast<int>(blockIdx.y) * kCount + j : j) * kStep +
-           static_cast<int>(threadIdx.x) * N::kPack;
+  constexpr int kTiles = kTilesOf<N, kCount>, kTileWidth = kCount * kStep;
+  const int first_column = kTiles > 1 ? blockIdx.y * kTileWidth : 0;
+  const auto column = [&](int j) { return first_column + j * kStep + static_cast<int>(threadIdx.x) * N::kPack; };
+  // The first half is known at compile time: the pack is inside for every thread, even of the last tile.
+  const auto is_inside = [&](int j) {
+    return (kTiles - 1) * kTileWidth + (j + 1) * kStep <= N::kWidth || column(j) < N::kWidth;
   };
-  const auto is_inside = [&](int j) { return (!kIsTiled && (j + 1) * kStep <= N::kWidth) || column(j) < N::kWidth; };
   const long long stride = gridDim.x * N::kRows;
 
   const auto own_row = [](long long first) { return first + (N::kRows > 1 ? threadIdx.y : 0); };
@@ -159,21 +186,26 @@ __global__ void __launch_bounds__(N::kThreads* N::kRows, 512 / (N::kThreads * N:
     const BackwardRow<N> row = row_at(first);
 #pragma unroll
     for (int j = 0; j < kCount; ++j) {
-      if (!kIsEarly) loaded[j] = {};
       if (is_inside(j)) row.load_first(loaded[j], column(j));
     }
   };
 
+  const auto prefetch_row = [&](long long first) {
+    if (threadIdx.x == 0 && own_row(first) < call.map.rows)
+      BackwardRow<N>(call, own_row(first)).prefetch_columns(first_column, min(kTileWidth, N::kWidth - first_column));
+  };
+
+  ClusterSum<kTiles, N::kThreads / 32> cluster_sum;
   Values sums[kCount][kSums] = {};
   int turn = 0;
   admit_next_kernel();
-  if (kIsEarly && call.map.rows > 0) load_first(blockIdx.x * N::kRows);
+  if (call.map.rows > 0) load_first(blockIdx.x * N::kRows);
+  if constexpr (kIsClustered<N, kCount>) cluster_sum.open();
   for (long long first = blockIdx.x * N::kRows; first < call.map.rows; first += stride, turn ^= 1) {
     const bool is_live = N::kRows == 1 || own_row(first) < call.map.rows;
     const BackwardRow<N> row = row_at(first);
     typename BackwardRow<N>::Terms terms[kCount];
     float2 row_sums{};
-    if (!kIsEarly) load_first(first);
 #pragma unroll
     for (int j = 0; j < kCount; ++j) {
       if (is_live && is_inside(j)) terms[j] = row.terms(loaded[j], column(j), row_sums, sums[j]);
@@ -182,13 +214,20 @@ __global__ void __launch_bounds__(N::kThreads* N::kRows, 512 / (N::kThreads * N:
     for (int j = 0; j < kCount; ++j) {
       if (is_inside(j)) row.load_rest(loaded[j], column(j));
     }
-    if (kIsEarly) load_first(first + stride);
-    row_sums = kIsTiled ? call.row_sums[is_live ? own_row(first) : first] : N::row_sum(row_sums, turn);
+    load_first(first + stride);
+    if (kPrefetches) prefetch_row(first + 2 * stride);
+    if constexpr (kIsClustered<N, kCount>) {
+      row_sums = cluster_sum(N::warp_sum(row_sums));
+    } else {
+      row_sums = kTiles > 1 ? call.row_sums[first] : N::row_sum(row_sums, turn);
+    }
 #pragma unroll
     for (int j = 0; j < kCount; ++j) {
       if (is_live && is_inside(j)) row.finish(loaded[j], terms[j], column(j), row_sums, sums[j][kSums - 1]);
     }
   }
+
+  if constexpr (kIsClustered<N, kCount>) cluster_sum.close();
 
   // The sums pass through shared memory even if the block is one group. A thread's own 32 bytes would take two stores
   // of half a sector each, which cost a large call 5% of its time.
@@ -197,6 +236,7 @@ __global__ void __launch_bounds__(N::kThreads* N::kRows, 512 / (N::kThreads * N:
   for (int k = 0; k < kCount * kSums; ++k) {
     gathered[k % 2][threadIdx.y][threadIdx.x] = sums[k / kSums][k % kSums];
     __syncthreads();
+    if (k % kSums == 1 && !call.wants_dbeta0) continue;
     const int first = column(k / kSums) - threadIdx.x * N::kPack;
     float* to = call.partials + (static_cast<size_t>(k % kSums) * gridDim.x + blockIdx.x) * N::kWidth + first;
 #pragma unroll

@@ -1,36 +1,50 @@
 // x = dropout(x0 * scales) + dropout(x1) + residual, and z = gamma * normalised(x) + beta, for rows that are
 // contiguous.
 //
-// A row stays in its threads' registers, so memory is read and written once, and the variance is taken about the mean
-// in a second pass over them. A row too wide for that is computed again for each pass, from the caches.
+// A row stays in its threads' registers, so memory is read and written once. A row too wide for that is computed again
+// for each pass, from the caches.
+//
+// With few rows, the time is that of one row's chain of waits. So the weights are requested together with the row, and
+// the mean and the variance come from one sum over the threads unless that would lose precision.
 #include "norm.cuh"
 #include "philox.cuh"
 
+/// What every call reads comes first, since a small call waits for each line of its parameters.
 template <class N>
 struct Forward {
-  const typename N::Input *x0, *x1;
+  const typename N::Input* x0;
   const typename N::Residual* residual;
-  const typename N::Weight *gamma0, *beta0, *gamma1, *beta1, *colscale;
-  typename N::Input *z0, *z1;
+  const typename N::Weight *gamma0, *beta0;
+  typename N::Input* z0;
   typename N::Residual* x;
-  unsigned char *mask0, *mask1;
   float *mu, *rsigma;
-  RowMap<typename N::Input> map;
-  Philox philox;
+  float epsilon;
   /// p, in units of 2^-32.
   unsigned threshold;
-  float epsilon;
+  RowMap<typename N::Input> map;
+  Philox philox;
+  unsigned char *mask0, *mask1;
+  const typename N::Weight* colscale;
+  const typename N::Input* x1;
+  const typename N::Weight *gamma1, *beta1;
+  typename N::Input* z1;
 };
 
 template <class N>
 class ForwardRow {
  public:
   using Values = typename N::Values;
+  using WeightPack = Pack<typename N::Weight, N::kPack>;
 
   /// One pack of each input.
   struct Loaded {
     Pack<typename N::Input, N::kPack> x0, x1;
     Pack<typename N::Residual, N::kPack> residual;
+  };
+
+  /// One pack of the weights of each output.
+  struct Weights {
+    WeightPack gamma0, beta0, gamma1, beta1;
   };
 
   __device__ ForwardRow(const Forward<N>& call, long long row)
@@ -47,6 +61,16 @@ class ForwardRow {
     return loaded;
   }
 
+  __device__ __forceinline__ Weights load_weights(int column) const {
+    Weights weights{load_pack<N::kPack>(call_.gamma0 + column),
+                    load_pack<N::kPack>(call_.beta0 + column, call_.beta0 != nullptr)};
+    if (N::has(kSecondOutput)) {
+      weights.gamma1 = load_pack<N::kPack>(call_.gamma1 + column);
+      weights.beta1 = load_pack<N::kPack>(call_.beta1 + column, call_.beta1 != nullptr);
+    }
+    return weights;
+  }
+
   /// With `stores`, x and the masks are written too.
   __device__ __forceinline__ Values combine(const Loaded& loaded, int column, bool stores) const {
     if (!N::has(kPrenorm)) return convert<float>(loaded.x0);
@@ -57,12 +81,13 @@ class ForwardRow {
     return x;
   }
 
-  __device__ __forceinline__ void normalise(Values x, int column, float mean, float rsigma) const {
+  __device__ __forceinline__ void normalise(Values x, const Weights& weights, int column, float mean,
+                                            float rsigma) const {
     if (N::has(kSubsets) && row_.z < 0) return;
 #pragma unroll
     for (int i = 0; i < N::kPack; ++i) x.at[i] = (N::has(kRms) ? x.at[i] : x.at[i] - mean) * rsigma;
-    store_affine(call_.z0, x, call_.gamma0, call_.beta0, column);
-    if (N::has(kSecondOutput)) store_affine(call_.z1, x, call_.gamma1, call_.beta1, column);
+    store_affine(call_.z0, x, weights.gamma0, weights.beta0, column);
+    if (N::has(kSecondOutput)) store_affine(call_.z1, x, weights.gamma1, weights.beta1, column);
   }
 
  private:
@@ -81,10 +106,9 @@ class ForwardRow {
     }
   }
 
-  __device__ __forceinline__ void store_affine(typename N::Input* z, Values y, const typename N::Weight* gamma,
-                                               const typename N::Weight* beta, int column) const {
-    const Values gammas = N::load(gamma + column);
-    const Values betas = convert<float>(load_pack<N::kPack>(beta + column, beta != nullptr));
+  __device__ __forceinline__ void store_affine(typename N::Input* z, Values y, const WeightPack& gamma,
+                                               const WeightPack& beta, int column) const {
+    const Values gammas = convert<float>(gamma), betas = convert<float>(beta);
 #pragma unroll
     for (int i = 0; i < N::kPack; ++i) y.at[i] = y.at[i] * gammas.at[i] + betas.at[i];
     N::store(z + row_.z + column, y);
@@ -96,11 +120,19 @@ class ForwardRow {
   Philox philox_;
 };
 
+/// Of a row that is not resident in registers: enough to hide the wait for them, in the 64 registers of a thread.
 template <class N>
+__device__ constexpr int packs_reread_at_once() {
+  if (N::kPack < 4) return 8;
+  return N::has(kPrenorm) ? 2 : 4;
+}
+
+/// With `kHasEarlyWeights` the weights are loaded together with the row. That saves a wait, and costs the registers
+/// that a large call needs for more blocks at once.
+template <class N, bool kIsResident, bool kHasEarlyWeights>
 __global__ void __launch_bounds__(N::kThreads* N::kRows) norm_forward(const __grid_constant__ Forward<N> call) {
   using Values = typename N::Values;
   constexpr int kStep = N::kThreads * N::kPack, kCount = ceil_div(N::kWidth, kStep);
-  constexpr bool kIsResident = kCount * N::kPack <= (N::kThreads > 512 ? 16 : 64) && kCount <= 16;
   // A group past the last row repeats it, with no effect but to keep the barriers whole.
   const long long own = static_cast<long long>(blockIdx.x) * N::kRows + (N::kRows > 1 ? threadIdx.y : 0);
   const bool is_live = N::kRows == 1 || own < call.map.rows;
@@ -109,14 +141,20 @@ __global__ void __launch_bounds__(N::kThreads* N::kRows) norm_forward(const __gr
   const auto is_inside = [&](int j) { return (j + 1) * kStep <= N::kWidth || column(j) < N::kWidth; };
 
   Values held[kIsResident ? kCount : 1];
+  typename ForwardRow<N>::Weights weights[kHasEarlyWeights ? kCount : 1];
   if constexpr (kIsResident) {
     typename ForwardRow<N>::Loaded loaded[kCount];
 #pragma unroll
     for (int j = 0; j < kCount; ++j) loaded[j] = is_inside(j) ? row.load(column(j)) : typename ForwardRow<N>::Loaded{};
+    if constexpr (kHasEarlyWeights) {
+#pragma unroll
+      for (int j = 0; j < kCount; ++j)
+        weights[j] = is_inside(j) ? row.load_weights(column(j)) : typename ForwardRow<N>::Weights{};
+    }
 #pragma unroll
     for (int j = 0; j < kCount; ++j) held[j] = is_inside(j) ? row.combine(loaded[j], column(j), is_live) : Values{};
   }
-  constexpr int kUnrolled = kIsResident ? kCount : 2;
+  constexpr int kUnrolled = kIsResident ? kCount : packs_reread_at_once<N>();
   const auto pack = [&](int j, bool is_first_pass) {
     return kIsResident ? held[kIsResident ? j : 0]
                        : row.combine(row.load(column(j)), column(j), is_first_pass && is_live);
@@ -134,16 +172,21 @@ __global__ void __launch_bounds__(N::kThreads* N::kRows) norm_forward(const __gr
     return sums;
   };
 
-  float2 sums = moments_about(0, true);
-  sums = N::row_sum({sums.x, N::has(kRms) ? sums.y : 0}, 0);
-  float mean = sums.x / N::kWidth, variance = sums.y / N::kWidth;
+  constexpr float kShare = 1.0f / N::kWidth;
+  const float2 sums = N::row_sum(moments_about(0, true), 0);
+  float mean = sums.x * kShare, variance = sums.y * kShare;
   if (!N::has(kRms)) {
-    // What the differences add up to is the rounding error of the mean, which matters where the mean is large.
-    sums = N::row_sum(moments_about(mean, false), 1);
-    const float error = sums.x / N::kWidth;
-    mean += error;
-    variance = sums.y / N::kWidth - error * error;
-    if (variance < 0) variance = 0;
+    variance -= mean * mean;
+    // That subtraction loses under one bit if the mean is smaller than the deviation. Otherwise the squares are summed
+    // again, about the mean. What the differences then add up to is the rounding error of the mean.
+    const bool is_imprecise = !(mean * mean < variance && isfinite(variance));
+    if (N::any_row(is_imprecise)) {
+      const float2 centred = N::row_sum(moments_about(mean, false), 1);
+      const float error = centred.x / N::kWidth;
+      if (is_imprecise) mean += error;
+      if (is_imprecise) variance = centred.y / N::kWidth - error * error;
+      if (variance < 0) variance = 0;
+    }
   }
   const float rsigma = rsqrtf(variance + call.epsilon);
   if (!is_live) return;
@@ -151,6 +194,8 @@ __global__ void __launch_bounds__(N::kThreads* N::kRows) norm_forward(const __gr
   if (threadIdx.x == 0 && call.rsigma != nullptr) call.rsigma[own] = rsigma;
 #pragma unroll kUnrolled
   for (int j = 0; j < kCount; ++j) {
-    if (is_inside(j)) row.normalise(pack(j, false), column(j), mean, rsigma);
+    if (!is_inside(j)) continue;
+    const auto own_weights = kHasEarlyWeights ? weights[kHasEarlyWeights ? j : 0] : row.load_weights(column(j));
+    row.normalise(pack(j, false), own_weights, column(j), mean, rsigma);
   }
 }

@@ -1,104 +1,63 @@
-// Upsample by inserting zeros, pad, convolve, and downsample, on [major][height][width][minor].
-//
-// With 16 taps for 4 bytes moved, instructions bound this as much as memory does. So a thread computes a tile of
-// outputs in registers, and all of the geometry is known at compile time: each input is loaded and converted once for
-// the tile, and no multiplication by an inserted zero is left. Neighbouring tiles overlap only in the caches.
-#include "common.cuh"
+// The kernels of upfirdn2d that store their results straight to global memory. upfirdn2d.cuh describes the tiles.
+#include "divisor.cuh"
+#include "upfirdn2d_convolve.cuh"
 
-struct Extents {
-  int height, width, minor, out_height, out_width;
+/// Tiles are numbered by their channels, then across, then down, and then by their image.
+struct TileGrid {
+  Divisor<unsigned> channel_packs, across, down;
+  unsigned count;
 };
 
-/// One direction. The padding before the first input is `kPad`, and whole inputs more as a run-time shift.
-template <int kTapCount, int kUp, int kDown, int kPad, int kOutputCount>
-struct Axis {
-  static constexpr int kTaps = kTapCount, kOutputs = kOutputCount;
-  /// The inputs that a tile advances by, and the first and last that it reads, counted from there.
-  static constexpr int kStep = kOutputs * kDown / kUp;
-  static constexpr int kFirst = -(kPad / kUp),
-                       kLast = ((kOutputs - 1) * kDown + kTaps - 1 - kPad + 64 * kUp) / kUp - 64;
-
-  /// The tap that joins an input to an output; out of range if none does.
-  __device__ static constexpr int tap(int input, int output) {
-    return kTaps - 1 - (input * kUp + kPad - output * kDown);
-  }
-};
-
-// Reads the inputs from `kFrom` on, in the largest packs that are aligned and of use. Outside the row they are 0.
-template <class X, int kPack, int kChannels, int kFrom, class T, class A>
-__device__ __forceinline__ void load_row(A (&values)[X::kLast - X::kFirst + 1][kChannels], const T* row, bool is_inside,
-                                         int x, const Extents& extents) {
-  if constexpr (kFrom <= X::kLast) {
-    constexpr int kLeft = X::kLast - kFrom + 1;
-    constexpr int kAligned = (kFrom | kPack) & -(kFrom | kPack), kUseful = kLeft > 4 ? 8 : kLeft > 2 ? 4 : kLeft;
-    constexpr int kCount = kAligned < kUseful ? kAligned : kUseful;
-    const auto wide = convert<A>(load_pack<kCount * kChannels>(
-        row + kFrom * (kPack > 1 ? 1 : extents.minor), is_inside && static_cast<unsigned>(x + kFrom) < extents.width));
+/// Stores a row of a tile, of which `count` columns are inside the output, in packs of `kPack` columns.
+template <class T, int kPack>
+__device__ __forceinline__ void store_row(typename T::Element* to, const typename T::Outputs& outputs, int count,
+                                          int minor) {
 #pragma unroll
-    for (int i = 0; i < (kCount < kLeft ? kCount : kLeft) * kChannels; ++i)
-      values[kFrom - X::kFirst + i / kChannels][i % kChannels] = wide.at[i];
-    load_row<X, kPack, kChannels, kFrom + kCount>(values, row, is_inside, x, extents);
+  for (int column = 0; column < T::X::kOutputs; column += kPack) {
+    Pack<typename T::Real, kPack * T::kChannels> pack;
+#pragma unroll
+    for (int i = 0; i < kPack * T::kChannels; ++i) pack.at[i] = outputs[column * T::kChannels + i];
+    const auto rounded = convert<typename T::Element>(pack);
+    if (column < count) store_pack(to + column * minor, rounded);
   }
 }
 
-/// A thread has `kChannels` of the minor dimension. Where that is 1 long, it loads and stores packs along the width.
-template <class T, class Tap, class X, class Y, int kChannels, int kInputPack, int kOutputPack>
-__global__ void __launch_bounds__(128)
-    upfirdn_tiled(T* __restrict__ output, const T* __restrict__ input, const Tap* __restrict__ taps, Extents extents,
-                  int shift_x, int shift_y, unsigned tiles) {
-  using A = arithmetic_t<T>;
+/// A thread for each tile. In a plane, it stores packs of `kOutputPack` along the rows.
+template <class T, class Tap, int kOutputPack>
+__global__ void __launch_bounds__(128, T::kHasSmallFilter ? 4 : 2)
+    upfirdn_tiled(typename T::Element* output, const typename T::Element* input, const Tap* taps, Extents extents,
+                  TileGrid grid, InputShares shares) {
+  if (T::kIsPlanar && sizeof(*input) * T::kInputPack == 2) prefetch_share(input, shares);
+  const Filter<T> filter(taps);
   unsigned index = blockIdx.x * 128 + threadIdx.x;
-  if (index >= tiles) return;
-  const auto take = [&](unsigned count) {
-    const unsigned part = index % count;
-    index /= count;
-    return static_cast<int>(part);
+  if (index >= grid.count) return;
+  const auto take = [&](const Divisor<unsigned>& count) {
+    const int part = count.remainder(index);
+    index = count.quotient(index);
+    return part;
   };
-  const int minor = kInputPack > 1 || kOutputPack > 1 ? 1 : extents.minor;
-  const int channel = take(minor / kChannels) * kChannels;
-  const int tile_x = take(ceil_div(extents.out_width, X::kOutputs)),
-            tile_y = take(ceil_div(extents.out_height, Y::kOutputs));
-  const int x = tile_x * X::kStep - shift_x, y = tile_y * Y::kStep - shift_y;
-  const long long pitch = static_cast<long long>(extents.width) * minor,
-                  out_pitch = static_cast<long long>(extents.out_width) * minor;
-  input += (static_cast<long long>(index) * extents.height + y) * pitch + static_cast<long long>(x) * minor + channel;
-  output += (static_cast<long long>(index) * extents.out_height + tile_y * Y::kOutputs) * out_pitch +
-            static_cast<long long>(tile_x) * X::kOutputs * minor + channel;
+  T tile;
+  tile.first_channel = T::kIsPlanar ? 0 : take(grid.channel_packs) * T::kChannels;
+  tile.across = take(grid.across);
+  tile.down = take(grid.down);
+  tile.image = index;
 
-  A weights[Y::kTaps * X::kTaps];
-#pragma unroll
-  for (int i = 0; i < Y::kTaps * X::kTaps; ++i) weights[i] = static_cast<A>(taps[i]);
-  constexpr int kStored = kOutputPack * kChannels;
-  Pack<A, kStored> sums[Y::kOutputs][X::kOutputs / kOutputPack] = {};
-#pragma unroll
-  for (int row = Y::kFirst; row <= Y::kLast; ++row) {
-    A values[X::kLast - X::kFirst + 1][kChannels];
-    load_row<X, kInputPack, kChannels, X::kFirst>(values, input + row * pitch,
-                                                  static_cast<unsigned>(y + row) < extents.height, x, extents);
-#pragma unroll
-    for (int out_row = 0; out_row < Y::kOutputs; ++out_row) {
-      if (Y::tap(row, out_row) < 0 || Y::tap(row, out_row) >= Y::kTaps) continue;
-#pragma unroll
-      for (int column = X::kFirst; column <= X::kLast; ++column) {
-#pragma unroll
-        for (int i = 0; i < X::kOutputs * kChannels; ++i) {
-          const int tap = X::tap(column, i / kChannels);
-          if (tap >= 0 && tap < X::kTaps)
-            sums[out_row][i / kStored].at[i % kStored] +=
-                weights[Y::tap(row, out_row) * X::kTaps + tap] * values[column - X::kFirst][i % kChannels];
-        }
-      }
+  const int minor = T::kIsPlanar ? 1 : extents.minor;
+  const int x = tile.across * T::X::kOutputs, y = tile.down * T::Y::kOutputs;
+  const long long pixel = (static_cast<long long>(tile.image) * extents.out_height + y) * extents.out_width + x;
+  typename T::Element* next_row = computed_once(output + pixel * minor + tile.first_channel);
+  const auto store = [&](int row, const typename T::Outputs& outputs) {
+    int count = row < extents.out_height - y ? extents.out_width - x : 0;
+    if constexpr (T::kIsPlanar && T::X::kOutputs == 2 && kOutputPack == 1) {
+      // With an odd width, the pairs of every other row are aligned. One store of them writes each sector only once.
+      const bool is_pair = count >= 2 && reinterpret_cast<size_t>(next_row) % (2 * sizeof(*output)) == 0;
+      store_row<T, 2>(next_row, outputs, is_pair ? 2 : 0, minor);
+      if (is_pair) count = 0;
     }
-  }
-#pragma unroll
-  for (int out_row = 0; out_row < Y::kOutputs; ++out_row) {
-#pragma unroll
-    for (int column = 0; column < X::kOutputs; column += kOutputPack) {
-      if (tile_y * Y::kOutputs + out_row < extents.out_height && tile_x * X::kOutputs + column < extents.out_width) {
-        store_pack(output + out_row * out_pitch + column * minor, convert<T>(sums[out_row][column / kOutputPack]));
-      }
-    }
-  }
+    store_row<T, kOutputPack>(next_row, outputs, count, minor);
+    next_row = computed_once(next_row + static_cast<long long>(extents.out_width) * minor);
+  };
+  convolve(filter, TileReader<T>(input, extents, tile), store);
 }
 
 /// For filters and factors too large to unroll: a thread for each output.

@@ -47,7 +47,6 @@ std::int64_t build_atoms(const Tensor& atoms, const Tensor& batch_metadata, cons
   check_batch_metadata(call.host_tensor(batch_metadata));
   check_seq_metadata(call.host_tensor(seq_metadata));
   call.host_tensor(kv_ptrs).dtype(DType::int64).contiguous();
-  call.require(!atoms.read_only, atoms, "must be writable");
   call.require(q_block > 0, q_block, "must be above 0");
   call.require(kv_block > 0, kv_block, "must be above 0");
   const std::int32_t sequence_count = static_cast<const std::int32_t*>(batch_metadata.data)[1];
@@ -62,6 +61,7 @@ std::int64_t build_atoms(const Tensor& atoms, const Tensor& batch_metadata, cons
   }
   if (count > atoms.shape[0]) result.fail(fmt::format("has {} rows, and the batch needs {}", atoms.shape[0], count));
 
+  call.will_write_on_host(atoms);
   auto* atom = static_cast<Atom*>(atoms.data);
   const auto* block_list = static_cast<const Address*>(kv_ptrs.data);
   for (const Sequence& sequence : sequences) {
@@ -78,8 +78,6 @@ std::int64_t build_atoms(const Tensor& atoms, const Tensor& batch_metadata, cons
     }
     ++block_list;
   }
-  // The other operators leave this to their launches.
-  if (atoms.on_write.notify != nullptr) atoms.on_write.notify(atoms.on_write.owner);
   return count;
 }
 

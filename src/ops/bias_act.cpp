@@ -11,7 +11,10 @@
 
 #include "ops/catalogue.hpp"
 #include "ops/column_sums.hpp"
+#include "ops/divisor.hpp"
+#include "ops/gate.hpp"
 #include "ops/kernel_structs.hpp"
+#include "ops/stylegan_host.hpp"
 #include "ops/variants.hpp"
 
 namespace cukiln::ops {
@@ -20,8 +23,6 @@ namespace {
 // These are as in kernels/bias_act.cu. A pack has no bias, one value of it, a pack of it, or values from anywhere.
 enum class Bias : std::uint8_t { none, uniform, contiguous, scattered };
 constexpr std::array kBiasNames{"Bias::none", "Bias::uniform", "Bias::contiguous", "Bias::scattered"};
-// The sign comes from the value itself, from `refer` or from stored bits; or else the output is zero.
-enum class Gate : std::uint8_t { self, refer, signs, zero_output };
 constexpr std::array kGateNames{"Gate::self", "Gate::refer", "Gate::signs", "Gate::zero_output"};
 
 // The values of `act` and `grad`, as StyleGAN2 numbers them.
@@ -90,14 +91,6 @@ Kernel make_forward_kernel(DType dtype, int pack, Bias bias, Gate gate, bool is_
 const Kernel& forward_kernel(const ForwardWork& work) {
   const int pack = work.pack();
   return memoized<make_forward_kernel>(work.dtype, pack, bias_in_pack(work.bias, pack), work.gate, work.is_large);
-}
-
-// Division by a multiplication and a shift, after Granlund and Montgomery. A large index uses only the value.
-kernel_struct::Divisor divisor(std::int64_t value) {
-  const auto narrow = static_cast<std::uint64_t>(std::min<std::int64_t>(value, INT32_MAX));
-  return {.value = value,
-          .multiplier = (((std::bit_ceil(narrow) - narrow) << 32) / narrow) + 1,
-          .shift = std::bit_width(narrow - 1)};
 }
 
 Gate gate_for(int act, int grad, const Optional& refer) {
@@ -234,6 +227,7 @@ std::vector<Kernel> list_kernels(Description& description, const Listing& listin
 void fused_bias_act(const Tensor& output, const Optional& signs, const Tensor& input, const Optional& bias,
                     const Optional& refer, int act, int grad, float alpha, float scale, Stream stream) {
   Call call(kFusedBiasAct, output, signs, input, bias, refer, act, grad, alpha, scale, stream);
+  call.may_run_on_host(input);
   call.tensor(input).dtype(kReals).dense();
   call.tensor(output).like(input);
   const std::int64_t count = input.numel();
@@ -254,19 +248,35 @@ void fused_bias_act(const Tensor& output, const Optional& signs, const Tensor& i
   }
   if (count == 0) return;
 
+  const Gate gate = gate_for(act, grad, reference);
+  const bool is_leaky = act == kLeakyRelu && (grad == kValue || grad == kFirstDerivative);
+  const float slope = is_leaky ? alpha : 1;
+  if (call.device() == kHost) {
+    call.will_write_on_host(output);
+    if (signs) call.will_write_on_host(*signs);
+    return activate_on_host({.output = output,
+                             .input = input,
+                             .bias = addend,
+                             .refer = reference,
+                             .gate = gate,
+                             .slope = slope,
+                             .scale = scale,
+                             .inner = layout.inner,
+                             .signs = signs});
+  }
+
   const ForwardWork work{.dtype = input.dtype,
                          .is_large = count > INT32_MAX,
                          .is_aligned = are_aligned(input, output, reference),
                          .bias = layout,
-                         .gate = gate_for(act, grad, reference)};
-  const bool is_leaky = act == kLeakyRelu && (grad == kValue || grad == kFirstDerivative);
+                         .gate = gate};
   const kernel_struct::Divisor inner = divisor(layout.inner);
   const kernel_struct::Divisor channels = divisor(layout.channels);
   const kernel_struct::BiasIndex index{.inner = fields(inner), .channels = fields(channels)};
   const Launch launch{
       .grid = ceil_div(count, std::int64_t{kForwardThreads} * work.pack()), .block = kForwardThreads, .stream = stream};
   forward_kernel(work)(launch, strided(output), strided(signs), strided(input), strided(addend), strided(reference),
-                       count, fields(index), is_leaky ? alpha : 1.0F, scale);
+                       count, fields(index), slope, scale);
 }
 
 void fused_leaky_relu_backward(const Tensor& grad_input, const Tensor& grad_bias, const Tensor& grad_output,
@@ -274,11 +284,24 @@ void fused_leaky_relu_backward(const Tensor& grad_input, const Tensor& grad_bias
   Call call(kFusedLeakyReluBackward, grad_input, grad_bias, grad_output, signs, slope, scale, allocate, stream);
   call.report_as("fused_leaky_relu");
   const DType dtype = grad_output.dtype;
+  call.may_run_on_host(grad_output);
   call.tensor(grad_output).dtype(kReals).dense();
   call.tensor(grad_input).like(grad_output);
   call.tensor(signs).dtype(DType::uint8).count(sign_bytes(grad_output.numel()));
   const std::int64_t inner = check_bias(call.tensor(grad_bias), grad_bias, grad_output);
-  const std::span sums(&grad_bias, 1);
+  if (call.device() == kHost) {
+    call.will_write_on_host(grad_input);
+    call.will_write_on_host(grad_bias);
+    return activate_on_host({.output = grad_input,
+                             .input = grad_output,
+                             .refer = signs,
+                             .gate = Gate::signs,
+                             .slope = slope,
+                             .scale = scale,
+                             .inner = inner,
+                             .channel_sums = grad_bias});
+  }
+  const std::array<Optional, 1> sums{grad_bias};
   // A sum over no rows writes zeros.
   if (grad_output.numel() == 0) return sum_columns(sums, {.data = nullptr, .rows = 0}, stream);
 

@@ -32,7 +32,9 @@ std::vector<Kernel> list_one_norm(Description& description) {
 bool is_layer_norm_instance(std::string_view instance) { return !is_rms_instance(instance); }
 
 constexpr std::array kBiasActMain{Template{"bias_act.cu", "bias_act"}};
-constexpr std::array kUpfirdnMain{Template{"upfirdn2d.cu", "upfirdn_tiled"}, Template{"upfirdn2d.cu", "upfirdn_any"}};
+constexpr std::array kUpfirdnMain{Template{"upfirdn2d.cu", "upfirdn_tiled"},
+                                  Template{"upfirdn2d_staged.cu", "upfirdn_staged"},
+                                  Template{"upfirdn2d.cu", "upfirdn_any"}};
 constexpr std::array kLayerNormMain{Template{"norm_forward.cu", "norm_forward", is_layer_norm_instance}};
 constexpr std::array kRmsNormMain{Template{"norm_forward.cu", "norm_forward", is_rms_instance}};
 constexpr std::array kEmbedMain{Template{"ragged_rows.cu", "embed"}};

@@ -93,7 +93,8 @@ void Call::fail(const void* argument, std::string_view problem) const {
   refuse(op_, fmt::format("{}", fmt::join(find_names_(*this, argument), "` or `")), problem);
 }
 
-Expect Call::on_gpu(const void* argument, const Tensor& tensor) {
+Expect Call::on_device(const void* argument, const Tensor& tensor) {
+  if (device_ == kHost) return on_host(argument, tensor);
   if (tensor.device == kHost) fail(argument, "must be on a GPU, and is on the CPU");
   if (device_ == kAnyDevice) device_ = tensor.device;
   if (tensor.device != device_ && tensor.device != kAnyDevice)
@@ -101,10 +102,15 @@ Expect Call::on_gpu(const void* argument, const Tensor& tensor) {
   return {*this, argument, &tensor};
 }
 
-Expect Call::host_tensor(const Tensor& tensor) const {
-  require(tensor.device == kHost, tensor, "must be on the CPU");
-  require(tensor.data != nullptr || tensor.numel() == 0, tensor, "has no memory for its elements");
-  return {*this, &tensor, &tensor};
+Expect Call::on_host(const void* argument, const Tensor& tensor) const {
+  if (tensor.device != kHost) fail(argument, "must be on the CPU");
+  if (tensor.data == nullptr && tensor.numel() > 0) fail(argument, "has no memory for its elements");
+  return {*this, argument, &tensor};
+}
+
+void Call::will_write_on_host(const Tensor& tensor) const {
+  require(!tensor.read_only, tensor, "must be writable");
+  if (tensor.on_write.notify != nullptr) tensor.on_write.notify(tensor.on_write.owner);
 }
 
 }  // namespace cukiln::ops

@@ -68,7 +68,7 @@ class Expect {
   const Tensor* tensor_;
 };
 
-/// One call of an operator, all of whose tensors must be on one GPU.
+/// One call of an operator, all of whose tensors must be on one GPU, unless it `may_run_on_host`.
 class Call {
  public:
   /// `values` are all the parameters of the operator's function, in order.
@@ -82,12 +82,22 @@ class Call {
   /// Has errors name the operator `op`, for a function that users reach under that name.
   void report_as(std::string_view op) { op_ = op; }
 
+  /// For an operator that runs on the CPU too: if its `input` is there, all its tensors must be.
+  void may_run_on_host(const Tensor& input) {
+    if (input.device == kHost) device_ = kHost;
+  }
+
+  /// Before the CPU writes a tensor, does what a launch would: refuses one that is read-only, and tells its owner.
+  void will_write_on_host(const Tensor& tensor) const;
+
   /// Starts the checks of a tensor, with that of its device.
-  Expect tensor(const Tensor& tensor) { return on_gpu(&tensor, tensor); }
-  Expect tensor(const Optional& tensor) { return tensor ? on_gpu(&tensor, *tensor) : Expect(*this, &tensor, nullptr); }
+  Expect tensor(const Tensor& tensor) { return on_device(&tensor, tensor); }
+  Expect tensor(const Optional& tensor) {
+    return tensor ? on_device(&tensor, *tensor) : Expect(*this, &tensor, nullptr);
+  }
 
   /// The same for an operator that runs on the CPU.
-  [[nodiscard]] Expect host_tensor(const Tensor& tensor) const;
+  [[nodiscard]] Expect host_tensor(const Tensor& tensor) const { return on_host(&tensor, tensor); }
 
   /// Refuses `argument` for its `problem`, unless the condition `holds`.
   void require(bool holds, const auto& argument, std::string_view problem) const {
@@ -119,7 +129,8 @@ class Call {
     return names;
   }
 
-  Expect on_gpu(const void* argument, const Tensor& tensor);
+  Expect on_device(const void* argument, const Tensor& tensor);
+  [[nodiscard]] Expect on_host(const void* argument, const Tensor& tensor) const;
 
   std::string_view op_;
   const void* declaration_;

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <cukiln/kernel.hpp>
+#include <cukiln/ops/common.hpp>
 #include <span>
 
 namespace cukiln::ops {
@@ -21,6 +22,7 @@ struct PartialSums {
 const Kernel& column_sums_kernel(DType dtype, std::int64_t columns, std::int64_t inner);
 
 /// Adds `partials` over their rows and their inner dimension, into up to `kMostColumnSums` `outputs` of [columns].
-void sum_columns(std::span<const Tensor> outputs, const PartialSums& partials, Stream stream);
+/// The first must be given. The partial sums of an absent one are not read.
+void sum_columns(std::span<const Optional> outputs, const PartialSums& partials, Stream stream);
 
 }  // namespace cukiln::ops

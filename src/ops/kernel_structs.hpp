@@ -21,7 +21,7 @@ Argument fields(const Struct& value) {
 
 namespace kernel_struct {
 
-// kernels/bias_act.cu
+// kernels/divisor.cuh and bias_act.cu
 struct Divisor {
   Argument value, multiplier, shift;
 };
@@ -29,27 +29,35 @@ struct BiasIndex {
   Argument inner, channels;
 };
 
-// kernels/upfirdn2d.cu
+// kernels/upfirdn2d.cuh, upfirdn2d_reader.cuh, upfirdn2d.cu and upfirdn2d_staged.cu
 struct Extents {
-  Argument height, width, minor, out_height, out_width;
+  Argument height, width, minor, out_height, out_width, shift_x, shift_y;
+};
+struct TileGrid {
+  Argument channel_packs, across, down, count;
+};
+struct Bands {
+  Argument in_plane, count;
+};
+struct InputShares {
+  Argument all, each;
 };
 
 // kernels/norm.cuh, philox.cuh, norm_forward.cu and norm_backward.cu
 struct RowMap {
-  Argument rowscale, x0_subset, z_subset, rows, x0_rows, z_rows, scale;
+  Argument rows, scale, rowscale, x0_subset, z_subset, x0_rows, z_rows;
 };
 struct Philox {
   Argument seed, offset, captured_seed, captured_offset;
 };
 struct Forward {
-  Argument x0, x1, residual, gamma0, beta0, gamma1, beta1, colscale;
-  Argument z0, z1, x, mask0, mask1, mu, rsigma;
-  Argument map, philox, threshold, epsilon;
+  Argument x0, residual, gamma0, beta0, z0, x, mu, rsigma, epsilon, threshold, map;
+  Argument philox, mask0, mask1, colscale, x1, gamma1, beta1, z1;
 };
 struct Backward {
   Argument dz0, dz1, x0, x, dx, mask0, mask1, mu, rsigma, gamma0, gamma1, colscale;
   Argument dx0, dx1, dresidual, partials, row_sums;
-  Argument map;
+  Argument map, wants_dbeta0;
 };
 
 // kernels/ragged.cuh and kv_write.cu

@@ -84,13 +84,13 @@ class NormCheck {
 
   [[nodiscard]] kernel_struct::RowMap row_map() const {
     const double constant_scale = options_.x0_subset ? options_.rowscale_const : 1;
-    return {.rowscale = options_.rowscale,
+    return {.rows = rows,
+            .scale = constant_scale / (1 - options_.dropout_p),
+            .rowscale = options_.rowscale,
             .x0_subset = options_.x0_subset,
             .z_subset = options_.z_subset,
-            .rows = rows,
             .x0_rows = x0_rows,
-            .z_rows = z_rows,
-            .scale = constant_scale / (1 - options_.dropout_p)};
+            .z_rows = z_rows};
   }
 
   std::int64_t width;
@@ -107,34 +107,43 @@ class NormCheck {
 // The gradients that are sums over rows, in the order of their partial sums.
 class WeightGradients {
  public:
-  WeightGradients(Call& call, NormCheck& check, const NormGradients& gradients, const NormOptions& options) {
+  WeightGradients(Call& call, NormCheck& check, const NormGradients& gradients, const NormOptions& options)
+      : tensors_{gradients.dgamma0, gradients.dbeta0} {
     const auto add_if_wanted = [&](const Optional& gradient, const Optional& weight) {
       call.tensor(gradient).given_only_if(weight.has_value());
       check.like_gamma(gradient);
-      if (gradient) tensors_.at(count_++) = *gradient;
+      if (gradient) tensors_.at(count_++) = gradient;
     };
-    for (const Tensor* gradient : {&gradients.dgamma0, &gradients.dbeta0}) {
-      check.like_gamma(*gradient);
-      tensors_.at(count_++) = *gradient;
-    }
+    check.like_gamma(gradients.dgamma0);
+    check.like_gamma(gradients.dbeta0);
     add_if_wanted(gradients.dcolscale, options.colscale);
     add_if_wanted(gradients.dgamma1, options.gamma1);
     add_if_wanted(gradients.dbeta1, options.gamma1);
   }
 
-  [[nodiscard]] std::span<const Tensor> all() const { return std::span(tensors_).first(count_); }
+  [[nodiscard]] std::span<const Optional> all() const { return std::span(tensors_).first(count_); }
 
  private:
-  std::array<Tensor, kMostColumnSums> tensors_;
-  std::size_t count_ = 0;
+  std::array<Optional, kMostColumnSums> tensors_;
+  std::size_t count_ = 2;
 };
 
-// The backward's blocks loop over the rows, and each leaves one partial sum. There are as many as run at once.
-std::int64_t partial_sum_count(const NormShape& shape, std::int64_t rows, int device) {
-  constexpr int kThreadsPerMultiprocessor = 512;
-  const std::int64_t blocks_each = kThreadsPerMultiprocessor / (shape.threads * shape.rows);
-  const std::int64_t resident = device_info(device).multiprocessors * blocks_each / shape.tiles;
-  return std::max<std::int64_t>(std::min(ceil_div(rows, shape.rows), resident), 1);
+// How the backward runs on one device.
+struct BackwardGrid {
+  // The blocks of a row's tiles are a cluster, and so need no kernel ahead of them for the sums over the row.
+  bool is_clustered;
+  // The blocks loop over the rows, and each leaves one partial sum. There are at most as many as run at once.
+  std::int64_t most_parts;
+};
+
+BackwardGrid make_backward_grid(const NormPlan* plan, int device) {
+  const NormShape& shape = plan->shape;
+  const bool is_clustered = shape.tiles > 1 && constant_of(plan->kernel, "is_clustered", device) != 0;
+  std::int64_t parts = std::int64_t{device_info(device).multiprocessors} * shape.blocks / shape.tiles;
+  if (is_clustered)
+    parts =
+        std::min<std::int64_t>(parts, plan->kernel.cluster_occupancy(shape.threads, Dim3{1, shape.tiles}, 0, device));
+  return {.is_clustered = is_clustered, .most_parts = std::max<std::int64_t>(parts, 1)};
 }
 
 }  // namespace
@@ -172,27 +181,27 @@ void norm_forward(const Tensor& z0, const Optional& z1, const NormState& state, 
                                         .captured_offset = pointer(philox.offset_address)};
   const kernel_struct::Forward forward{
       .x0 = inputs.x0,
-      .x1 = inputs.x1,
       .residual = inputs.residual,
       .gamma0 = options.gamma0,
       .beta0 = inputs.beta0,
-      .gamma1 = options.gamma1,
-      .beta1 = inputs.beta1,
-      .colscale = options.colscale,
       .z0 = z0,
-      .z1 = z1,
       .x = state.x,
-      .mask0 = work.has_dropout ? state.mask0 : Argument(),
-      .mask1 = work.has_dropout ? state.mask1 : Argument(),
       .mu = state.mu,
       .rsigma = state.rsigma,
-      .map = fields(map),
-      .philox = fields(generator),
+      .epsilon = inputs.epsilon,
       // The probability, as a fraction of 2^32 to compare random words with.
       .threshold = static_cast<std::uint32_t>(std::ldexp(options.dropout_p, 32)),
-      .epsilon = inputs.epsilon,
+      .map = fields(map),
+      .philox = fields(generator),
+      .mask0 = work.has_dropout ? state.mask0 : Argument(),
+      .mask1 = work.has_dropout ? state.mask1 : Argument(),
+      .colscale = options.colscale,
+      .x1 = inputs.x1,
+      .gamma1 = options.gamma1,
+      .beta1 = inputs.beta1,
+      .z1 = z1,
   };
-  const NormPlan& plan = plan_norm_forward(work);
+  const NormPlan& plan = plan_norm_forward(work, check.rows);
   const NormShape& shape = plan.shape;
   plan.kernel({.grid = ceil_div(check.rows, shape.rows), .block = {shape.threads, shape.rows}, .stream = stream},
               fields(forward));
@@ -223,11 +232,13 @@ std::int64_t norm_backward(const NormGradients& gradients, const NormCotangents&
   work.has_x = cotangents.dx.has_value();
   const NormPlan& plan = plan_norm_backward(work);
   const NormShape& shape = plan.shape;
+  const BackwardGrid& grid = memoized<make_backward_grid>(&plan, call.device());
+  const bool needs_row_sums = shape.tiles > 1 && !grid.is_clustered;
 
   // The scratch memory holds the partial sums, and then, aligned to 16 bytes, two sums for each row.
-  const std::int64_t parts = partial_sum_count(shape, check.rows, call.device());
+  const std::int64_t parts = std::clamp<std::int64_t>(ceil_div(check.rows, shape.rows), 1, grid.most_parts);
   const std::int64_t partial_floats = round_up(std::ssize(sums.all()) * parts * check.width, 4);
-  const std::int64_t row_sum_floats = plan.row_sums ? 2 * check.rows : 0;
+  const std::int64_t row_sum_floats = needs_row_sums ? 2 * check.rows : 0;
   auto* const partials = static_cast<float*>(allocate((partial_floats + row_sum_floats) * sizeof(float)));
 
   const kernel_struct::RowMap map = check.row_map();
@@ -250,9 +261,13 @@ std::int64_t norm_backward(const NormGradients& gradients, const NormCotangents&
       .partials = partials,
       .row_sums = static_cast<void*>(partials + partial_floats),
       .map = fields(map),
+      .wants_dbeta0 = gradients.dbeta0.has_value(),
   };
-  if (plan.row_sums) (*plan.row_sums)({.grid = check.rows, .block = shape.threads, .stream = stream}, fields(backward));
-  plan.kernel({.grid = {parts, shape.tiles}, .block = {shape.threads, shape.rows}, .stream = stream}, fields(backward));
+  if (needs_row_sums)
+    (*plan.row_sums)({.grid = check.rows, .block = shape.threads, .stream = stream}, fields(backward));
+  Launch launch{.grid = {parts, shape.tiles}, .block = {shape.threads, shape.rows}, .stream = stream};
+  if (grid.is_clustered) launch.cluster = {1, shape.tiles};
+  plan.kernel(launch, fields(backward));
   sum_columns(sums.all(), {.data = partials, .rows = parts}, stream);
   return parts;
 }

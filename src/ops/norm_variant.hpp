@@ -45,16 +45,19 @@ struct NormShape {
   int rows;
   int packs;
   int tiles;
+  /// Of the backward: the blocks that a multiprocessor runs at once.
+  int blocks = 1;
 };
 
 struct NormPlan {
   NormShape shape;
   Kernel kernel;
-  /// Of a backward with several tiles: the kernel that first takes the sums over each whole row.
+  /// Of a backward with several tiles: the kernel that first takes the sums over each row, unless they are a cluster.
   std::optional<Kernel> row_sums = {};
 };
 
-const NormPlan& plan_norm_forward(const NormWork& work);
+/// The count of `rows` chooses between two kernels, which give the same results.
+const NormPlan& plan_norm_forward(const NormWork& work, std::int64_t rows);
 const NormPlan& plan_norm_backward(const NormWork& work);
 
 /// Whether the forward kernel of this name computes an RMSNorm.

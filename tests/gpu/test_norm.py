@@ -7,14 +7,10 @@ import pytest
 import torch
 from cukiln import ops
 from gpu.compare import assert_near, captured
+from gpu.norm_formula import normalised
 from torch.utils.checkpoint import checkpoint
 
 WIDTHS = [1, 2, 7, 24, 100, 256, 768, 1000, 1024, 1023, 4096, 5120, 8192, 8193, 12288, 20002, 65535, 65536]
-
-
-def normalised(x, gamma, beta, is_rms, epsilon=1e-5):
-    x = x if is_rms else x - x.mean(-1, keepdim=True)
-    return x * (x.square().mean(-1, keepdim=True) + epsilon).rsqrt() * gamma + (0 if beta is None else beta)
 
 
 class Case:
@@ -122,6 +118,29 @@ def test_a_large_mean_does_not_spoil_the_variance(width):
     torch.testing.assert_close(
         ops.layer_norm(x, ones, None, 1e-5).double(), normalised(x.double(), 1, None, False), atol=1e-3, rtol=0
     )
+
+
+@pytest.mark.parametrize("width", [24, 256, 1024, 4096])
+def test_a_row_does_not_depend_on_its_neighbours(width):
+    # Only the rows with a large mean need a second sum, and several rows share a block.
+    x, ones = torch.randn(37, width, device="cuda"), torch.ones(width, device="cuda")
+    x[::3] += 100
+    together = ops.layer_norm(x, ones, None, 1e-5)
+    assert torch.equal(together, torch.cat([ops.layer_norm(row[None], ones, None, 1e-5) for row in x]))
+    many = ops.layer_norm(x.repeat(2**23 // x.numel(), 1), ones, None, 1e-5)
+    assert torch.equal(many[-len(x) :], together)
+    torch.testing.assert_close(together.double(), normalised(x.double(), 1, None, False), atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("width", [4100, 4099, 12288, 16384, 20480, 65536, 65544])
+@pytest.mark.parametrize("rows", [1, 300])
+def test_the_backward_of_wide_and_odd_rows_is_right_and_deterministic(width, rows):
+    inputs = [torch.randn(size, device="cuda").bfloat16().requires_grad_() for size in ((rows, width), width, width)]
+    exact = [tensor.detach().double().requires_grad_() for tensor in inputs]
+    dz = torch.randn_like(inputs[0])
+    first, second = (torch.autograd.grad(ops.layer_norm(*inputs, 1e-5), inputs, dz) for _ in range(2))
+    torch.testing.assert_close(first, second, rtol=0, atol=0)
+    assert_near(first, torch.autograd.grad(normalised(*exact, False), exact, dz.double()))
 
 
 def test_the_raw_functions_give_statistics_and_deterministic_partial_sums():

@@ -7,17 +7,9 @@ import pytest
 import torch
 from cukiln import ops
 from gpu.compare import assert_near
+from stylegan_formulas import bias_act_reference, leaky_reference, upfirdn_reference
 
 DTYPES = [torch.float16, torch.bfloat16, torch.float32, torch.float64]
-
-
-def bias_act_reference(x, bias, refer, act, grad, alpha, scale):
-    u = x.double() + (0 if bias is None else bias.double().view(-1, *[1] * (x.ndim - 2)))
-    alpha, scale = torch.tensor([alpha, scale]).tolist()
-    if grad == 2 and act in (1, 3):
-        return u * 0
-    gate = u if grad == 0 else u * 0 if refer is None else refer
-    return (torch.where(gate > 0, u, u * alpha) if act == 3 else u) * scale
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
@@ -48,7 +40,8 @@ def test_an_empty_bias_or_refer_is_absent():
 def test_a_wrong_argument_is_named():
     x = torch.randn(4, 8, device="cuda")
     for input, bias, refer, name in [
-        (x.cpu(), None, None, "input"),
+        (x.cpu(), x[0], None, "bias"),
+        (x, x[0].cpu(), None, "bias"),
         (x.int(), None, None, "input"),
         (x, x[0].half(), None, "bias"),
         (x, x[0, :7], None, "bias"),
@@ -56,11 +49,6 @@ def test_a_wrong_argument_is_named():
     ]:
         with pytest.raises(cukiln.ArgumentError, match=f"`{name}`"):
             ops.fused_bias_act(input, bias, refer, 3, 1, 0.2, 1)
-
-
-def leaky_reference(x, bias, slope=0.2, scale=2**0.5):
-    slope, scale = torch.tensor([slope, scale]).tolist()
-    return torch.nn.functional.leaky_relu(x + bias.view(-1, *[1] * (x.ndim - 2)), slope) * scale
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
@@ -106,16 +94,6 @@ def test_fused_leaky_relu_passes_gradgradcheck(factors):
         assert check(lambda x: ops.fused_leaky_relu(x, None, *factors), inputs[:1])
 
 
-def upfirdn_reference(x, kernel, up, down, pad):
-    batch, channels, height, width = x.shape
-    spread = x.new_zeros(batch * channels, 1, height * up[1], width * up[0])
-    spread[:, 0, :: up[1], :: up[0]] = x.flatten(0, 1)
-    y = torch.nn.functional.conv2d(
-        torch.nn.functional.pad(spread, pad), kernel.flip(0, 1)[None, None], stride=down[::-1]
-    )
-    return y.view(batch, channels, *y.shape[2:])
-
-
 @pytest.mark.parametrize("seed", range(8))
 def test_upfirdn2d_and_its_gradient(seed):
     rng = random.Random(seed)
@@ -150,6 +128,40 @@ def test_upfirdn2d_and_its_gradient(seed):
             assert_near(
                 [y, *torch.autograd.grad(y, ours, dy)], [expected, *torch.autograd.grad(expected, exact, dy.double())]
             )
+
+
+def check_upfirdn2d(x, taps, up, down, pad):
+    kernel, steps = torch.randn(taps, device="cuda"), ((up, up), (down, down), pad)
+    assert_near([ops.upfirdn2d(x, kernel, *steps)], [upfirdn_reference(x.double(), kernel.double(), *steps)])
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize(("up", "down"), [(1, 1), (2, 1), (1, 2)])
+def test_upfirdn2d_on_rows_that_packs_do_not_fit(dtype, up, down):
+    # Many planes in a block, many blocks in a plane, and rows too wide for a block.
+    for shape in [(1, 1, 9, 9), (7, 43, 9, 9), (2, 3, 65, 65), (1, 3, 64, 64), (1, 2, 19, 2051), (1, 3, 300, 7)]:
+        x = torch.randn(shape, device="cuda").to(dtype)
+        for pad in [(1, 1, 1, 1), (2, 2, 2, 2), (-2, 41, 40, -3), (40, -2, -3, 41)]:
+            check_upfirdn2d(x, (4, 4), up, down, pad)
+
+
+def test_upfirdn2d_keeps_a_nan_within_the_reach_of_the_filter():
+    x = torch.randn(1, 4, 17, 17, device="cuda", dtype=torch.float16)
+    x[0, 1], x[0, 3, :, -1] = torch.nan, torch.inf
+    y = ops.upfirdn2d(x, torch.rand(4, 4, device="cuda"), pad=(2, 2))
+    assert y[0, ::2].isfinite().all()
+    assert y[0, 3, :, :-3].isfinite().all()
+
+
+@pytest.mark.parametrize(
+    ("taps", "up", "down"), [((12, 12), 1, 1), ((12, 12), 2, 1), ((9, 9), 1, 2), ((32, 32), 3, 4), ((3, 33), 1, 1)]
+)
+def test_upfirdn2d_with_many_taps(taps, up, down):
+    pad = (taps[1] // 2, (taps[1] - 1) // 2, 6, 5)
+    for dtype, width in [(torch.float16, 64), (torch.float16, 65), (torch.float32, 64)]:
+        x = torch.randn(2, 8, 37, width, device="cuda").to(dtype)
+        for layout in (torch.contiguous_format, torch.channels_last):
+            check_upfirdn2d(x.contiguous(memory_format=layout), taps, up, down, pad)
 
 
 @pytest.mark.unsanitized
@@ -193,6 +205,7 @@ def test_more_than_2_to_the_31_elements():
     bias, kernel = torch.randn_like(x[0, :, 0, 0]).requires_grad_(), torch.rand(4, 4, device="cuda")
     large = x.repeat(513, 1, 1, 1).requires_grad_()
     assert torch.equal(ops.upfirdn2d(large.detach(), kernel, pad=(2, 1))[-1:], ops.upfirdn2d(x, kernel, pad=(2, 1)))
+    assert torch.equal(ops.upfirdn2d(large.detach(), kernel, pad=(2, 2))[-1:], ops.upfirdn2d(x, kernel, pad=(2, 2)))
     y = ops.fused_leaky_relu(large, bias)
     assert torch.equal(y[-1:], ops.fused_leaky_relu(x, bias))
     dx, _ = torch.autograd.grad(y, [large, bias], large.detach())

@@ -99,7 +99,7 @@ def bias_act(name, dtype, backward):
 
 
 def upfirdn2d(name, dtype, width, taps, up, down, pad_before, pad_after, kernel_dtype, minor, backward):
-    for height in (width, 21):
+    for height in (width, 41):
         x = new(dtype, 2, height, width, minor, trained=backward)
         y = ops.upfirdn2d(x.permute(0, 3, 1, 2), new(kernel_dtype, taps, taps), up, down, (pad_before, pad_after))
         differentiate([y], [x], order=2)
@@ -197,7 +197,7 @@ FUSED_NORM = {**NORM, "residual": BOTH, "residual_dtype": ["float32", None], "dr
 ROWS = {"dtype": SINGLES, "channels": [7, 12, 4096]}
 HEADS = {"dtype": SINGLES, "kv_heads": [1, 8], "head_size": [20, 80, 128]}
 ROTARY = {**HEADS, "q_heads": [8, 71], "rotary_dim": [0, 6, 16]}
-FILTERS = {"taps": [3, 4, 17], "up": [1, 2, 3], "down": [1, 2], "pad_before": [-1, 0, 2], "pad_after": [1, 2]}
+FILTERS = {"taps": [3, 4, 12, 33], "up": [1, 2, 3], "down": [1, 2], "pad_before": [-1, 0, 2], "pad_after": [1, 2]}
 
 #: For each operator, the function that calls it and the values of its settings.
 SWEEPS = {

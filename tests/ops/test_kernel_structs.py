@@ -10,7 +10,7 @@ HEADS = {"q_heads": 2, "kv_heads": 1, "head_size": 16}
 #: Between them, the kernels of these take every struct.
 DESCRIPTIONS = {
     "fused_leaky_relu": {},
-    "upfirdn2d": {"width": 32, "taps": 17},
+    "upfirdn2d": {"width": 35, "backward": True},
     "layer_norm": {"hidden_size": 8, "backward": True},
     "kv_rotary_embeddings": HEADS,
     "flash_attn_by_atoms": {**HEADS, "block_size": 16},

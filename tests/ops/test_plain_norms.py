@@ -48,7 +48,8 @@ def backward(*values):
     shift = 0 if given["is_rms"] else dy.mean(1, keepdim=True)
     dx.copy_(rsigma * (dy - shift - y * (dy * y).mean(1, keepdim=True)))
     given["dgamma"].copy_((dz * y).sum(0))
-    given["dbeta"].copy_(dz.sum(0))
+    if "dbeta" in given:
+        given["dbeta"].copy_(dz.sum(0))
 
 
 @pytest.fixture(autouse=True)

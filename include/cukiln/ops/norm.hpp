@@ -76,7 +76,8 @@ struct NormGradients {
   Optional dx1 = {};
   Optional dresidual = {};
   Tensor dgamma0;
-  Tensor dbeta0;
+  /// Without it, its partial sums keep their place and are not written.
+  Optional dbeta0 = {};
   Optional dgamma1 = {};
   Optional dbeta1 = {};
   Optional dcolscale = {};

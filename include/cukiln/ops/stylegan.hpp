@@ -1,4 +1,4 @@
-// StyleGAN2's operators.
+// StyleGAN2's operators. The tensors of a call are all on one GPU, or all on the CPU.
 #pragma once
 
 #include <cstdint>

@@ -45,14 +45,18 @@ def _run_with_statistics(x: Tensor, weight: Tensor, bias: Tensor | None, epsilon
     return z, mu, rsigma
 
 
-def _allocate_gradients(dz: Tensor, x: Tensor, mu: Tensor | None, rsigma: Tensor, weight: Tensor, is_rms: bool) -> Any:
+def _allocate_gradients(
+    dz: Tensor, x: Tensor, mu: Tensor | None, rsigma: Tensor, weight: Tensor, has_bias: bool, is_rms: bool
+) -> Any:
     """The gradients of x, the weight and the bias."""
-    return empty_contiguous(dz), empty_contiguous(weight), empty_contiguous(weight)
+    return empty_contiguous(dz), empty_contiguous(weight), empty_contiguous(weight) if has_bias else None
 
 
-def _run_backward(dz: Tensor, x: Tensor, mu: Tensor | None, rsigma: Tensor, weight: Tensor, is_rms: bool) -> Any:
+def _run_backward(
+    dz: Tensor, x: Tensor, mu: Tensor | None, rsigma: Tensor, weight: Tensor, has_bias: bool, is_rms: bool
+) -> Any:
     dz = dz.contiguous()
-    dx, dweight, dbias = _allocate_gradients(dz, x, mu, rsigma, weight, is_rms)
+    dx, dweight, dbias = _allocate_gradients(dz, x, mu, rsigma, weight, has_bias, is_rms)
     gradients = (dx, None, None, dweight, dbias, None, None, None)
     cotangents = (dz, None, None, None)
     state = (x.contiguous(), None, None, mu if mu is None else mu.contiguous(), rsigma.contiguous())
@@ -79,8 +83,7 @@ def _run_and_save(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None, epsi
 def _differentiate(ctx: Any, dz: Tensor | None, *unused: Any) -> tuple[Tensor | None, ...]:
     if dz is None:
         return (None,) * 5
-    dx, dweight, dbias = _backward(dz, *ctx.saved_tensors, ctx.is_rms)
-    return dx, dweight, dbias if ctx.has_bias else None, None, None
+    return *_backward(dz, *ctx.saved_tensors, ctx.has_bias, ctx.is_rms), None, None
 
 
 _norm = define(
@@ -95,7 +98,7 @@ _with_statistics = define(
 )
 _norm.register_training(_run_and_save, lambda *values: _with_statistics(*values)[0])
 _backward = define(
-    "layer_norm_backward(Tensor dz, Tensor x, Tensor? mu, Tensor rsigma, Tensor weight, bool is_rms)"
+    "layer_norm_backward(Tensor dz, Tensor x, Tensor? mu, Tensor rsigma, Tensor weight, bool has_bias, bool is_rms)"
     " -> (Tensor, Tensor, Tensor)",
     _run_backward,
     _allocate_gradients,

@@ -20,7 +20,7 @@ Results = tuple[Any, ...]
 #: The forward and the backward take this many tensors, before their numbers.
 _FORWARD_TENSORS, _BACKWARD_TENSORS = 11, 15
 #: Places among the forward's arguments.
-_BETA0, _BETA1, _ROWSCALE = 4, 6, 7
+_BETA1, _ROWSCALE = 6, 7
 #: Places among the backward's results.
 _DGAMMA0, _DBETA0, _DGAMMA1, _DBETA1, _DCOLSCALE = range(3, 8)
 
@@ -82,7 +82,7 @@ def _run_forward(*values: Any) -> Results:
 
 
 def _save(ctx: Any, inputs: tuple[Any, ...], output: Results) -> None:
-    x0, x1, residual, gamma0, _, gamma1, _, rowscale, colscale, x0_subset, z_subset = inputs[:_FORWARD_TENSORS]
+    x0, x1, residual, gamma0, beta0, gamma1, _, rowscale, colscale, x0_subset, z_subset = inputs[:_FORWARD_TENSORS]
     p, _, rowscale_const, _, _, is_rms, _ = inputs[_FORWARD_TENSORS:]
     z0, _, x, mask0, mask1, mu, rsigma = output
     ctx.has_x = x is not None
@@ -91,7 +91,8 @@ def _save(ctx: Any, inputs: tuple[Any, ...], output: Results) -> None:
         None if colscale is None else x0,
         *(mask0, mask1, mu, rsigma, gamma0, gamma1, rowscale, colscale, x0_subset, z_subset),
     )
-    ctx.numbers = (p, rowscale_const, x0.shape[:-1].numel(), x1 is not None, residual is not None, is_rms)
+    flags = (x1 is not None, residual is not None, beta0 is not None, is_rms)
+    ctx.numbers = (p, rowscale_const, x0.shape[:-1].numel(), *flags)
     # The inputs need only have the same rows, so each gradient is given the shape of its own.
     ctx.shapes = (x0.shape, None if x1 is None else x1.shape, None if residual is None else residual.shape)
     ctx.z_shape, ctx.dtype, ctx.has_z1 = z0.shape, z0.dtype, gamma1 is not None
@@ -117,7 +118,7 @@ def _differentiate(ctx: Any, dz0: Tensor | None, dz1: Tensor | None, dx: Tensor 
         None if x1_shape is None else in_shape(dx1, x1_shape),
         None if residual_shape is None else in_shape(dresidual, residual_shape),
         dgamma0,
-        dbeta0 if is_needed[_BETA0] else None,
+        dbeta0,
         dgamma1,
         dbeta1 if is_needed[_BETA1] else None,
         None,
@@ -140,12 +141,14 @@ forward = define(
 
 
 def _allocate_backward(*values: Any) -> Results:
-    dz0, _, _, x, *_, gamma0, gamma1, _, colscale, x0_subset, _, _, _, x0_rows, has_x1, has_residual, _ = values
+    dz0, _, _, x, *_, gamma0, gamma1, _, colscale, x0_subset, _ = values[:_BACKWARD_TENSORS]
+    _, _, x0_rows, has_x1, has_residual, has_beta0, _ = values[_BACKWARD_TENSORS:]
+    weights = (gamma0, gamma0 if has_beta0 else None, gamma1, gamma1, colscale)
     return (
         new_empty(dz0, x.shape) if x0_subset is None else dz0.new_zeros(_with_rows(x, x0_rows)),
         new_empty(dz0, x.shape) if has_x1 else None,
         empty_contiguous(x) if has_residual else None,
-        *[None if like is None else empty_contiguous(gamma0) for like in (gamma0, gamma0, gamma1, gamma1, colscale)],
+        *[None if like is None else empty_contiguous(gamma0) for like in weights],
     )
 
 
@@ -161,8 +164,8 @@ def _run_backward(*values: Any) -> Results:
 _backward = define(
     "norm_backward(Tensor dz0, Tensor? dz1, Tensor? dx, Tensor x, Tensor? x0, Tensor? mask0, Tensor? mask1, Tensor mu,"
     " Tensor rsigma, Tensor gamma0, Tensor? gamma1, Tensor? rowscale, Tensor? colscale, Tensor? x0_subset,"
-    " Tensor? z_subset, float p, float rowscale_const, SymInt x0_rows, bool has_x1, bool has_residual, bool is_rms)"
-    " -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)",
+    " Tensor? z_subset, float p, float rowscale_const, SymInt x0_rows, bool has_x1, bool has_residual,"
+    " bool has_beta0, bool is_rms) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)",
     lambda *values: _run_backward(*values)[0],
     _allocate_backward,
 )
@@ -244,7 +247,7 @@ def dropout_add_ln_bwd(
     (dx0, _, dresidual, dgamma, dbeta, _, _, dcolscale), partials = _backward_with_partials(
         (_DGAMMA0, _DBETA0) if colscale is None else (_DGAMMA0, _DBETA0, _DCOLSCALE),
         *(dz, None, dx, x, x0, dmask, None, mu, rsigma, gamma, None, rowscale, colscale, x0_subset, z_subset),
-        *(p, rowscale_const, x0_numrows, False, has_residual, is_rms_norm),
+        *(p, rowscale_const, x0_numrows, False, has_residual, True, is_rms_norm),
     )
     results = (dx0, dresidual, dgamma, dbeta, *partials[:2])
     return results if colscale is None else (*results, dcolscale, partials[2])
@@ -291,7 +294,7 @@ def dropout_add_ln_parallel_residual_bwd(
     (dx0, dx1, dresidual, *sums, _), partials = _backward_with_partials(
         (_DGAMMA0, _DBETA0) if gamma1 is None else (_DGAMMA0, _DBETA0, _DGAMMA1, _DBETA1),
         *(dz0, dz1, dx, x, None, dmask0, dmask1, mu, rsigma, gamma0, gamma1, None, None, None, None),
-        *(p, 1.0, 0, has_x1, has_residual, is_rms_norm),
+        *(p, 1.0, 0, has_x1, has_residual, True, is_rms_norm),
     )
     absent = (None,) * (4 - len(partials))
     return dx0, dx1, dresidual, *sums, *partials, *absent
