@@ -66,8 +66,8 @@ def copies_of(bytes_moved):
     return {"memcpy": lambda: target.copy_(source), "kernel": lambda: torch.neg(source, out=target)}
 
 
-def beside_torch(ours, formula, inputs, backward=False):
-    """The calls of an operator, of its formula, and of that compiled; or the calls of their backward passes."""
+def beside_torch(ours, formula, inputs, backward=False, **peers):
+    """The calls of an operator, of its formula, of that compiled and of other peers; or of their backward passes."""
     torch.compiler.reset()
 
     def call_of(function):
@@ -82,6 +82,7 @@ def beside_torch(ours, formula, inputs, backward=False):
         "cukiln": call_of(ours),
         "eager": call_of(formula),
         "compiled": call_of(torch.compile(formula, dynamic=False)),
+        **{name: call_of(peer) for name, peer in peers.items()},
     }
 
 
