@@ -27,14 +27,15 @@ const Kernel& column_sums_kernel(DType dtype, std::int64_t columns, std::int64_t
 
 void sum_columns(std::span<const Optional> outputs, const PartialSums& partials, Stream stream) {
   while (!outputs.back()) outputs = outputs.first(outputs.size() - 1);
+  const Tensor model = outputs.back().value_or(Tensor{});
   std::array<Argument, kMostColumnSums> addresses;
   std::ranges::copy(outputs, addresses.begin());
-  const std::int64_t columns = outputs.front()->numel();
+  const std::int64_t columns = model.numel();
   const Launch launch{.grid = {ceil_div(columns, kBlockColumns), std::ssize(outputs)},
                       .block = kBlockElements / column_pack(columns, partials.inner),
                       .stream = stream,
                       .pdl = true};
-  const Kernel& kernel = column_sums_kernel(outputs.front()->dtype, columns, partials.inner);
+  const Kernel& kernel = column_sums_kernel(model.dtype, columns, partials.inner);
   kernel(launch, by_field({{"at", elements(addresses)}}), partials.data, partials.rows, columns, partials.inner);
 }
 

@@ -22,7 +22,7 @@ struct PartialSums {
 const Kernel& column_sums_kernel(DType dtype, std::int64_t columns, std::int64_t inner);
 
 /// Adds `partials` over their rows and their inner dimension, into up to `kMostColumnSums` `outputs` of [columns].
-/// The first must be given. The partial sums of an absent one are not read.
+/// One at least must be given. The partial sums of an absent one are not read.
 void sum_columns(std::span<const Optional> outputs, const PartialSums& partials, Stream stream);
 
 }  // namespace cukiln::ops

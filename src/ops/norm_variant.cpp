@@ -97,13 +97,21 @@ constexpr int kRereadingThreads = 1024;
 
 enum class CallSize : std::uint8_t { small, large };
 
+// The packs of a thread if the row is narrow: enough that its loads keep memory busy.
+int least_forward_packs(const Variant& variant) {
+  if (variant.pack < 4) return 8;
+  // With a residual one is enough, and is quicker where two would leave half a warp with nothing, as at 768 or 1,280.
+  const bool has_odd_warps_of_packs = variant.width / variant.pack % (2 * kWarpSize) == kWarpSize;
+  return variant.has(kResidual) && has_odd_warps_of_packs ? 1 : 2;
+}
+
 NormShape forward_shape(const Variant& variant) {
   constexpr int kLeastBlockThreads = 64;
   constexpr int kPreferredThreads = 256;
   constexpr int kMostResidentThreads = 768;
   const int most_columns = variant.pack == 1 ? 16 : 32;
   const int row_packs = variant.width / variant.pack;
-  int packs = variant.pack < 4 ? 8 : 2;
+  int packs = least_forward_packs(variant);
   while (threads_for(row_packs, packs) > kPreferredThreads && packs * variant.pack < most_columns) packs *= 2;
   int threads = threads_for(row_packs, packs);
   if (threads > kMostResidentThreads) threads = kRereadingThreads;
