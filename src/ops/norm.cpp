@@ -233,12 +233,12 @@ std::int64_t norm_backward(const NormGradients& gradients, const NormCotangents&
   const NormPlan& plan = plan_norm_backward(work);
   const NormShape& shape = plan.shape;
   const BackwardGrid& grid = memoized<make_backward_grid>(&plan, call.device());
-  const bool needs_row_sums = shape.tiles > 1 && !grid.is_clustered;
+  const Kernel* const row_sums = plan.row_sums && !grid.is_clustered ? &*plan.row_sums : nullptr;
 
   // The scratch memory holds the partial sums, and then, aligned to 16 bytes, two sums for each row.
   const std::int64_t parts = std::clamp<std::int64_t>(ceil_div(check.rows, shape.rows), 1, grid.most_parts);
   const std::int64_t partial_floats = round_up(std::ssize(sums.all()) * parts * check.width, 4);
-  const std::int64_t row_sum_floats = needs_row_sums ? 2 * check.rows : 0;
+  const std::int64_t row_sum_floats = row_sums != nullptr ? 2 * check.rows : 0;
   auto* const partials = static_cast<float*>(allocate((partial_floats + row_sum_floats) * sizeof(float)));
 
   const kernel_struct::RowMap map = check.row_map();
@@ -263,8 +263,8 @@ std::int64_t norm_backward(const NormGradients& gradients, const NormCotangents&
       .map = fields(map),
       .wants_dbeta0 = gradients.dbeta0.has_value(),
   };
-  if (needs_row_sums)
-    (*plan.row_sums)({.grid = check.rows, .block = shape.threads, .stream = stream}, fields(backward));
+  if (row_sums != nullptr)
+    (*row_sums)({.grid = check.rows, .block = shape.threads, .stream = stream}, fields(backward));
   Launch launch{.grid = {parts, shape.tiles}, .block = {shape.threads, shape.rows}, .stream = stream};
   if (grid.is_clustered) launch.cluster = {1, shape.tiles};
   plan.kernel(launch, fields(backward));
