@@ -163,7 +163,7 @@ class Operator(CustomOpDef):
     def _autograd_kernel(self, keys: DispatchKeySet, *values: Any) -> Any:
         if forward_ad._current_level >= 0:
             autograd.refuse_tangents(self, values)
-        is_last_layer = self._has_one_kernel and keys in _PLAIN_KEYS
+        is_last_layer = keys in _PLAIN_KEYS and not self._has_device_kernel()
         if is_grad_enabled() and any_requires_grad(*values):
             autograd.refuse_transforms(self)
             # Older compilers first run the forward of an `autograd.Function` with grad enabled. Their next pass
@@ -223,12 +223,19 @@ class Operator(CustomOpDef):
         """The router keeps the answer for later calls, so it must depend only on types and dispatch keys."""
         if len(values) != len(self._arguments) or not all(map(schemas.is_passed_unchanged, self._arguments, values)):
             return DispatcherWork.MORE
+        if self._has_device_kernel():
+            return DispatcherWork.MORE
         keys = _dispatch_keys(values) - _IDLE_KEYS
         if not self._has_autocast:
             keys -= _AUTOCAST_KEYS
         if not keys:
             return DispatcherWork.NOTHING
         return DispatcherWork.AUTOGRAD if keys <= _AUTOGRAD_KEYS else DispatcherWork.MORE
+
+    def _has_device_kernel(self) -> bool:
+        """Whether a kernel has been added for a device. `torch.library.impl` does that without telling the operator."""
+        has_kernel = torch._C._dispatch_has_kernel_for_dispatch_key
+        return has_kernel(self._qualname, DispatchKey.CUDA) or has_kernel(self._qualname, DispatchKey.CPU)
 
     def _forward_to_successor(self) -> None:
         """Sends the calls of a replaced operator to the one that is about to get its name."""

@@ -179,6 +179,16 @@ def test_a_kernel_that_is_added_for_a_device_is_used(ours):
         assert call(x, 2.0).tolist() == call(x.detach(), 2.0).tolist() == [7, 7]
 
 
+def test_a_kernel_that_a_library_adds_before_the_first_call_is_used(ours):
+    x, library = torch.ones(2, requires_grad=True), torch.library.Library("ours", "IMPL")
+    library.impl("scale", lambda x, factor: torch.full_like(x, 7), "CPU")
+    try:
+        for call in (ours, torch.ops.ours.scale, torch.ops.ours.scale.default):
+            assert call(x, 2.0).tolist() == call(x.detach(), 2.0).tolist() == [7, 7]
+    finally:
+        library._destroy()
+
+
 def test_the_compiler_stays_out_of_an_operator_that_uncompiled_code_calls(ours):
     graphs = []
 
