@@ -13,21 +13,28 @@ struct Reals {
   const void* data;
   Type type;
 
+  /// Calls `read` with a pointer of the right type. Loads within one call are in flight together.
+  template <class Read>
+  __device__ __forceinline__ auto visit(Read read) const {
+    if (type == single) return read(static_cast<const float*>(data));
+    if (type == half) return read(static_cast<const __half*>(data));
+    return read(static_cast<const __nv_bfloat16*>(data));
+  }
+
   __device__ __forceinline__ float operator[](long long i) const {
-    if (type == single) return static_cast<const float*>(data)[i];
-    return type == half ? static_cast<float>(static_cast<const __half*>(data)[i])
-                        : static_cast<float>(static_cast<const __nv_bfloat16*>(data)[i]);
+    return visit([i](const auto* numbers) { return static_cast<float>(numbers[i]); });
   }
 };
 
 /// Sequences that lie end to end: by their cumulative lengths, or with none all of one length.
 struct Sequences {
   const int* starts;
-  int count, tokens;
+  /// `length` counts only if there is no table.
+  int count, tokens, length;
 
   /// Clamped, so that a wrong table reaches no memory outside the tensors.
   __device__ __forceinline__ int start(int sequence) const {
-    return starts == nullptr ? sequence * (tokens / count) : min(max(starts[sequence], 0), tokens);
+    return starts == nullptr ? sequence * length : min(max(starts[sequence], 0), tokens);
   }
 };
 
@@ -39,16 +46,58 @@ struct Prefill {
   Reals g, beta, initial_state;
   float* final_state;
   Sequences sequences;
-  int key_heads, value_heads;
-  /// Of a state, in elements: 128 and 1 where it is [key][value], and 1 and 128 where it is [value][key].
-  int key_stride, value_stride;
+  /// `group` is the value heads of each key head.
+  int key_heads, value_heads, group;
+  /// Sequences of this many tokens or more take the chunked form, and the others the recurrent one.
+  int shortest_chunked;
   float scale;
   bool gate_is_exp;
+  /// Whether a state is [value][key], or else [key][value].
+  bool is_value_major;
 
-  __device__ int key_head(int value_head) const { return value_head / (value_heads / key_heads); }
+  __device__ int key_head(int value_head) const { return static_cast<unsigned>(value_head) / group; }
 
-  __device__ long long state_place(int sequence, int head, int key, int value) const {
-    return (static_cast<long long>(sequence) * value_heads + head) * kSize * kSize + key * key_stride +
-           value * value_stride;
+  __device__ bool is_chunked(int sequence) const {
+    return sequences.start(sequence + 1) - sequences.start(sequence) >= shortest_chunked;
+  }
+
+  __device__ long long state_start(int sequence, int head) const {
+    return (static_cast<long long>(sequence) * value_heads + head) * kSize * kSize;
   }
 };
+
+// Each form keeps a state in registers in its own way. Its `for_each_pack(matrix, is_value_major, move)` calls
+// `move(pack, address, element)` for each of a thread's packs, where `element(n)` is the register of the pack's `n`th.
+
+template <class State, class Element>
+__device__ __forceinline__ void load_state(State& state, const Element* matrix, bool is_value_major) {
+  state.for_each_pack(matrix, is_value_major, [](auto pack, const Element* from, auto element) {
+    constexpr int kPack = sizeof pack / sizeof(float);
+    pack = convert<float>(load_pack<kPack>(from));
+#pragma unroll
+    for (int n = 0; n < kPack; ++n) element(n) = pack.at[n];
+  });
+}
+
+template <class State>
+__device__ __forceinline__ void store_state(State& state, float* matrix, bool is_value_major) {
+  state.for_each_pack(matrix, is_value_major, [](auto pack, float* to, auto element) {
+#pragma unroll
+    for (int n = 0; n < sizeof pack / sizeof(float); ++n) pack.at[n] = element(n);
+    store_pack(to, pack);
+  });
+}
+
+/// Leaves `state` as it is if the call has no initial state.
+template <class State, class T>
+__device__ __forceinline__ void load_initial_state(State& state, const Prefill<T>& call, int sequence, int head) {
+  if (call.initial_state.data == nullptr) return;
+  call.initial_state.visit(
+      [&](const auto* states) { load_state(state, states + call.state_start(sequence, head), call.is_value_major); });
+}
+
+template <class State, class T>
+__device__ __forceinline__ void store_final_state(State& state, const Prefill<T>& call, int sequence, int head) {
+  if (call.final_state != nullptr)
+    store_state(state, call.final_state + call.state_start(sequence, head), call.is_value_major);
+}

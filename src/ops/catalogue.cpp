@@ -46,7 +46,7 @@ constexpr std::array kScatterMain{Template{"moe.cu", "scatter"}};
 constexpr std::array kGatherMain{Template{"moe.cu", "gather"}};
 constexpr std::array kAttentionMain{Template{"attention.cu", "attend_long"}};
 constexpr std::array kPrefillMain{Template{"delta_rule_steps.cu", "delta_rule_recurrent"},
-                                  Template{"delta_rule_chunks.cu", "scan_chunks"}};
+                                  Template{"delta_rule_scan.cu", "scan_segments"}};
 constexpr std::array kDecodeMain{Template{"delta_rule_steps.cu", "delta_rule_decode"}};
 constexpr std::array kTreeDecodeMain{Template{"delta_rule_steps.cu", "delta_rule_tree"}};
 

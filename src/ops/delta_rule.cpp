@@ -1,35 +1,31 @@
 // The gated delta rule: prefill over whole sequences, and decoding by single steps or by trees.
 //
-// Prefill has two forms. The recurrent kernel steps through the tokens one by one, in any dtype and on any GPU. The
-// chunked form uses tensor cores: one kernel prepares all chunks of 64 tokens in parallel, and a second scans them.
-// `cu_seqlens` is on the device, so a last kernel checks it there, and fills with NaN what a wrong one has spoilt.
+// Prefill has two forms, and each sequence takes one by its own length. The recurrent form steps through the tokens one
+// by one, in any dtype and on any GPU. The chunked form uses tensor cores, and delta_rule_chunks.cpp launches it.
+// `cu_seqlens` is on the device, so it is checked there, and what a wrong one has spoilt is filled with NaN.
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "ops/catalogue.hpp"
+#include "ops/delta_rule_chunks.hpp"
 #include "ops/kernel_structs.hpp"
 #include "ops/variants.hpp"
 
 namespace cukiln::ops {
 namespace {
 
-// As in kernels/delta_rule_steps.cu and kernels/delta_rule_chunks.cu.
 constexpr std::int64_t kHeadSize = 128;
-constexpr std::int64_t kChunk = 64;
-constexpr int kThreads = 128;
-constexpr int kBlocksPerHead = 4;
 constexpr int kStepPack = 4;
-constexpr int kChunkPack = 8;
 
 // On sequences shorter than this, most of a chunk would be padding.
 constexpr std::int64_t kShortestChunked = 16;
 
-// The kernels that go step by step have one width of pack, beside single elements.
+// The kernels that decode have one width of pack, beside single elements.
 int step_pack(int aligned_pack) { return aligned_pack >= kStepPack ? kStepPack : 1; }
 
 Launch step_launch(std::int64_t sequences, std::int64_t heads, Stream stream) {
-  return {.grid = sequences * heads * kBlocksPerHead, .block = kThreads, .stream = stream};
+  return {.grid = sequences * heads * kStepBlocksPerHead, .block = kStepThreads, .stream = stream};
 }
 
 // A tensor whose dtype the kernel learns at run time. `kSingles` has the order of the kernel's `Reals::Type`.
@@ -63,7 +59,7 @@ void mark_bad_sequences(const Tensor& output, const Optional& states, const Tens
   if (heads == 0) return;
   const std::int64_t count = cu_seqlens.numel() - 1;
   const kernel_struct::Sequences sequences{
-      .starts = cu_seqlens, .count = count, .tokens = output.numel() / (heads * kHeadSize)};
+      .starts = cu_seqlens, .count = count, .tokens = output.numel() / (heads * kHeadSize), .length = 0};
   // With no sequences this is the call's only launch, and must wait for whatever writes the table.
   const Launch launch{.grid = kCheckBlocks, .block = kCheckThreads, .stream = stream, .pdl = count > 0};
   memoized<make_check_kernel>(output.dtype)(launch, output, states, fields(sequences), heads, fields(limits));
@@ -71,39 +67,17 @@ void mark_bad_sequences(const Tensor& output, const Optional& states, const Tens
 
 // Prefill.
 
-struct PrefillWork {
-  DType dtype;
-  // The widest pack that the tensors' addresses allow.
-  int aligned_pack;
-  bool has_long_sequences;
-  bool has_tensor_cores;
-};
-
-struct PrefillKernels {
-  // In the chunked form this scans the chunks, and otherwise it is the recurrent kernel.
-  Kernel main;
-  // Only the chunked form has it.
-  std::optional<Kernel> prepare = {};
-};
-
-PrefillKernels make_recurrent_kernels(DType dtype, int pack) {
-  return {.main = shipped_program("delta_rule_steps.cu").kernel("delta_rule_recurrent", {dtype, pack})};
+Kernel make_recurrent_kernel(DType dtype) {
+  return shipped_program("delta_rule_steps.cu").kernel("delta_rule_recurrent", {dtype});
 }
 
-PrefillKernels make_chunked_kernels(DType dtype) {
-  const Program& program = shipped_program("delta_rule_chunks.cu");
-  return {
-      .main = program.kernel("scan_chunks", {dtype},
-                             {{"threads", "kScanThreads"}, {"blocks", "kScanBlocks"}, {"shared", "kScanSharedBytes"}}),
-      .prepare = program.kernel("prepare_chunks", {dtype}, {{"bytes", "sizeof(Prepared)"}})};
-}
+bool has_chunked_form(DType dtype) { return dtype != DType::float32; }
 
-const PrefillKernels& prefill_kernels(const PrefillWork& work) {
-  // Only halves that are aligned to 16 bytes have packs of this width.
-  const bool has_aligned_halves = work.aligned_pack == kChunkPack;
-  if (has_aligned_halves && work.has_long_sequences && work.has_tensor_cores)
-    return memoized<make_chunked_kernels>(work.dtype);
-  return memoized<make_recurrent_kernels>(work.dtype, step_pack(work.aligned_pack));
+// The length from which the kernels give a sequence the chunked form. A form that is launched alone takes every
+// sequence, of whatever length a wrong table makes it.
+std::int64_t shortest_chunked(const PrefillBatch& batch, bool is_chunked) {
+  if (!is_chunked) return INT32_MAX;
+  return batch.may_be_mixed ? kShortestChunked : 0;
 }
 
 // Returns the count of sequences. `cu_seqlens` is null for a batch of sequences of one length.
@@ -130,15 +104,28 @@ void run_prefill(Call& call, const Tensor& output, const Optional& final_state, 
   const Tensor& q = inputs.q;
   const std::int64_t heads = inputs.v.shape[2];
   const std::int64_t tokens = q.shape[0] * q.shape[1];
-  if (count * heads == 0) return;
+  const auto check_table = [&] {
+    if (cu_seqlens != nullptr)
+      mark_bad_sequences(output, final_state, *cu_seqlens, heads, {.longest = INT32_MAX, .allows_padding = false},
+                         stream);
+  };
+  if (count * heads == 0) return check_table();
 
-  // With `cu_seqlens` a state is [value, key], and without it [key, value].
   const bool is_varlen = cu_seqlens != nullptr;
+  const PrefillBatch batch{.dtype = q.dtype,
+                           .sequences = count,
+                           .tokens = tokens,
+                           .heads = heads,
+                           .longest = q.shape[1],
+                           .may_be_mixed = is_varlen && count > 1};
+  const bool is_chunked = has_chunked_form(q.dtype) && batch.longest >= kShortestChunked &&
+                          are_aligned(q, inputs.k, inputs.v, output) && device_info(call.device()).sm >= kTensorCoreSm;
+
   const kernel_struct::Reals g = reals(inputs.g);
   const kernel_struct::Reals beta = reals(inputs.beta);
   const kernel_struct::Reals initial_state = reals(inputs.initial_state);
   const kernel_struct::Sequences sequences{
-      .starts = is_varlen ? *cu_seqlens : Argument(), .count = count, .tokens = tokens};
+      .starts = is_varlen ? *cu_seqlens : Argument(), .count = count, .tokens = tokens, .length = q.shape[1]};
   const kernel_struct::Prefill prefill{
       .out = output,
       .q = q,
@@ -151,30 +138,15 @@ void run_prefill(Call& call, const Tensor& output, const Optional& final_state, 
       .sequences = fields(sequences),
       .key_heads = q.shape[2],
       .value_heads = heads,
-      .key_stride = is_varlen ? 1 : kHeadSize,
-      .value_stride = is_varlen ? kHeadSize : 1,
+      .group = heads / q.shape[2],
+      .shortest_chunked = shortest_chunked(batch, is_chunked),
       .scale = inputs.scale,
       .gate_is_exp = inputs.gate_is_exp,
+      .is_value_major = is_varlen,
   };
-  const int device = call.device();
-  const PrefillKernels& kernels =
-      prefill_kernels({.dtype = q.dtype,
-                       .aligned_pack = widest_pack(q.dtype, {}, q, inputs.k, inputs.v, output),
-                       .has_long_sequences = tokens >= kShortestChunked * count,
-                       .has_tensor_cores = device_info(device).sm >= kTensorCoreSm});
-  if (!kernels.prepare) return kernels.main(step_launch(count, heads, stream), fields(prefill));
-
-  const Kernel& prepare = *kernels.prepare;
-  const Kernel& scan = kernels.main;
-  // Each sequence may end in one chunk that is not full.
-  const std::int64_t chunks = ((tokens / kChunk) + count) * heads;
-  void* const prepared = allocate(chunks * constant_of(prepare, "bytes", device));
-  prepare({.grid = chunks, .block = kThreads, .stream = stream}, fields(prefill), prepared);
-  scan({.grid = count * heads * constant_of(scan, "blocks", device),
-        .block = constant_of(scan, "threads", device),
-        .shared_bytes = constant_of(scan, "shared", device),
-        .stream = stream},
-       fields(prefill), prepared);
+  if (is_chunked) return run_chunked_prefill(prefill, batch, allocate, call.device(), stream);
+  memoized<make_recurrent_kernel>(q.dtype)(step_launch(count, heads, stream), fields(prefill));
+  check_table();
 }
 
 // Decoding.
@@ -269,8 +241,6 @@ void gdn_forward_vlk_varlen(const Tensor& output, const Optional& final_state, c
                             const Tensor& cu_seqlens, const Allocate& allocate, Stream stream) {
   Call call(kGdnForwardVarlen, output, final_state, prefill, cu_seqlens, allocate, stream);
   run_prefill(call, output, final_state, prefill, &cu_seqlens, allocate, stream);
-  mark_bad_sequences(output, final_state, cu_seqlens, prefill.v.shape[2],
-                     {.longest = INT32_MAX, .allows_padding = false}, stream);
 }
 
 void validate_cu_seqlens(const Tensor& cu_seqlens, std::int64_t tokens) {
@@ -300,7 +270,7 @@ void gdn_decode_mixed_qkv_ddtree_state(const Tensor& output, const DeltaRuleDeco
   call.tensor(num_accepted_tokens).dtype(DType::int32).count(count);
 
   const std::int64_t tree_width = parent_ids.shape[1];
-  const kernel_struct::Sequences sequences{.starts = cu_seqlens, .count = count, .tokens = rows};
+  const kernel_struct::Sequences sequences{.starts = cu_seqlens, .count = count, .tokens = rows, .length = 0};
   run_decode(Decoding::trees, call, output, decode, count, stream, parent_ids, num_accepted_tokens, fields(sequences),
              tree_width);
   mark_bad_sequences(output, {}, cu_seqlens, decode.state.shape[1], {.longest = tree_width, .allows_padding = true},
@@ -309,16 +279,9 @@ void gdn_decode_mixed_qkv_ddtree_state(const Tensor& output, const DeltaRuleDeco
 
 std::vector<Kernel> list_prefill(Description& description) {
   const DType dtype = description.dtype("dtype", kSingles);
-  const bool has_tensor_cores = description.flag("chunked", true);
-  std::vector<Kernel> listed;
-  for (const bool is_long : {false, true}) {
-    const PrefillKernels& kernels = prefill_kernels({.dtype = dtype,
-                                                     .aligned_pack = pack_size(dtype),
-                                                     .has_long_sequences = is_long,
-                                                     .has_tensor_cores = has_tensor_cores});
-    if (kernels.prepare) listed.push_back(*kernels.prepare);
-    listed.push_back(kernels.main);
-  }
+  const bool is_chunked = description.flag("chunked", true) && has_chunked_form(dtype);
+  std::vector<Kernel> listed = is_chunked ? list_chunked_prefill(dtype) : std::vector<Kernel>();
+  listed.push_back(make_recurrent_kernel(dtype));
   return listed;
 }
 

@@ -81,16 +81,20 @@ struct Plan {
   Argument header, atoms, split_atoms, partials, blocks;
 };
 
-// kernels/delta_rule.cuh, delta_rule_steps.cu and delta_rule_check.cu
+// kernels/delta_rule.cuh, delta_rule_plan.cuh, delta_rule_steps.cu and delta_rule_check.cu
 struct Reals {
   Argument data, type;
 };
 struct Sequences {
-  Argument starts, count, tokens;
+  Argument starts, count, tokens, length;
 };
 struct Prefill {
   Argument out, q, k, v, g, beta, initial_state, final_state, sequences;
-  Argument key_heads, value_heads, key_stride, value_stride, scale, gate_is_exp;
+  Argument key_heads, value_heads, group, shortest_chunked, scale, gate_is_exp, is_value_major;
+};
+struct ScanPlan {
+  Argument prepared, summaries, queues, summary_tasks, scan_tasks, cut_sequences;
+  Argument shortest_cut, shortest_segment, most_segments, blocks, block_groups;
 };
 struct Decode {
   Argument out, state, mixed, a, b, a_log, dt_bias, slots;

@@ -1,6 +1,7 @@
 """The gated delta rule against its recurrence in float64."""
 
 import itertools
+from functools import partial
 
 import cukiln
 import pytest
@@ -83,6 +84,8 @@ def test_varlen(dtype, lengths):
         ([0, 70, 200, 130], range(130), [0]),
         ([0, 200, 90, 300], range(90), []),
         ([-5, 70, 100, 300], range(0), []),
+        ([0, 5, 300, 8], range(8), [0]),
+        ([0, 100, 104, 102], range(102), [0]),
     ],
 )
 def test_a_wrong_table_inside_a_capture_gives_nan(dtype, starts, sound_rows, sound_states):
@@ -116,6 +119,122 @@ def test_the_chunked_form_is_stable(dtype, tokens, decay, likeness):
     g[0, 1000] = -torch.inf
     expected = ops.chunk_gated_delta_rule_fwd_sm70(q.float(), k.float(), v.float(), g, beta)
     assert_near(ops.chunk_gated_delta_rule_fwd_sm70(q, k, v, g, beta), expected, dtype, roundings=4)
+
+
+def prefill(tensors, lengths, initial=None):
+    starts = torch.tensor([0, *itertools.accumulate(lengths)], device="cuda").int()
+    return ops.chunk_gated_delta_rule_fwd_sm70_vlk_varlen(*tensors, starts, None, initial)
+
+
+def relative_error(result, reference):
+    return ((result - reference).norm() / reference.norm()).item()
+
+
+@pytest.mark.parametrize("dtype", DTYPES[:2])
+@pytest.mark.parametrize("tokens", [1000, 4200])
+@pytest.mark.unsanitized
+def test_keys_that_are_nearly_alike_cost_no_accuracy(dtype, tokens):
+    """Each head is a case of its own. The longer sequence is cut into segments."""
+    cases = list(itertools.product([0, 0.01, 0.1], [None, 0.99], [0, 1e-3]))
+    q, k, v, g, beta = (x[0] for x in inputs(1, tokens, torch.float32, (len(cases), len(cases)), decay=1))
+    for head, (spread, rate, decay) in enumerate(cases):
+        k[:, head] = normalize(k[0, head] + spread * k[:, head], dim=-1)
+        beta[:, head] = rate or beta[:, head]
+        g[:, head] *= decay
+    tensors = (q.to(dtype), k.to(dtype), v.to(dtype), g, beta)
+    expected_out, expected_state = recurrence(*tensors, torch.zeros(len(cases), 128, 128, device="cuda"))
+    (out,), (state,) = ops.chunk_gated_delta_rule_fwd_sm70(*(x[None] for x in tensors))
+    limit = {torch.bfloat16: 0.005, torch.float16: 0.0007}[dtype]
+    for head, case in enumerate(cases):
+        assert relative_error(out[:, head], expected_out[:, head]) < limit, case
+        assert relative_error(state[head], expected_state[head]) < limit, case
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("heads", [(1, 2), (4, 24)])
+@pytest.mark.unsanitized
+def test_a_result_does_not_depend_on_the_other_sequences(dtype, heads):
+    """The lengths take each form, and the batches are planned differently, from an idle GPU to a crowded one."""
+    lengths = [1, 15, 16, 64, 200, 2047, 2048, 5000]
+    sequences = [inputs(1, length, dtype, heads, decay=1e-3) for length in lengths]
+    initial = torch.randn(len(lengths), heads[1], 128, 128, device="cuda")
+    alone = [
+        prefill(sequence, [length], state[None])
+        for sequence, length, state in zip(sequences, lengths, initial, strict=True)
+    ]
+    for order in [[0, 1], [2] + [0] * 140 + [7], list(range(8)), [7, 6, 5, 4, 3, 2, 1, 0] * 20]:
+        tensors = [torch.cat(parts, 1) for parts in zip(*(sequences[i] for i in order), strict=True)]
+        out, states = prefill(tensors, [lengths[i] for i in order], initial[order])
+        assert torch.equal(out, torch.cat([alone[i][0] for i in order], 1))
+        assert torch.equal(states, torch.cat([alone[i][1] for i in order]))
+    for sequence, state, (expected_out, expected_state) in zip(sequences, initial, alone, strict=True):
+        copies = [torch.cat([x] * 9) for x in (*sequence, state.mT[None])]
+        out, states = ops.chunk_gated_delta_rule_fwd_sm70(*copies[:5], None, copies[5])
+        assert torch.equal(out[8:], expected_out)
+        assert torch.equal(states[8:].mT, expected_state)
+
+
+def test_nan_in_one_sequence_stays_there():
+    lengths = [70, 30, 3, 2, 40]
+    tensors = inputs(1, sum(lengths), torch.bfloat16)
+    expected = prefill(tensors, lengths)
+    for x in tensors:
+        x[0, 70:100] = x[0, 103:105] = torch.nan
+    out, states = prefill(tensors, lengths)
+    for index, parts in list(enumerate(zip(out.split(lengths, 1), expected[0].split(lengths, 1), strict=True)))[::2]:
+        assert torch.equal(*parts)
+        assert torch.equal(states[index], expected[1][index])
+
+
+@pytest.mark.parametrize("lengths", [[2100], [3, 2630, 0, 100, 2048]])
+def test_sequences_that_are_cut_into_segments(lengths):
+    """The decay is so slow that the initial state still shows at the end."""
+    q, k, v, g, beta = inputs(1, sum(lengths), torch.bfloat16, (1, 2), decay=1e-4)
+    tensors, initial = (q, k, v, g, beta / 16), torch.randn(len(lengths), 2, 128, 128, device="cuda")
+    out, states = prefill(tensors, lengths, initial)
+    for index, sequence in enumerate(zip(*(x[0].cpu().split(lengths) for x in tensors), strict=True)):
+        results = [out[0].cpu().split(lengths)[index], states[index].mT.cpu()]
+        assert_near(results, recurrence(*sequence, initial[index].mT.cpu()), torch.bfloat16, roundings=2)
+
+
+@pytest.mark.parametrize("count", [40, pytest.param(1500, marks=pytest.mark.unsanitized)])
+def test_more_sequences_than_the_gpu_scans_at_once(count):
+    """The reference is the recurrent kernel in float32, which `test_varlen` has checked."""
+    lengths = [index * 37 % 300 for index in range(count)]
+    tensors = inputs(1, sum(lengths), torch.bfloat16)
+    expected = prefill([x.float() for x in tensors], lengths)
+    assert_near(prefill(tensors, lengths), expected, torch.bfloat16, roundings=2)
+
+
+@pytest.mark.parametrize("state_dtype", DTYPES)
+def test_an_initial_state_may_lie_anywhere(state_dtype):
+    lengths = [5, 100]
+    tensors = inputs(1, sum(lengths), torch.bfloat16)
+    initial = torch.randn(2 * 4 * 128 * 128 + 1, device="cuda").to(state_dtype)[1:].view(2, 4, 128, 128)
+    assert_near(prefill(tensors, lengths, initial), prefill(tensors, lengths, initial.clone()))
+
+
+@pytest.mark.unsanitized
+def test_one_graph_serves_any_lengths():
+    tensors, starts = inputs(1, 6000, torch.bfloat16), torch.tensor([0, 1, 2, 6000], device="cuda").int()
+    forward = partial(ops.chunk_gated_delta_rule_fwd_sm70_vlk_varlen, *tensors, starts)
+    forward()
+    graph, results = captured(forward)
+    for table in [[0, 2000, 4000, 6000], [0, 5990, 5990, 6000], [0, 2500, 2501, 6000]]:
+        starts.copy_(torch.tensor(table))
+        graph.replay()
+        assert all(map(torch.equal, results, forward()))
+
+
+def test_a_wrong_table_leaves_the_segments_before_it_sound():
+    tensors, starts = (
+        inputs(1, 4200, torch.bfloat16, (1, 1)),
+        torch.tensor([0, 4200, 1500, 4200, 1400, 4200], device="cuda").int(),
+    )
+    out, states = ops.chunk_gated_delta_rule_fwd_sm70_vlk_varlen(*tensors, starts, validate_cu_seqlens=False)
+    assert torch.equal(out[:, :1400], prefill(tensors, [4200])[0][:, :1400])
+    assert out[:, 1400:].isnan().all()
+    assert states.isnan().all()
 
 
 class Decoding:

@@ -10,6 +10,7 @@ from support import ROOT, python, tool
         "test_ragged.test_attention(4, 2, 128, 64, 128)",
         "test_ragged.test_attention(2, 2, 256, 32, 300)",
         "test_delta_rule.test_dense(torch.bfloat16)",
+        "test_delta_rule.test_sequences_that_are_cut_into_segments([3, 2630, 0, 100, 2048])",
         "test_norm.test_the_raw_functions_give_statistics_and_deterministic_partial_sums()",
     ],
 )

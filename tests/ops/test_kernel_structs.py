@@ -14,7 +14,7 @@ DESCRIPTIONS = {
     "layer_norm": {"hidden_size": 8, "backward": True},
     "kv_rotary_embeddings": HEADS,
     "flash_attn_by_atoms": {**HEADS, "block_size": 16},
-    "gdn_forward_vlk_varlen": {"chunked": False},
+    "gdn_forward_vlk_varlen": {},
     "gdn_decode_mixed_qkv_global_state": {},
 }
 #: The host passes these as bytes, by the name of their one field, or as CUDA's own vector.

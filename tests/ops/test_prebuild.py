@@ -81,7 +81,7 @@ def test_portable_code_fits_the_shared_memory_of_every_gpu_that_may_run_it(arch)
         [("flash_attn_by_atoms", {**HEADS, "q_heads": 8, "head_size": 256, "block_size": 64}), ("gdn_forward", HALF)],
     )
     sizes = [constants["shared"] for kernel in kernels if "shared" in (constants := kernel.compile(arch).constants)]
-    assert [size <= 99 << 10 for size in sizes] == [True, True]
+    assert [size <= 99 << 10 for size in sizes] == [True, True, True]
 
 
 def test_the_delta_rule_compiles_for_sm_70_with_nvrtc_12(monkeypatch):
