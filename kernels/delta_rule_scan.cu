@@ -282,7 +282,7 @@ __device__ __forceinline__ void run_tasks(const Prefill<T>& call, const ScanPlan
       // Where each block has just one item, none needs to ask for another.
       if (items <= gridDim.x) return;
       if (threadIdx.x == kScanThreads - 1) next_items[turn] = gridDim.x + atomicAdd(&queue.taken, 1);
-      wait_at_barrier(0, kScanThreads);
+      __syncthreads();
     }
   };
   if (own_group() == kGroups) {
