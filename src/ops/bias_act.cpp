@@ -144,7 +144,8 @@ BackwardPlan plan_backward(const BackwardWork& work) {
     return widest_pack(work.dtype, {extent, work.aligned_pack}) >= pack ? pack : 1;
   };
   const int full_pack = pack_size(work.dtype);
-  if (work.inner >= std::int64_t{kBackwardThreads} * full_pack) {
+  // A plane that keeps only a quarter of a block busy is still quicker than a partial sum for each of its elements.
+  if (work.inner >= std::int64_t{kBackwardThreads} / 4 * full_pack) {
     const int pack = pack_or_one(full_pack, work.inner);
     return {.summation = Summation::by_planes,
             .pack = pack,
