@@ -204,13 +204,13 @@ def cases():
 
 
 def report(rows):
-    """The summaries, and the named cases, of the rows of `cases()`."""
+    """The summaries of the rows of `cases()`."""
     drawn, named = rows[: PREFILLS + DECODES], rows[PREFILLS + DECODES :]
     return [
         sweep.summary("delta rule", drawn),
         sweep.summary("delta rule, prefill", drawn[:PREFILLS]),
         sweep.summary("delta rule, decode", drawn[PREFILLS:]),
-        *named,
+        *(sweep.summary("delta rule, a chosen case", [row]) | {"µs": row["µs"]} for row in named),
     ]
 
 

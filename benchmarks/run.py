@@ -28,6 +28,7 @@ NAMES = [
     "norm",
     "serving",
     "attention",
+    "delta_rule",
 ]
 
 
