@@ -109,8 +109,9 @@ NormShape forward_shape(const Variant& variant) {
   constexpr int kLeastBlockThreads = 64;
   constexpr int kPreferredThreads = 256;
   constexpr int kMostResidentThreads = 768;
-  const int most_columns = variant.pack == 1 ? 16 : 32;
   const int row_packs = variant.width / variant.pack;
+  // Single elements take a load each, so a thread has as many only if the row would otherwise be read again.
+  const int most_columns = variant.pack == 1 && variant.width <= 16 * kMostResidentThreads ? 16 : 32;
   int packs = least_forward_packs(variant);
   while (threads_for(row_packs, packs) > kPreferredThreads && packs * variant.pack < most_columns) packs *= 2;
   int threads = threads_for(row_packs, packs);
