@@ -57,7 +57,7 @@ struct Heads {
   /// The registers bound these: a thread holds its share of the output, of a tile's scores and of the last one's
   /// weights. Only Hopper can hand the copying group's registers to the others.
   static constexpr int kComputingGroups = kIsHopper || kPanels <= 2 ? 2 : 1;
-  static constexpr int kPositions = kIsHopper && kPanels <= 2 ? 128 : 64;
+  static constexpr int kPositions = kIsHopper ? (kPanels <= 2 ? 128 : 64) : (kPanels == 1 ? 64 : 32);
   static constexpr int kRows = 64 * kComputingGroups, kThreads = (1 + kComputingGroups) * kGroupThreads;
 
   /// A second slot for queries hides the start of the next job, where that leaves four for keys and values.
