@@ -155,18 +155,21 @@ struct QueuedAtom {
   __device__ __forceinline__ float job_cost() const { return H::tiles_seen(call, atom, H::rows_of(atom) - 1); }
   __device__ __forceinline__ Work work() const { return {is_live ? unsplit_jobs() * job_cost() : 0, unsplit_jobs()}; }
 
-  /// The constants are costs in tiles. With them, all the parts of a call are fewer than 4 for each block.
   __device__ __forceinline__ int parts(const Work& all, float cost_from_here, int blocks) const {
+    // In tiles. Writing and joining a part costs more the more rows it has.
+    constexpr float kLeastFullPart = 5, kCostOfPart = 2, kCostOfFullRows = 4;
+    // A block's work is cut into at most this many shares. That keeps a call's parts below the 4 for each block that
+    // the host makes room for.
+    constexpr float kMostShares = 6;
     if (!is_live) return 1;
-    // Writing and joining a part costs more the more rows it has.
     const float fullness = static_cast<float>(min(H::rows_of(atom), H::kRows)) / H::kRows;
     float wanted;
     if (all.jobs <= blocks) {
       // Rounding down lets all the parts start at once.
-      wanted = __fdividef(job_cost(), fmaxf(__fdividef(all.cost, blocks), fmaxf(1, 5 * fullness))) + 0.01f;
+      wanted = __fdividef(job_cost(), fmaxf(__fdividef(all.cost, blocks), fmaxf(1, kLeastFullPart * fullness))) + 0.01f;
     } else {
-      const float share = __fdividef(fmaxf(cost_from_here, all.cost / 6), blocks);
-      wanted = __fdividef(job_cost(), share + 2 + 4 * fullness) + 0.5f;
+      const float share = __fdividef(fmaxf(cost_from_here, all.cost / kMostShares), blocks);
+      wanted = __fdividef(job_cost(), share + kCostOfPart + kCostOfFullRows * fullness) + 0.5f;
     }
     // Each part has a tile even for the first rows, and the parts of one atom run at once.
     return max(1, min(static_cast<int>(wanted), min(H::tiles_seen(call, atom, 0), blocks / unsplit_jobs())));

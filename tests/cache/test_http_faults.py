@@ -146,7 +146,7 @@ FAULTS = {
     "silent": (lambda r: r.send_raw([b""], pause=5), "within 500 ms"),
     "dripping": (lambda r: r.send_raw(itertools.chain([OK + b"\r\n"], itertools.repeat(b"x")), 0.02), "within 500 ms"),
     "hanging up": (lambda r: r.send_raw([]), "Empty reply"),
-    "not HTTP": (lambda r: r.send_raw([b"-ERR unknown command\r\n"]), "HTTP/0.9"),
+    "not HTTP": (lambda r: r.send_raw([b"-ERR unknown command\r\n"]), "HTTP/0.9|Invalid status line"),
     "cut": (lambda r: r.send_raw([OK + b"Content-Length: 900\r\n\r\ncukiln-"]), "bytes"),
     "huge": (lambda r: r.send_raw([OK + b"Content-Length: 9000000000\r\n\r\n"]), "over the limit"),
     "a web page": (lambda r: r.answer(200, b"<html>Log in, s3cr3t</html>"), "not an index|damaged"),
