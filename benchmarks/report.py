@@ -68,7 +68,7 @@ def draw_chart():
         places = [place + shift for place in range(len(compared))]
         axis.bar_label(axis.barh(places, seconds, 0.4, color=colour, label=label), fmt="%.1f", padding=3)
     axis.set_yticks(range(len(compared)), [row["extension"] for row in compared])
-    axis.set(title="Seconds from an empty cache to an unchanged extension's first result", xticks=[], xmargin=0.3)
+    axis.set(title="Seconds from an empty cache to an unchanged extension's first result", xticks=[], xmargin=0.42)
     axis.spines[["top", "right", "bottom"]].set_visible(False)
     axis.legend(loc="lower right", frameon=False)
     figure.savefig(HERE.parent / "docs" / "chart.svg", metadata={"Date": None, "Creator": None})
