@@ -38,7 +38,10 @@ def run_extension(has_gpu: bool) -> None:
 
 def kernel_origin() -> str:
     stats = cukiln.stats()
-    return "compiled" if stats["compiles"] else "from " + max(stats["hits"], key=stats["hits"].get)
+    if stats["compiles"]:
+        return "compiled"
+    # A hit in memory only repeats what this process has already found elsewhere.
+    return "from " + next(store for store, hits in stats["hits"].items() if hits and store != "memory")
 
 
 def launch() -> str:
