@@ -5,9 +5,6 @@
 #include "attention_products.cuh"
 #include "attention_softmax.cuh"
 
-/// Tells the compiler that the whole warp has this value, which spares it checks for divergence.
-__device__ __forceinline__ int uniform(int value) { return __shfl_sync(~0U, value, 0); }
-
 /// Stores 8 bytes with no branch. After one, the assembler would no longer know that the warp keeps together, and would
 /// hold the tensor cores' operands in each thread's registers.
 template <class Value>
@@ -68,12 +65,12 @@ class Attender {
   __device__ __forceinline__ int own_row(int half) const { return warp_row_ + threadIdx.x % 32 / 4 + 8 * half; }
 
   __device__ __forceinline__ void await_turn() const {
-    asm volatile("bar.sync %0, %1;" ::"r"(kFirstTurnBarrier + group()), "n"(2 * kGroupThreads) : "memory");
+    wait_at_barrier(kFirstTurnBarrier + group(), 2 * kGroupThreads);
   }
 
   __device__ __forceinline__ void pass_turn() const {
     const int next = (group() + 1) % H::kComputingGroups;
-    asm volatile("bar.arrive %0, %1;" ::"r"(kFirstTurnBarrier + next), "n"(2 * kGroupThreads) : "memory");
+    arrive_at_barrier(kFirstTurnBarrier + next, 2 * kGroupThreads);
   }
 
   /// Releases a tile of keys or values, and goes on to the next of its kind.
@@ -112,27 +109,23 @@ class Attender {
       seen[1] -= H::kPositions;
     };
     const auto start_weighing = [&] { P::start_weighing(out, weights, exchange_.tile(values_.slot())); };
-    const auto round_weights = [&] {
-#pragma unroll
-      for (int step = 0; step < H::kPositions / 16; ++step) weights[step] = as_left<T>(scores, step);
-    };
 
     keys_.await_full();
-    P::publish();
+    expose_copies_to_products();
     P::start_scores(scores, queries, exchange_.tile(keys_.slot()));
 #pragma unroll
     for (int half = 0; half < 2; ++half)
       seen[half] = min(job.end, max(H::horizon(call_, job.atom, job.first_row + own_row(half)), 0)) - job.begin;
     P::template finish<0>(scores);
     fold();
-    round_weights();
+    round_all<T>(weights, scores);
 #pragma unroll 1
     for (; tiles > 1; --tiles) {
       values_.await_full();
       // Where products do not run in the background, weighing first frees its registers for the scores.
       if (!kIsHopper) start_weighing();
       keys_.await_full();
-      P::publish();
+      expose_copies_to_products();
       if (takes_turns) await_turn();
       P::start_scores(scores, queries, exchange_.tile(keys_.slot()));
       if (kIsHopper) start_weighing();
@@ -147,13 +140,13 @@ class Attender {
       }
       P::template finish<0>(out, weights);
       leave(values_);
-      round_weights();
+      round_all<T>(weights, scores);
       softmax.rescale(out);
     }
     const Targets targets = targets_of(job);
     queries_.release();
     values_.await_full();
-    P::publish();
+    expose_copies_to_products();
     start_weighing();
     const float totals[2] = {lane_sum<4>(softmax.total[0]), lane_sum<4>(softmax.total[1])};
     P::template finish<0>(out, weights);
@@ -229,7 +222,7 @@ __global__ void __launch_bounds__(H::kThreads, 1)
     exchange.tile_ring.prepare(kGroupThreads, kComputingThreads / 32);
   }
   __syncthreads();
-  if (uniform(threadIdx.x / kGroupThreads) == 0) {
+  if (own_group() == 0) {
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
     asm volatile("setmaxnreg.dec.sync.aligned.u32 72;");
 #endif

@@ -5,7 +5,7 @@
 // tiles of the cache's positions into them with the online softmax.
 #pragma once
 
-#include "mma.cuh"
+#include "groups.cuh"
 #include "nan.cuh"
 
 struct alignas(4) Atom {
@@ -44,9 +44,6 @@ constexpr int kRoomForTiles = 224 << 10;
 constexpr int kRoomForTiles = 96 << 10;
 #endif
 
-/// The threads of 4 warps. A block has one such group that copies, and others that compute 64 rows each.
-constexpr int kGroupThreads = 128;
-
 template <class Element, int kHeadSize, int kGroupSize, int kPositionsInBlock>
 struct Heads {
   using T = Element;
@@ -54,8 +51,9 @@ struct Heads {
   /// The head size in steps of 16 and in panels of 64.
   static constexpr int kSteps = ceil_div(kSize, 16), kPanels = ceil_div(kSize, 64);
 
-  /// The registers bound these: a thread holds its share of the output, of a tile's scores and of the last one's
-  /// weights. Only Hopper can hand the copying group's registers to the others.
+  /// A block has one group that copies, and others that compute 64 rows each. The registers bound these: a thread holds
+  /// its share of the output, of a tile's scores and of the last one's weights. Only Hopper can hand the copying
+  /// group's registers to the others.
   static constexpr int kComputingGroups = kIsHopper || kPanels <= 2 ? 2 : 1;
   static constexpr int kPositions = kIsHopper ? (kPanels <= 2 ? 128 : 64) : (kPanels == 1 ? 64 : 32);
   static constexpr int kRows = 64 * kComputingGroups, kThreads = (1 + kComputingGroups) * kGroupThreads;

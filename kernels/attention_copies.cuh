@@ -38,7 +38,7 @@ class Copier {
     EntryFinder finder(plan_.atoms);
     for (int number = blockIdx.x;;) {
       if (threadIdx.x < 32) announce_job(finder, number);
-      asm volatile("bar.sync 1, %0;" ::"n"(kGroupThreads) : "memory");
+      wait_at_barrier(1, kGroupThreads);
       const Job job = exchange_.jobs[queries_.slot()];
       if (job.rows == 0) break;
       Blocks blocks = blocks_at(job, job.begin);

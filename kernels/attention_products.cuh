@@ -3,9 +3,6 @@
 #pragma once
 
 #include "attention.cuh"
-#ifdef __CUDA_ARCH_FEAT_SM90_ALL
-#include "wgmma.cuh"
-#endif
 
 template <class H>
 struct Products {
@@ -18,9 +15,6 @@ struct Products {
   static constexpr int kTeamRows = kIsHopper ? 64 : 16;
 
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
-  /// Lets the products see the tiles that this thread has waited for.
-  __device__ __forceinline__ static void publish() { publish_copies(); }
-
   /// `queries` starts at the team's rows.
   __device__ __forceinline__ static void start_scores(Scores& scores, Tile<H::kRows> queries,
                                                       Tile<H::kPositions> keys) {
@@ -58,8 +52,6 @@ struct Products {
   /// Keeps the compiler from moving work on the scores past this point.
   __device__ __forceinline__ static void hold(Scores& scores) { pin(scores); }
 #else
-  __device__ __forceinline__ static void publish() {}
-
   __device__ __forceinline__ static void start_scores(Scores& scores, Tile<H::kRows> queries,
                                                       Tile<H::kPositions> keys) {
 #pragma unroll

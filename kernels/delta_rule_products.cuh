@@ -4,25 +4,6 @@
 #pragma once
 
 #include "delta_rule_chunks.cuh"
-#ifdef __CUDA_ARCH_FEAT_SM90_ALL
-#include "wgmma.cuh"
-#endif
-
-/// A value that all lanes have. The compiler overlaps products only in branches that it knows a whole warp takes.
-__device__ __forceinline__ int uniform(int value) { return __shfl_sync(~0U, value, 0); }
-
-template <class T, int kSteps>
-__device__ __forceinline__ void round_all(Fragment (&rounded)[kSteps], const float (&sums)[2 * kSteps][4]) {
-#pragma unroll
-  for (int step = 0; step < kSteps; ++step) rounded[step] = as_left<T>(sums, step);
-}
-
-/// Comes between the barrier that hands over a tile and the products that read it.
-__device__ __forceinline__ void expose_copies_to_products() {
-#ifdef __CUDA_ARCH_FEAT_SM90_ALL
-  publish_copies();
-#endif
-}
 
 /// sums = `left` times the transpose of `right`.
 template <class T>

@@ -26,15 +26,6 @@ struct Stage {
   float decays[kChunk];
 };
 
-/// A barrier is passed once `threads` threads have arrived at it, whether they wait or not.
-__device__ __forceinline__ void arrive_at_barrier(int barrier, int threads) {
-  asm volatile("bar.arrive %0, %1;" ::"r"(barrier), "r"(threads) : "memory");
-}
-
-__device__ __forceinline__ void wait_at_barrier(int barrier, int threads) {
-  asm volatile("bar.sync %0, %1;" ::"r"(barrier), "r"(threads) : "memory");
-}
-
 /// A place in the ring of stages, and its two barriers. The first barrier of a block is that of all its threads.
 struct Ring {
   Stage* stages;
@@ -48,8 +39,6 @@ struct Ring {
   __device__ void announce_free() const { arrive_at_barrier(1 + kMostStages + index, threads); }
   __device__ void await_free() const { wait_at_barrier(1 + kMostStages + index, threads); }
 };
-
-__device__ __forceinline__ int own_group() { return uniform(threadIdx.x / kGroupThreads); }
 
 __device__ __forceinline__ int chunks_of(const Task& task) {
   return ceil_div(max(task.end_token - task.first_token, 0), kChunk);

@@ -102,6 +102,13 @@ __device__ __forceinline__ Fragment as_left(const float (&sums)[kCount][4], int 
            narrow_pair<T>(high[2], high[3])}};
 }
 
+/// All of `sums` as left operands.
+template <class T, int kSteps>
+__device__ __forceinline__ void round_all(Fragment (&rounded)[kSteps], const float (&sums)[2 * kSteps][4]) {
+#pragma unroll
+  for (int step = 0; step < kSteps; ++step) rounded[step] = as_left<T>(sums, step);
+}
+
 /// 2^x by the hardware's approximation, good to 2 units in the last place.
 __device__ __forceinline__ float fast_exp2(float x) {
   asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
