@@ -12,6 +12,7 @@
 
 #include "ops/catalogue.hpp"
 #include "ops/kernel_structs.hpp"
+#include "ops/scratch.hpp"
 #include "ops/variants.hpp"
 
 namespace cukiln::ops {
@@ -78,13 +79,9 @@ kernel_struct::Plan allocate_plan(const Allocate& allocate, std::int64_t atoms, 
   const std::int64_t list_bytes = round_up(atoms, kWarpSize) * kEntryBytes;
   const std::int64_t partials = kMostPartsPerBlock * blocks * std::min(rows, kMostJobRows);
   const std::int64_t partial_bytes = (heads.size + 4) * std::int64_t{sizeof(float)};
-  auto* const start = static_cast<std::byte*>(allocate(kHeaderBytes + 2 * list_bytes + partials * partial_bytes));
-  const auto at = [start](std::int64_t offset) -> void* { return start + offset; };
-  return {.header = at(0),
-          .atoms = at(kHeaderBytes),
-          .split_atoms = at(kHeaderBytes + list_bytes),
-          .partials = at(kHeaderBytes + 2 * list_bytes),
-          .blocks = blocks};
+  const auto [header, all_atoms, split_atoms, results] =
+      allocate_arrays(allocate, std::array{kHeaderBytes, list_bytes, list_bytes, partials * partial_bytes});
+  return {.header = header, .atoms = all_atoms, .split_atoms = split_atoms, .partials = results, .blocks = blocks};
 }
 
 }  // namespace

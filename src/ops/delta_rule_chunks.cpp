@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 
+#include "ops/scratch.hpp"
 #include "ops/variants.hpp"
 
 namespace cukiln::ops {
@@ -66,20 +67,6 @@ Kernels make_kernels(DType dtype) {
           .summarise = make_scan_kernel("summarise_segments", dtype),
           .chain = shipped_program("delta_rule_chain.cu").kernel("chain_summaries", {dtype}),
           .scan = make_scan_kernel("scan_segments", dtype)};
-}
-
-// Makes one allocation for arrays of these sizes in bytes, and returns where each starts.
-template <std::size_t kCount>
-std::array<void*, kCount> allocate_arrays(const Allocate& allocate, const std::array<std::int64_t, kCount>& sizes) {
-  std::int64_t total = 0;
-  for (const std::int64_t size : sizes) total += round_up(size, kPackBytes);
-  auto* next = static_cast<std::byte*>(allocate(total));
-  std::array<void*, kCount> starts{};
-  for (std::size_t i = 0; i < kCount; ++i) {
-    starts.at(i) = next;
-    next += round_up(sizes.at(i), kPackBytes);
-  }
-  return starts;
 }
 
 // Both scans have a block for each multiprocessor, with as many stages as fit in its shared memory.
