@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(cukiln VERSION 0.1.0 LANGUAGES C CXX)
+project(cukiln VERSION 0.2.0 LANGUAGES C CXX)
 
 option(CUKILN_PYTHON "Build the Python bindings" OFF)
 option(CUKILN_TESTS "Build the tests, benchmarks and examples" OFF)
