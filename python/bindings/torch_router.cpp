@@ -4,12 +4,13 @@
 // Whether the dispatcher has work to do follows from the call's pattern: the type of each value, the dispatch keys of
 // each tensor, and the keys that the thread adds and removes. _torch_operator.py has the rules, and is asked once for
 // each pattern. What the keys do not show is checked at each call: modes of `__torch_function__`, observers such as the
-// profiler, and forward-mode differentiation. With a torch in which any of this cannot be read, every call is
-// dispatched.
+// profiler, forward-mode differentiation, and kernels that `torch.library` has registered since. With a torch in which
+// any of this cannot be read, every call is dispatched.
 #include <algorithm>
 #include <array>
 #include <memory>
 #include <span>
+#include <tuple>
 #include <vector>
 
 #include "torch_layout.hpp"
@@ -25,11 +26,16 @@ class TorchState {
  public:
   [[nodiscard]] bool is_readable() const {
     return has_function_mode_ != nullptr && has_observers_ != nullptr && is_grad_enabled_ != nullptr &&
-           thread_keys() != nullptr && torch_layout() != nullptr;
+           thread_keys() != nullptr && torch_layout() != nullptr && PyAnySet_Check(python_kernels_.ptr());
   }
 
   [[nodiscard]] bool is_watched() const { return has_function_mode_() || has_observers_() || is_in_forward_mode(); }
   [[nodiscard]] bool is_grad_enabled() const { return is_grad_enabled_(); }
+
+  // `names` are such as "mylib/saxpy/CUDA".
+  [[nodiscard]] bool has_any_kernel(Values names) const {
+    return std::ranges::any_of(names, [&](PyObject* name) { return PySet_Contains(python_kernels_.ptr(), name) != 0; });
+  }
 
   // The sets of keys that this thread adds and removes. For a thread-local variable, `dlsym` gives the caller's own.
   static const std::array<Word, 2>* thread_keys() {
@@ -50,6 +56,8 @@ class TorchState {
   Query* has_observers_ = query("_ZN2at12hasCallbacksEv");
   Query* is_grad_enabled_ = query("_ZN3c108GradMode10is_enabledEv");
   py::object forward_ad_ = py::module_::import("torch.autograd.forward_ad");
+  // The set of the names of all the kernels that `torch.library` has registered.
+  py::object python_kernels_ = py::getattr(py::module_::import("torch.library"), "_impls", py::none());
 };
 
 bool is_sequence(PyObject* value) { return PyList_Check(value) || PyTuple_Check(value); }
@@ -127,9 +135,9 @@ class ShortCuts {
 
   // The function that takes the dispatcher's place in this call; null if none can.
   py::object choose(const TorchState& torch, const Pattern& pattern, Values values) {
-    const Work work = work_for(pattern, values);
-    if (work == Work::more) return {};
-    const bool is_recorded = work == Work::autograd && torch.is_grad_enabled() && any_requires_grad(values);
+    const Known& known = look_up(pattern, values);
+    if (known.work == Work::more || torch.has_any_kernel(items_of(known.rival_kernels.ptr()))) return {};
+    const bool is_recorded = known.work == Work::autograd && torch.is_grad_enabled() && any_requires_grad(values);
     return is_recorded ? record_ : run_;
   }
 
@@ -137,28 +145,31 @@ class ShortCuts {
   struct Known {
     std::vector<Word> pattern;
     Work work = Work::more;
+    // The names of the kernels that the dispatcher would call for this pattern, if they were registered.
+    py::tuple rival_kernels;
     // These keep other types from getting the addresses that are in the pattern.
     py::list types;
   };
 
-  Work work_for(const Pattern& pattern, Values values) {
+  const Known& look_up(const Pattern& pattern, Values values) {
     for (const Known& known : known_) {
-      if (std::ranges::equal(known.pattern, pattern.words())) return known.work;
+      if (std::ranges::equal(known.pattern, pattern.words())) return known;
     }
     return learn(pattern, values);
   }
 
-  [[gnu::cold]] Work learn(const Pattern& pattern, Values values) {
+  [[gnu::cold]] const Known& learn(const Pattern& pattern, Values values) {
     constexpr std::size_t kMostPatterns = 64;
-    Known learnt{.pattern = {pattern.words().begin(), pattern.words().end()}, .types = py::list()};
+    Known learnt{
+        .pattern = {pattern.words().begin(), pattern.words().end()}, .rival_kernels = py::tuple(), .types = py::list()};
     for (PyObject* value : values) {
       learnt.types.append(py::type::handle_of(value));
       for (PyObject* item : is_sequence(value) ? items_of(value) : Values())
         learnt.types.append(py::type::handle_of(item));
     }
-    learnt.work = find_work_(to_tuple(values)).cast<Work>();
+    std::tie(learnt.work, learnt.rival_kernels) = find_work_(to_tuple(values)).cast<std::pair<Work, py::tuple>>();
     if (known_.size() == kMostPatterns) known_.clear();
-    return known_.emplace_back(std::move(learnt)).work;
+    return known_.emplace_back(std::move(learnt));
   }
 
   py::object find_work_;

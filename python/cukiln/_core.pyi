@@ -221,7 +221,7 @@ class Router:
     def __init__(self, dispatch: Callable[..., Any], /) -> None: ...
     def set_short_cuts(
         self,
-        find_work: Callable[[tuple[Any, ...]], DispatcherWork],
+        find_work: Callable[[tuple[Any, ...]], tuple[DispatcherWork, tuple[str, ...]]],
         run: Callable[..., Any],
         record: Callable[..., Any],
         /,

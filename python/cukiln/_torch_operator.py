@@ -33,10 +33,9 @@ _PLAIN_KEYS = (
     DispatchKeySet(DispatchKey.CPU) | DispatchKeySet(DispatchKey.AutogradCPU),
 )
 
-#: The names of the keys for which an operator has no kernel but its function. Autocast's join them unless it has a rule.
-_IDLE_KEYS = {"CPU", "CUDA", "BackendSelect", "ADInplaceOrView"}
+#: The names of the keys that the dispatcher passes over, unless the operator has a kernel for that very key.
+_IDLE_KEYS = {"CPU", "CUDA", "BackendSelect", "ADInplaceOrView", "AutocastCPU", "AutocastCUDA"}
 _AUTOGRAD_KEYS = {"AutogradCPU", "AutogradCUDA"}
-_AUTOCAST_KEYS = {"AutocastCPU", "AutocastCUDA"}
 
 _OPERATORS: dict[str, "Operator"] = {}
 
@@ -94,8 +93,6 @@ class Operator(CustomOpDef):
         self._record_run = autograd.recording(self, autograd.with_context(self, self._run))
         self._record_dispatch = autograd.recording(self, autograd.with_context(self, self._dispatch_below_autograd))
 
-        self._has_one_kernel = True
-        self._has_autocast = False
         self._reset_short_cuts()
         _OPERATORS[name] = self
 
@@ -108,12 +105,6 @@ class Operator(CustomOpDef):
         """Whether a call would go straight to `run`, unseen by the compiler, the dispatcher and autograd."""
         return not is_dynamo_compiling() and self._router.destination(values) is self._run
 
-    def register_kernel(self, *arguments: Any, **keywords: Any) -> Any:
-        """Adds a kernel for one type of device, as torch's method does. Each call then has the dispatcher choose."""
-        self._has_one_kernel = False
-        self._reset_short_cuts()
-        return super().register_kernel(*arguments, **keywords)
-
     def register_training(self, run_and_save: Callable[..., Any], decompose: Callable[..., Any]) -> None:
         """For an operator whose backward needs more than its inputs and results. These serve calls that need grad.
 
@@ -124,16 +115,8 @@ class Operator(CustomOpDef):
         self._record_dispatch = decompose
         self._reset_short_cuts()
 
-    def register_autocast(self, *arguments: Any, **keywords: Any) -> Any:
-        """Adds a rule for autocast, as torch's method does."""
-        self._has_autocast = True
-        self._reset_short_cuts()
-        return super().register_autocast(*arguments, **keywords)
-
     def cast_under_autocast(self, dtype: torch.dtype | None) -> None:
         """Has autocast convert the tensors that are only read: to `dtype`, or by default to the dtype of its region."""
-        self._has_autocast = True
-        self._reset_short_cuts()
         for device, key in (("cuda", "AutocastCUDA"), ("cpu", "AutocastCPU")):
             self._lib.impl(self._name, self._autocast_kernel(device, getattr(DispatchKey, key), dtype), key)
 
@@ -163,7 +146,9 @@ class Operator(CustomOpDef):
     def _autograd_kernel(self, keys: DispatchKeySet, *values: Any) -> Any:
         if forward_ad._current_level >= 0:
             autograd.refuse_tangents(self, values)
-        is_last_layer = keys in _PLAIN_KEYS and not self._has_device_kernel()
+        is_last_layer = keys in _PLAIN_KEYS and not (
+            self._has_kernel(DispatchKey.CUDA) or self._has_kernel(DispatchKey.CPU)
+        )
         if is_grad_enabled() and any_requires_grad(*values):
             autograd.refuse_transforms(self)
             # Older compilers first run the forward of an `autograd.Function` with grad enabled. Their next pass
@@ -214,34 +199,29 @@ class Operator(CustomOpDef):
 
     def _reset_short_cuts(self) -> None:
         """Has the router forget what `_dispatcher_work` has told it."""
-        if self._has_one_kernel:
-            self._router.set_short_cuts(with_dynamo_off(self._dispatcher_work), self._run, self._record_run)
-        else:
-            self._router.stop_short_cuts()
+        self._router.set_short_cuts(with_dynamo_off(self._dispatcher_work), self._run, self._record_run)
 
-    def _dispatcher_work(self, values: tuple[Any, ...]) -> DispatcherWork:
-        """The router keeps the answer for later calls, so it must depend only on types and dispatch keys."""
+    def _dispatcher_work(self, values: tuple[Any, ...]) -> tuple[DispatcherWork, tuple[str, ...]]:
+        """The work for a call, and the names that `torch.library` would give the kernels that add to it.
+
+        The router keeps the answer for later calls, so it must depend only on types and dispatch keys.
+        """
         if len(values) != len(self._arguments) or not all(map(schemas.is_passed_unchanged, self._arguments, values)):
-            return DispatcherWork.MORE
-        if self._has_device_kernel():
-            return DispatcherWork.MORE
-        keys = _dispatch_keys(values) - _IDLE_KEYS
-        if not self._has_autocast:
-            keys -= _AUTOCAST_KEYS
-        if not keys:
-            return DispatcherWork.NOTHING
-        return DispatcherWork.AUTOGRAD if keys <= _AUTOGRAD_KEYS else DispatcherWork.MORE
+            return DispatcherWork.MORE, ()
+        keys = _dispatch_keys(values)
+        if keys - _IDLE_KEYS - _AUTOGRAD_KEYS or any(self._has_kernel(getattr(DispatchKey, key)) for key in keys):
+            return DispatcherWork.MORE, ()
+        work = DispatcherWork.AUTOGRAD if keys & _AUTOGRAD_KEYS else DispatcherWork.NOTHING
+        return work, tuple(f"{self._namespace}/{self._name}/{key}" for key in keys)
 
-    def _has_device_kernel(self) -> bool:
-        """Whether a kernel has been added for a device. `torch.library.impl` does that without telling the operator."""
-        has_kernel = torch._C._dispatch_has_kernel_for_dispatch_key
-        return has_kernel(self._qualname, DispatchKey.CUDA) or has_kernel(self._qualname, DispatchKey.CPU)
+    def _has_kernel(self, key: DispatchKey) -> bool:
+        """Whether a kernel has been added for this very key. `torch.library` does that without telling the operator."""
+        return torch._C._dispatch_has_kernel_for_dispatch_key(self._qualname, key)
 
     def _forward_to_successor(self) -> None:
         """Sends the calls of a replaced operator to the one that is about to get its name."""
         name = self._qualname
-        self._has_one_kernel = False
-        self._reset_short_cuts()
+        self._router.stop_short_cuts()
         self._opoverload = self._call = lambda *values: _OPERATORS[name](*values)
         # A library that is freed takes its names out of `torch.ops`. If that came later, it would hit the successor.
         OPDEF_TO_LIB.pop(name)._destroy()

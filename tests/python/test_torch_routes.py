@@ -179,14 +179,29 @@ def test_a_kernel_that_is_added_for_a_device_is_used(ours):
         assert call(x, 2.0).tolist() == call(x.detach(), 2.0).tolist() == [7, 7]
 
 
-def test_a_kernel_that_a_library_adds_before_the_first_call_is_used(ours):
-    x, library = torch.ones(2, requires_grad=True), torch.library.Library("ours", "IMPL")
-    library.impl("scale", lambda x, factor: torch.full_like(x, 7), "CPU")
+@pytest.mark.parametrize("is_called_first", [False, True])
+@pytest.mark.parametrize("key", ["CPU", "AutogradCPU", "AutocastCPU"])
+def test_a_kernel_that_a_library_adds_is_used_until_it_is_removed(ours, key, is_called_first):
+    def results():
+        x = torch.ones((), requires_grad=True)
+        calls = (ours, torch.ops.ours.scale, torch.ops.ours.scale.default)
+        with torch.autocast("cpu"):
+            return {call(value, 2.0).item() for call in calls for value in (x, x.detach())}
+
+    if is_called_first:
+        assert results() == {2}
+    library = torch.library.Library("ours", "IMPL")
     try:
-        for call in (ours, torch.ops.ours.scale, torch.ops.ours.scale.default):
-            assert call(x, 2.0).tolist() == call(x.detach(), 2.0).tolist() == [7, 7]
+        torch.library.impl("ours::scale", key, lambda x, factor: torch.full_like(x, 7), lib=library)
+        assert results() == {7}
     finally:
         library._destroy()
+    assert results() == {2}
+
+
+def test_a_kernel_for_another_device_leaves_the_short_cuts_open(ours):
+    ours.register_kernel("cuda", scale)
+    assert skips_the_dispatcher(ours, torch.ones(2), 2.0)
 
 
 def test_the_compiler_stays_out_of_an_operator_that_uncompiled_code_calls(ours):
