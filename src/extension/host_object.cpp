@@ -153,8 +153,9 @@ std::string record_symbol(const StubDescription& stub) {
 std::string unwrapped_call_in(std::string_view object) {
   const auto takes_kernel_or_variable = [](std::string_view name) {
     const bool has_node_parameters = name.ends_with("KernelNode") || name.ends_with("KernelNodeSetParams") ||
-                                     name.ends_with("KernelNodeGetParams") || name.starts_with("cudaGraphAddNode") ||
-                                     name == "cudaGraphNodeSetParams" || name == "cudaGraphExecNodeSetParams";
+                                     name.ends_with("KernelNodeGetParams") || name == "cudaGraphNodeGetParams" ||
+                                     name.starts_with("cudaGraphAddNode") || name == "cudaGraphNodeSetParams" ||
+                                     name == "cudaGraphExecNodeSetParams";
     if (name.starts_with("cudaGraph")) return has_node_parameters || name.ends_with("Symbol");
     return name == "cudaLaunchCooperativeKernelMultiDevice";
   };

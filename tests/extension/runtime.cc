@@ -65,6 +65,9 @@ int cudaGetLastError() {
   return error;
 }
 
+// `cudaGetLastError` as another library calls it, with no wrapper between.
+int standin_take_last_error() { return cudaGetLastError(); }
+
 int cudaGetDevice(int* device) {
   if (device == nullptr) return result(kInvalidValue);
   if (cuCtxGetDevice(device) != 0) standin_set_device(0);

@@ -95,7 +95,9 @@ def test_host_code_keeps_the_functions_of_both_sides(sample):
 
 def test_errors_arrive_through_the_last_error(sample):
     is_old = os.environ["STANDIN_RUNTIME"] == "12040"
-    assert sample.launch_too_large() == (INVALID_CONFIGURATION if is_old else INVALID_VALUE)
+    for launch in (sample.launch_too_large, sample.launch_too_deep, sample.launch_too_wide):
+        assert launch() == (INVALID_CONFIGURATION if is_old else INVALID_VALUE)
+    assert sample.fail_after_another_library_took_an_error() == INVALID_VALUE
     assert sample.launch_plain() == 0
     assert sample.not_a_kernel() == INVALID_FUNCTION
     assert sample.copy_past_the_end() == INVALID_VALUE

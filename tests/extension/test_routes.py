@@ -1,5 +1,6 @@
 """Which files go to nvcc, before the load or after it, and what the errors say."""
 
+import re
 import shutil
 import struct
 import sys
@@ -7,7 +8,7 @@ import sys
 import cukiln
 import pytest
 from extension.building import CALL, build, cached, reasons, routes
-from support import python, with_driver, write
+from support import ROOT, python, with_driver, write
 
 needs_nvcc = pytest.mark.skipif(shutil.which("nvcc") is None, reason="there is no nvcc")
 full = pytest.mark.full
@@ -47,6 +48,7 @@ APPLY = "template <class F> __global__ void k(F f) {}\n"
         pytest.param("#include <cub/cub.cuh>\nusing namespace cub; void f(int* p, size_t n) { DeviceReduce::Sum(p, n, p, p, 1); }", [], "a kernel of a library", marks=full),
         pytest.param("struct A { __device__ int f(); }; int A::f() { return threadIdx.x; }", [], "uses threadIdx", marks=full),
         pytest.param("__global__ void k() {} void f() { cudaGraphAddKernelNode(0, 0, 0, 0, 0); }", [], "calls cudaGraphAddKernelNode", marks=full),
+        pytest.param('__global__ void k() {} extern "C" int cudaGraphNodeGetParams(); void f() { cudaGraphNodeGetParams(); }', [], "calls cudaGraphNodeGetParams", marks=full),
     ],
 )  # fmt: skip
 def test_a_file_that_cannot_be_lazy_is_known_at_the_load(tmp_path, empty_nvcc, text, flags, reason):
@@ -56,6 +58,18 @@ def test_a_file_that_cannot_be_lazy_is_known_at_the_load(tmp_path, empty_nvcc, t
     assert reason in reasons(extension)[0]
     assert cached(build([source], cuda_cflags=flags)) == [True]
     assert cached(build([source], cuda_cflags=flags, arch_list="8.0")) == [False]
+
+
+@pytest.mark.parametrize("release", ["12.4", "13.5"])
+def test_each_call_of_the_runtime_that_takes_a_kernel_or_a_variable_is_wrapped_or_goes_to_nvcc(release):
+    (header,) = (ROOT / "build" / "toolchains" / release).glob("nvidia/*/include/cuda_runtime_api.h")
+    declared = re.findall(r"^extern .*CUDARTAPI (cuda\w+)\(([^;]*)\);", header.read_text(errors="replace"), re.M)
+    takers = {
+        name for name, parameters in declared if re.search(r"const void ?\* ?(func|symbol|entryFunc)", parameters)
+    }
+    wrapped = set(re.findall(r"^WRAP\((\w+)", (ROOT / "src/extension/support/runtime.h").read_text(), re.M))
+    assert len(takers) > 20
+    assert {name for name in takers - wrapped if not re.fullmatch(r"cudaGraph\w+Symbol", name)} == set()
 
 
 def test_the_user_can_choose_nvcc(tmp_path, empty_nvcc, monkeypatch):

@@ -45,11 +45,14 @@ Error cudaSetDevice(int);
 
 namespace {
 
-// Only a call that fails in the runtime can set its last error.
-Error invalid_value() { return cudaGetDevice(nullptr); }
-
 // The error that the runtime's `kInvalidValue` stands for in this thread, if it stands for one of the driver's.
 thread_local Error error_of_driver = kSuccess;
+
+// Only a call that fails in the runtime can set its last error.
+Error invalid_value() {
+  error_of_driver = kSuccess;
+  return cudaGetDevice(nullptr);
+}
 
 Error as_last_error(Error error) {
   if (error == kSuccess) return error;
@@ -83,15 +86,19 @@ Error call_driver(const char* name, Arguments... arguments) {
   return as_last_error(call(driver_function(name), arguments...));
 }
 
+// The limits are the same on every GPU.
+bool is_valid_shape(Dim3 grid, Dim3 block) {
+  const auto fits = [](Size extent, Size limit) { return extent >= 1 && extent <= limit; };
+  if (!fits(grid.x, 0x7fffffff) || !fits(grid.y, 65535) || !fits(grid.z, 65535)) return false;
+  return fits(block.z, 64) && fits(Size{block.x} * block.y, 1024 / block.z);
+}
+
 Error launch_by_driver(const LaunchConfig& config, const void* kernel, void** arguments) {
   static void* const launch = driver_function("cuLaunchKernelEx");
   require_context();
   const Error error = call(launch, &config, kernel, arguments, static_cast<void**>(nullptr));
   if (error != kInvalidValue) return as_last_error(error);
-  const Size threads = Size{config.block.x} * config.block.y * config.block.z;
-  const bool has_blocks = config.grid.x != 0 && config.grid.y != 0 && config.grid.z != 0;
-  const bool is_within_limits = threads <= 1024 && config.grid.y <= 65535 && config.grid.z <= 65535;
-  return as_last_error(has_blocks && threads != 0 && is_within_limits ? error : kInvalidConfiguration);
+  return as_last_error(is_valid_shape(config.grid, config.block) ? error : kInvalidConfiguration);
 }
 
 Error attributes_by_driver(FunctionAttributes* attributes, const void* function) {

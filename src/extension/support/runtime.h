@@ -174,9 +174,7 @@ WRAP(cudaLaunchKernelExC_ptsz, const LaunchConfig* config, const void* f, void**
 
 WRAP(cudaPeekAtLastError, void) { return exact_error(__real_cudaPeekAtLastError()); }
 WRAP(cudaGetLastError, void) {
-  const Error error = __real_cudaGetLastError();
-  if (error == kSuccess) return error;
-  const Error exact = exact_error(error);
+  const Error exact = exact_error(__real_cudaGetLastError());
   error_of_driver = kSuccess;
   return exact;
 }
@@ -189,7 +187,7 @@ WRAP(cudaFuncGetAttributes, FunctionAttributes* attributes, const void* f) {
       f, [&](const void* kernel) { return __real_cudaFuncGetAttributes(attributes, kernel); },
       [&](const void* function) { return attributes_by_driver(attributes, function); });
 }
-// Even 12.8 takes no handle for the first of these four, so the driver gets them all.
+// Even 12.8 takes no handle for the first of these five, so the driver gets them all.
 WRAP(cudaFuncSetCacheConfig, const void* f, int config) {
   const void* const function = find(f, cukiln_use_function).handle;
   return function == nullptr ? __real_cudaFuncSetCacheConfig(f, config)
@@ -208,6 +206,11 @@ WRAP(cudaFuncGetParamInfo, const void* f, Size index, Size* offset, Size* size) 
   const void* const function = find(f, cukiln_use_function).handle;
   return function == nullptr ? __real_cudaFuncGetParamInfo(f, index, offset, size)
                              : call_driver("cuFuncGetParamInfo", function, index, offset, size);
+}
+WRAP(cudaFuncGetParamCount, const void* f, Size* count) {
+  const void* const function = find(f, cukiln_use_function).handle;
+  return function == nullptr ? __real_cudaFuncGetParamCount(f, count)
+                             : call_driver("cuFuncGetParamCount", function, count);
 }
 WRAP(cudaGetFuncBySymbol, void** result, const void* f) {
   void* const handle = find(f, cukiln_use_function).handle;

@@ -83,6 +83,15 @@ CALL(launch_by_runtime) { int value = 7; void* all[] = {&value}; return cudaLaun
 CALL(launch_cooperative) { int value = 7; void* all[] = {&value}; return cudaLaunchCooperativeKernel((void*)c_name, 1, 1, all); }
 CALL(launch_ex) { cudaLaunchConfig_t config{dim3(1), dim3(1)}; return cudaLaunchKernelEx(&config, unnamed<int>, 7); }
 CALL(launch_too_large) { c_name<<<1, 2048>>>(7); return cudaGetLastError(); }
+CALL(launch_too_deep) { c_name<<<1, dim3(1, 1, 65)>>>(7); return cudaGetLastError(); }
+CALL(launch_too_wide) { c_name<<<1u << 31, 1>>>(7); return cudaGetLastError(); }
+extern "C" cudaError_t standin_take_last_error();
+CALL(fail_after_another_library_took_an_error) {
+  c_name<<<1, 2048>>>(7);
+  standin_take_last_error();
+  cudaGetFuncBySymbol(nullptr, (void*)c_name);
+  return cudaGetLastError();
+}
 CALL(launch_much_shared) { c_name<<<1, 1, 100000>>>(7); return cudaGetLastError(); }
 CALL(allow_much_shared) { return cudaFuncSetAttribute(c_name, cudaFuncAttributeMaxDynamicSharedMemorySize, 100000); }
 CALL(most_shared) { cudaFuncAttributes all{}; cudaFuncGetAttributes(&all, c_name); return all.maxDynamicSharedSizeBytes; }
