@@ -10,6 +10,7 @@
 #include "model/target.hpp"
 #include "resolve/configuration.hpp"
 #include "toolchain/nvcc.hpp"
+#include "util/environment.hpp"
 #include "util/text.hpp"
 
 namespace cukiln {
@@ -31,6 +32,17 @@ void add_other_wheels(const fs::path& wheels, CudaInstall& cuda) {
     add_if_there(cuda.include_dirs, wheels / name / "include");
     add_if_there(cuda.library_dirs, wheels / name / "lib");
   }
+}
+
+// The variables that torch's builder reads. Their folders come last, so that they hide nothing of the CUDA in use.
+void add_folders_from_environment(CudaInstall& cuda) {
+  if (const fs::path headers = environment("CUDA_INC_PATH"); !headers.empty())
+    add_if_there(cuda.include_dirs, fs::absolute(headers));
+  fs::path cudnn = environment("CUDNN_HOME");
+  if (cudnn.empty()) cudnn = environment("CUDNN_PATH");
+  if (cudnn.empty()) return;
+  add_if_there(cuda.include_dirs, fs::absolute(cudnn / "include"));
+  for (const char* name : {"lib64", "lib"}) add_if_there(cuda.library_dirs, fs::absolute(cudnn / name));
 }
 
 }  // namespace
@@ -67,6 +79,7 @@ CudaInstall find_cuda_install(const Settings& settings, std::uint32_t wanted_ver
     for (const fs::path& dir : other.include_dirs) add_if_there(cuda.include_dirs, dir);
     add_if_there(cuda.library_dirs, other.library.parent_path());
   }
+  add_folders_from_environment(cuda);
   return cuda;
 }
 

@@ -67,6 +67,14 @@ def test_a_library_with_kernels_needs_no_toolkit_and_no_gpu(tmp_path, name):
     assert "/nvcc" not in result.stderr
 
 
+@pytest.mark.parametrize("variable", ["CUDNN_HOME", "CUDNN_PATH", "CUDA_INC_PATH"])
+def test_the_folders_that_torchs_variables_name_are_searched(tmp_path, name, monkeypatch, variable):
+    header = write(tmp_path / "extra" / "include" / "extra_value.h", "#define VALUE 7\n")
+    monkeypatch.setenv(variable, str(header.parent if variable == "CUDA_INC_PATH" else header.parent.parent))
+    module = load_inline(name, "#include <extra_value.h>" + MODULE, with_cuda=True, no_implicit_headers=True)
+    assert module.value() == 7
+
+
 def test_what_cannot_be_built_or_loaded(tmp_path, name):
     source = write(tmp_path / "a.cpp", "int missing(); int value = missing();")
     with pytest.raises(ImportError, match="undefined symbol: _Z7missingv"):

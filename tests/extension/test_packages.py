@@ -164,6 +164,19 @@ def test_run_makes_a_wheel_of_an_unchanged_project_with_no_toolkit(project, no_t
     assert use("site", CUKILN_NVRTC="none", CUKILN_CACHE="memory") == "hello there 0\n"
 
 
+def test_torchs_standard_and_the_extensions_name_win_over_other_flags(tmp_path):
+    write(tmp_path / "a.cpp", 'static_assert(__cplusplus >= 201703L, "");\nextern "C" void TORCH_EXTENSION_NAME() {}\n')
+    setup = """
+        from setuptools import setup
+        from cukiln.extension import BuildExtension, CppExtension
+        tiny = CppExtension("tiny", ["a.cpp"], extra_compile_args=["-DTORCH_EXTENSION_NAME=other"])
+        setup(script_args=["build_ext", "--inplace"], ext_modules=[tiny], cmdclass={"build_ext": BuildExtension})
+    """
+    python(setup, env={"CFLAGS": "-std=c++14"})
+    (library,) = tmp_path.glob("tiny*.so")
+    assert " T tiny\n" in finish(start(["nm", "-D", library])).stdout
+
+
 @pytest.mark.full
 def test_a_build_in_place_follows_an_edit_of_a_header_and_drops_its_old_bundle(project, no_toolkit):
     tree = project("cukiln.extension")

@@ -58,9 +58,11 @@ class _Steps:
         self.bundle_archs = archs if isinstance(archs, str) else ";".join(archs)
 
     def _python_cflags(self) -> list[str]:
-        """Python's own flags have `-g`, which adds a third to the time of a build."""
+        """Python's own flags and CFLAGS, without Python's `-g`, which adds a third to the time of a build."""
         wants_debug = self.command.debug or "-g" in os.environ.get("CFLAGS", "").split()
-        return [flag for flag in _flags_of(self.compiler.compiler_so) if flag != "-g"] + ["-g"] * bool(wants_debug)
+        flags = [flag for flag in _flags_of(self.compiler.compiler_so) if flag != "-g"] + ["-g"] * bool(wants_debug)
+        # torch puts its own standard of C++ after these, so one among them never counts.
+        return [flag for flag in flags if not flag.startswith(("-std=c++", "-std=gnu++"))]
 
     def compile(
         self,
@@ -151,6 +153,8 @@ class CukilnSteps(build_ext):  # type: ignore[misc]
 
         limited_api = f"-DPy_LIMITED_API={getattr(cpp_extension, 'min_supported_cpython', '0x03090000')}"
         for extension in self.extensions:
+            # As under torch, this comes last, and so wins over a definition among the extension's own flags.
+            self._define_torch_extension_name(extension)
             if extension.py_limited_api:
                 self._add_compile_flag(extension, limited_api)
         # setuptools does not know the headers of a source, and the cache does.
