@@ -4,10 +4,12 @@ import contextlib
 import hashlib
 import http.server
 import itertools
+import ssl
 import threading
 import time
 
 import pytest
+from servers import Certificate
 from support import build, python
 
 OTHER_NAME = b"sm_75.cubin-" + b"0" * 32
@@ -52,6 +54,10 @@ class Handler(http.server.BaseHTTPRequestHandler):
         else:
             self.server.objects[self.path] = self.body
             self.answer(201)
+
+    def do_CONNECT(self):
+        self.server.requests.append(self.headers)
+        self.answer(403)
 
     def handle(self):
         with contextlib.suppress(ConnectionError):
@@ -179,6 +185,35 @@ def test_a_proxy_is_used_and_its_password_is_not_logged(server, source):
     assert {path[:7] for path in server.objects} == {"http://"}
     log = build(source, env={**proxied, "http_proxy": f"gopher://me:s3cr3t@{server.address}"})[2]
     assert (log.count("\n"), "s3cr3t" in log) == (1, False)
+
+
+@pytest.mark.parametrize("is_trusted", [True, False])
+def test_a_proxy_with_tls_is_verified_by_the_authorities_of_the_store(server, source, is_trusted):
+    certificate = Certificate("proxy")
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate.file, certificate.key)
+    accept = server.get_request
+
+    def accept_with_tls():
+        connection, client = accept()
+        return context.wrap_socket(connection, server_side=True), client
+
+    server.get_request = accept_with_tls
+    url = f"https://{server.address}"
+    trusted = certificate if is_trusted else Certificate("other")
+    env = {"CUKILN_REMOTE": url, "https_proxy": url, "no_proxy": None, "NO_PROXY": None, "SSL_CERT_FILE": trusted.file}
+    log = build(source, env=env)[2]
+    assert (bool(server.requests), "certificate" in log) == (is_trusted, not is_trusted), log
+
+
+@pytest.mark.parametrize(
+    ("status", "code"),
+    [(301, "PermanentRedirect"), (307, "TemporaryRedirect"), (400, "IllegalLocationConstraintException")],
+)
+def test_each_way_in_which_s3_reports_another_region_gets_advice(server, source, status, code):
+    server.interfere = lambda request: request.answer(status, f"<Error><Code>{code}</Code></Error>".encode())
+    log = build(source, env={"CUKILN_REMOTE": "s3://b", "AWS_ENDPOINT_URL": f"http://{server.address}"})[2]
+    assert f"{code}; set AWS_REGION" in log
 
 
 def test_ctrl_c_ends_the_wait_for_a_server(server):

@@ -26,9 +26,11 @@ constexpr auto kKnownErrors = std::to_array<KnownError>({
      "it takes a key in AWS_ACCESS_KEY_ID with s3:GetObject, s3:ListBucket and, to write, s3:PutObject"},
     {"AuthorizationHeaderMalformed", kWrongRegion},
     {"ExpiredToken", "renew AWS_SESSION_TOKEN and its key"},
+    {"IllegalLocationConstraintException", kWrongRegion},
     {"PermanentRedirect", kWrongRegion},
     {"RequestTimeTooSkewed", "this machine's clock is wrong"},
     {"SignatureDoesNotMatch", "the secret key is wrong"},
+    {"TemporaryRedirect", kWrongRegion},
 });
 
 bool is_letter_or_digit(char letter) {

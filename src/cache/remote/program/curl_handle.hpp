@@ -21,8 +21,9 @@ class CurlHandle {
     if (!handle_) throw std::runtime_error("libcurl cannot start");
     set(CURLOPT_ERRORBUFFER, error_.data());
     set(CURLOPT_URL, url.c_str());
-    set(CURLOPT_CAINFO, authorities.file.empty() ? nullptr : authorities.file.c_str());
-    set(CURLOPT_CAPATH, authorities.folders.empty() ? nullptr : authorities.folders.c_str());
+    trust(authorities, CURLOPT_CAINFO, CURLOPT_CAPATH);
+    // For a proxy with TLS, libcurl would look where the machine that built it had its authorities.
+    if (url.starts_with("https:")) trust(authorities, CURLOPT_PROXY_CAINFO, CURLOPT_PROXY_CAPATH);
     set(CURLOPT_SSLVERSION, static_cast<long>(CURL_SSLVERSION_TLSv1_2));
     set(CURLOPT_SOCKOPTFUNCTION, limit_unsent_bytes);
   }
@@ -48,6 +49,11 @@ class CurlHandle {
   }
 
  private:
+  void trust(const Authorities& authorities, CURLoption file_option, CURLoption folders_option) {
+    set(file_option, authorities.file.empty() ? nullptr : authorities.file.c_str());
+    set(folders_option, authorities.folders.empty() ? nullptr : authorities.folders.c_str());
+  }
+
   // Bytes count as progress once the socket has taken them. By default it takes megabytes at once, and a slow link
   // would then seem stuck for the seconds that it needs to deliver those.
   static int limit_unsent_bytes(void* /*unused*/, curl_socket_t socket, curlsocktype /*purpose*/) {
