@@ -6,6 +6,7 @@
 #include <cukiln/error.hpp>
 #include <map>
 #include <system_error>
+#include <utility>
 
 #include "util/channel.hpp"
 #include "util/child.hpp"
@@ -45,6 +46,16 @@ DeviceList list_devices() {
   // A failure is not remembered, since its cause may be temporary, such as a lack of descriptors or of memory.
   if (!list.devices.empty()) lock_process_wide<KnownLists>()->insert_or_assign(visible, list);
   return list;
+}
+
+Device describe_device(int device) {
+  if (is_cuda_initialised()) return device_info(device);
+  const DeviceList list = list_devices();
+  if (list.devices.empty()) throw LaunchError(list.problem);
+  if (device == kAnyDevice) return list.devices.front();
+  if (device < 0 || std::cmp_greater_equal(device, list.devices.size()))
+    throw LaunchError(fmt::format("there is no device cuda:{}; this process sees {}", device, list.devices.size()));
+  return list.devices.at(device);
 }
 
 Device describe_current_device() {

@@ -8,6 +8,9 @@ namespace cukiln {
 /// `ask_driver_for_devices`, by way of a helper process unless CUDA is initialised already.
 DeviceList list_devices();
 
+/// `device_info`, by way of `list_devices`.
+Device describe_device(int device);
+
 /// The device that a launch with no tensor would use. With no GPU it is a `LaunchError` that advises naming a target.
 Device describe_current_device();
 

@@ -1,7 +1,7 @@
 // `Kernel`: a handle to one kernel of a program. Once it is loaded on a device, a launch only reads one pointer here.
 #include <cukiln/kernel.hpp>
 
-#include "driver/device.hpp"
+#include "driver/device_list.hpp"
 #include "resolve/background.hpp"
 #include "resolve/destination.hpp"
 #include "resolve/explain.hpp"
@@ -70,9 +70,13 @@ CompileFuture Kernel::compile_async(std::string_view arch, Output output) const 
 }
 
 bool Kernel::is_ready(int device) const {
+  const Recipe& recipe = recipe_of(*this);
+  // Nothing can be loaded before CUDA is initialised, and doing that here would keep a `fork` child from the GPU.
+  if (!is_cuda_initialised())
+    return needs_no_compile(StoreSearch(recipe, destination_for(recipe, describe_device(device))), state_->symbol_set(),
+                            {});
   device = checked_device(device);
   if (state_->on_device.at(device) != nullptr) return true;
-  const Recipe& recipe = recipe_of(*this);
   const StoreSearch search(recipe, destination_for(recipe, device_info(device)));
   return needs_no_compile(search, state_->symbol_set(), {.loaded = state_->program.modules.entries_in_use(device)});
 }

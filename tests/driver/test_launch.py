@@ -209,6 +209,21 @@ def test_after_precompile_a_fork_child_can_launch_and_compile():
     ]
 
 
+def test_after_is_ready_a_fork_child_can_launch():
+    code = f"""
+        import pytest
+        kernel = cukiln.Program({SOURCE!r}).kernel("k")
+        print(kernel.is_ready(), kernel.compile().arch, kernel.is_ready(), kernel.is_ready(device=1), flush=True)
+        with pytest.raises(cukiln.LaunchError, match="no device cuda:2; this process sees 2"):
+            kernel.is_ready(device=2)
+        if os.fork() == 0:
+            kernel(None, None, grid=1, block=1)
+            os._exit(0)
+        print(os.wait()[1])
+    """
+    assert python(code, env=with_driver()).stdout == "False sm_90a True False\n0\n"
+
+
 def test_exit_is_quiet_with_live_kernels_and_a_compile_in_flight(tmp_path):
     (tmp_path / "endless.cu").write_text(ENDLESS)
     code = f"""
