@@ -12,14 +12,15 @@
 namespace cukiln {
 namespace {
 
-// The macros that kernel-builder's own CMake files give every CUDA source.
+// The macros that kernel-builder's own CMake files give every CUDA source. NDEBUG is CMake's, for a release build.
 std::vector<std::string_view> builder_macros(const TomlReader& toml) {
   const toml::table& root = toml.root();
-  if (root.contains("tvm-ffi") && !root.contains("torch")) return {"CUDA_KERNEL"};
+  if (root.contains("tvm-ffi") && !root.contains("torch")) return {"NDEBUG", "CUDA_KERNEL"};
   // `backends` came with format 3, and only the builders of that format and later ones define USE_CUDA.
   const toml::table& general = toml.table(root, "general");
-  if (general.contains("backends") || general.contains("edition")) return {"CUDA_KERNEL", "ENABLE_FP8", "USE_CUDA"};
-  return {"CUDA_KERNEL", "ENABLE_FP8"};
+  if (general.contains("backends") || general.contains("edition"))
+    return {"NDEBUG", "CUDA_KERNEL", "ENABLE_FP8", "USE_CUDA"};
+  return {"NDEBUG", "CUDA_KERNEL", "ENABLE_FP8"};
 }
 
 // A section's flags come after the builder's, so a macro that the section defines or undefines is left out.

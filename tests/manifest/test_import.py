@@ -102,7 +102,9 @@ def imported(path, archs, macros=()):
 def test_each_format_of_kernel_builder(tmp_path, edition):
     # Format 3 binds to tvm-ffi here, and the builder gives its other macros only to kernels that bind to torch.
     macros = {3: [], 4: ["ENABLE_FP8", "USE_CUDA"], 5: ["ENABLE_FP8", "USE_CUDA"]}.get(edition, ["ENABLE_FP8"])
-    notes = imported(write(tmp_path / "build.toml", BUILDERS[edition]), '"8.0", "9.0a+PTX"', ["CUDA_KERNEL", *macros])
+    notes = imported(
+        write(tmp_path / "build.toml", BUILDERS[edition]), '"8.0", "9.0a+PTX"', ["CUDA_KERNEL", "NDEBUG", *macros]
+    )
     for part in ("[kernel.other]", "host.cu, which has no kernel", "--threads=4", "-O3"):
         assert part in notes
 
@@ -187,10 +189,17 @@ def test_a_cubin_that_is_assembled_from_another_architectures_ptx_is_noted(tmp_p
     assert "sm_90 from compute_80" in import_commands(tmp_path, "-gencode arch=compute_80,code=sm_90")[1]
 
 
+@pytest.mark.parametrize("flag", ["-DNDEBUG", "-D NDEBUG", "-Xcompiler=-DNDEBUG"])
+def test_ndebug_is_kept_since_nvcc_applies_it_to_device_code(tmp_path, flag):
+    write(tmp_path / "build.ninja", NINJA.format(compiler="nvcc", root=tmp_path, flags=flag))
+    (program,) = tomllib.loads(tool("import", "build.ninja").stdout)["program"]
+    assert program["defines"]["NDEBUG"] == "1"
+
+
 def test_a_section_has_the_last_word_on_a_macro_of_kernel_builder(tmp_path):
     write(tmp_path / "build.toml", BUILDERS[1].replace('"-O3"', '"-DENABLE_FP8=0"'))
     (program,) = tomllib.loads(tool("import", "build.toml").stdout)["program"]
-    assert program["defines"] == {"CUDA_KERNEL": "1", "ENABLE_FP8": "0", "TILE": "4"}
+    assert program["defines"] == {"CUDA_KERNEL": "1", "ENABLE_FP8": "0", "NDEBUG": "1", "TILE": "4"}
 
 
 def test_files_that_only_declare_kernels_are_dropped_and_the_rest_warms(tmp_path):

@@ -97,8 +97,8 @@ def test_a_project_of_kernel_builder_is_one_extension(tmp_path):
     assert table == {
         "name": "my_ops",
         "sources": ["my src/bind.cpp", "my src/k.cu"],
-        "extra_cflags": ["-DENABLE_FP8", "-DCUDA_KERNEL"],
-        "extra_cuda_cflags": [*UNDEFINES, "-DENABLE_FP8", "-DCUDA_KERNEL"],
+        "extra_cflags": ["-DENABLE_FP8", "-DCUDA_KERNEL", "-DNDEBUG"],
+        "extra_cuda_cflags": [*UNDEFINES, "-DENABLE_FP8", "-DCUDA_KERNEL", "-DNDEBUG"],
         "archs": ["8.0", "9.0"],
         "kernel_builder": True,
     }
