@@ -82,7 +82,8 @@ class Tally {
       log_line(fmt::format("failed: {}\n{}", list_text(subjects), problem));
     }
     if (unshared_ > 0) log_line(fmt::format("{} of the kernels could not be pushed to the remote cache", unshared_));
-    if (!arguments_.json) print_line(fmt::format("{} compiled, {} cached, {} failed", compiled_, cached_, failed_));
+    if (!arguments_.json)
+      print_line(fmt::format("{} compiled, {} cached, {} failed", counts_.compiled(), counts_.cached(), failed_));
     BuildResult result{.has_failed = failed_ > 0};
     for (const auto& item : entries_) result.contents.entries.push_back(item.second);
     return result;
@@ -91,11 +92,8 @@ class Tally {
  private:
   void add_failure(const Built& built, const std::string& problem) {
     if (arguments_.json)
-      print_json({{"kernel", requested_kernel(built)},
-                  {"program", built.assignment.program_name},
-                  {"arch", arch_name(built.destination.target)},
-                  {"origin", nullptr},
-                  {"error", problem}});
+      print_json(
+          failure_json(built.assignment.program_name, requested_kernel(built), built.destination.target, problem));
     failures_[problem].push_back(subject_of(built));
     ++failed_;
     progress_.advance(subject_of(built), "failed", Progress::Cost::compile);
@@ -104,8 +102,7 @@ class Tally {
   void add_success(const Built& built, const std::vector<std::string>& names) {
     const Found& found = built.found;
     const bool was_compiled = found.origin == Origin::compiled;
-    std::size_t& count = was_compiled ? compiled_ : cached_;
-    count += names.size();
+    counts_.add(found, names.size());
     if (!found.is_shared) unshared_ += names.size();
     if (purpose_ == Purpose::bundle) entries_[found.entry->name] = found.entry;
     for (const std::string& name : names) {
@@ -118,8 +115,7 @@ class Tally {
   const Arguments& arguments_;
   Purpose purpose_;
   Progress progress_;
-  std::size_t compiled_ = 0;
-  std::size_t cached_ = 0;
+  KernelCounts counts_;
   std::size_t failed_ = 0;
   std::size_t unshared_ = 0;
   std::map<std::string, std::vector<std::string>> failures_;

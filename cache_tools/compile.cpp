@@ -37,6 +37,14 @@ void print_result(const Arguments& arguments, const Found& found, const std::str
                          origin_name(found.origin), resources));
 }
 
+// The kernel's name is empty if the command asks for all those that are not templates.
+void print_json_failures(const Request& request, const SymbolSet& asked, const Target& target,
+                         const std::string& error) {
+  if (asked.kernels.empty()) print_json(failure_json(request.program.name(), "", target, error));
+  for (const std::string& kernel : asked.kernels)
+    print_json(failure_json(request.program.name(), kernel, target, error));
+}
+
 }  // namespace
 
 int compile(const Arguments& arguments) {
@@ -66,6 +74,7 @@ int compile(const Arguments& arguments) {
           error ? message_of(error)
                 : request.program.name() + " has no kernel that is not a template; name an instance with -k";
       if (printed.insert(message).second) log_line(message);
+      if (arguments.json) print_json_failures(request, *symbol_set, destination->target, message);
       status = 1;
       continue;
     }

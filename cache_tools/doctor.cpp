@@ -191,10 +191,9 @@ class Examination {
   }
 
   void examine_operators() {
-    const std::string arch = device_list_.devices.empty() ? "" : arch_name({device_list_.devices.front().sm});
     std::map<std::string, std::vector<std::string>> by_reason;
     for (const std::string& name : ops::names()) {
-      const ops::Compatibility verdict = ops::is_compatible(name, arch);
+      const ops::Compatibility verdict = ops::is_compatible(name);
       json_["operators"][name] = {{"compatible", static_cast<bool>(verdict)}, {"reason", verdict.reason}};
       by_reason[verdict.reason].push_back(name);
     }

@@ -95,6 +95,11 @@ Object result_json(const Entry& entry, const KernelRecord& kernel, Origin origin
   return json;
 }
 
+Object failure_json(const std::string& program, const std::string& kernel, const Target& target,
+                    const std::string& error) {
+  return {{"kernel", kernel}, {"program", program}, {"arch", arch_name(target)}, {"origin", nullptr}, {"error", error}};
+}
+
 std::string declaration(const KernelRecord& kernel) {
   std::vector<std::string> parameters;
   for (const Parameter& parameter : kernel.parameters)

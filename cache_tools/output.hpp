@@ -36,6 +36,10 @@ Object kernel_json(const KernelRecord& kernel);
 /// `kernel_json`, with what `compile` and `warm` say of where it came from.
 Object result_json(const Entry& entry, const KernelRecord& kernel, Origin origin);
 
+/// What stands in the place of `result_json` for a kernel that has failed.
+Object failure_json(const std::string& program, const std::string& kernel, const Target& target,
+                    const std::string& error);
+
 /// "saxpy<float>(const float* x, int n)".
 std::string declaration(const KernelRecord& kernel);
 

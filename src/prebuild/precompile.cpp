@@ -65,17 +65,17 @@ Precompiled build_all(const std::vector<Assignment>& assignments, const Precompi
   const bool loads = options.load.value_or(is_cuda_initialised());
   const std::uint32_t device_sm = loads ? device_info().sm : 0;
   Precompiled precompiled;
+  KernelCounts counts;
   std::vector<Failure> failures;
   build_in_batches(assignments, BuildJob(Priority::ahead_of_time, options.jobs), [&](const Built& built) {
     if (built.error) return failures.push_back(failure_of(built));
     const std::vector<std::string> names = kernel_names(*built.found.entry, built.symbol_set);
-    std::size_t& count =
-        built.found.origin == Origin::compiled ? precompiled.report.compiled : precompiled.report.cached;
-    count += names.size();
+    counts.add(built.found, names.size());
     if (!loads || !is_what_device_runs(built, device_sm)) return;
     for (const std::string& name : names) precompiled.loadable.emplace_back(built.recipe, name);
   });
   if (!failures.empty()) throw_failures(failures);
+  precompiled.report = {.compiled = counts.compiled(), .cached = counts.cached()};
   return precompiled;
 }
 

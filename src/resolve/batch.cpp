@@ -107,6 +107,18 @@ class BatchRun {
 
 }  // namespace
 
+void KernelCounts::add(const Found& found, std::size_t kernels) {
+  total_ += kernels;
+  kernels_by_entry_[found.entry->name] += kernels;
+  if (found.origin == Origin::compiled) compiled_entries_.insert(found.entry->name);
+}
+
+std::size_t KernelCounts::compiled() const {
+  std::size_t count = 0;
+  for (const std::string& name : compiled_entries_) count += kernels_by_entry_.at(name);
+  return count;
+}
+
 void build_batches(std::vector<Batch> batches, Purpose purpose, const BuildJob& job, const OnBuilt& report) {
   std::mutex reporting;
   const OnBuilt report_in_turn = [&](const Built& built) {

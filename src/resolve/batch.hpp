@@ -3,6 +3,8 @@
 
 #include <exception>
 #include <functional>
+#include <map>
+#include <set>
 #include <vector>
 
 #include "resolve/batch_plan.hpp"
@@ -20,6 +22,22 @@ struct Built {
   RecipePtr recipe = nullptr;
   Found found = {};
   std::exception_ptr error = nullptr;
+};
+
+/// Counts the kernels of one build. A batch may find its kernels in an entry that another batch of the build has just
+/// compiled, and may report that first. So the kernels are counted by entry, and added up at the end.
+class KernelCounts {
+ public:
+  void add(const Found& found, std::size_t kernels);
+
+  [[nodiscard]] std::size_t compiled() const;
+  [[nodiscard]] std::size_t cached() const { return total_ - compiled(); }
+
+ private:
+  std::size_t total_ = 0;
+  /// Both go by the names of entries.
+  std::map<std::string, std::size_t> kernels_by_entry_;
+  std::set<std::string> compiled_entries_;
 };
 
 /// Builds what no store has, and goes on past failures. `report` is called for each kernel and destination, on one

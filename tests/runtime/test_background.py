@@ -255,3 +255,11 @@ def test_a_killed_compile_is_not_remembered():
     (worker,) = wait_for(lambda: children_of(process.pid))
     os.kill(worker, signal.SIGKILL)
     assert finish(process).stdout == "True compiled\n"
+
+
+def test_kernels_that_another_batch_has_compiled_do_not_count_as_cached(salt):
+    names = [f"k{number}" for number in range(40)]
+    text = "".join(f"__global__ void {name}() {{}}\n" for name in names) + salt
+    kernels = list(map(cukiln.Program(text).kernel, names))
+    reports = [cukiln.precompile(kernels, archs=["compute_80"], jobs=2, load=False) for _ in range(2)]
+    assert [(report.compiled, report.cached) for report in reports] == [(40, 0), (0, 40)]

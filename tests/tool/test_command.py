@@ -79,6 +79,22 @@ def test_a_failure_has_its_status_and_its_cause_on_stderr(file, arguments, statu
     assert cause in result.stderr
 
 
+@pytest.mark.parametrize(("arguments", "names"), [([], [""]), (["-k", "a", "-k", "b", "-o", "out"], ["a", "b"])])
+def test_a_failure_is_json_too_for_each_kernel_and_architecture(file, arguments, names):
+    write(file, SOURCE + "__device__ int broken = missing;")
+    lines = tool_json("compile", "k.cu", "--arch=8.0;9.0", *arguments, status=1)
+    assert [(line["program"], line["kernel"], line["arch"], line["origin"]) for line in lines] == [
+        ("k.cu", name, arch, None) for arch in ("sm_80", "sm_90") for name in names
+    ]
+    assert all('"missing" is undefined' in line["error"] for line in lines)
+
+
+@pytest.mark.parametrize("driver_version", [12040, 13000])
+def test_doctors_verdicts_heed_the_drivers_version(driver_version):
+    (report,) = tool_json("doctor", env=with_driver("90", driver_version), status=None)
+    assert report["operators"]["rms_norm"]["compatible"] == (driver_version == 13000)
+
+
 def test_doctor_shows_the_toolchain_the_devices_and_the_cache(cache):
     (report,) = tool_json("doctor", env=with_driver("90,80", 13010))
     assert (report["driver"], [device["arch"] for device in report["devices"]]) == ("13.1", ["sm_90", "sm_80"])
