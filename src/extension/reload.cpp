@@ -87,9 +87,9 @@ bool Extension::registers_operators() const {
 
 bool Extension::withdraw_operators() const {
   const std::string& library = state_->library;
-  if (state_->handle == nullptr || contains(library, kClassConstructor) || contains(library, kStableConstructor))
-    return false;
+  if (state_->handle == nullptr) return false;
   if (void* const withdraw = ::dlsym(state_->handle, kOwnWithdrawal)) return reinterpret_cast<bool (*)()>(withdraw)();
+  if (contains(library, kClassConstructor) || contains(library, kStableConstructor)) return false;
   std::vector<ElfSymbol> blocks = read_symbols(library);
   std::erase_if(blocks, std::not_fn(is_registering_block));
   const auto reset = reinterpret_cast<void (*)(void*)>(::dlsym(state_->handle, kLibraryReset));

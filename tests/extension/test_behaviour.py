@@ -386,6 +386,28 @@ def test_classes(m, x):
     assert m.swap_shared(None) is shared
 
 
+def test_an_operator_passes_plain_values_and_keeps_no_tensor(m):
+    ops = getattr(torch.ops, m.__name__)
+    x = torch.zeros(2)
+    assert ops.plain(x, None, None, False)[1:] == (None, 7, 7.0, True)
+    same, *rest = ops.plain(x, -(2**63), -0.5, True)
+    assert (same is x, x.tolist(), rest) == (True, [2, 2], [None, -(2**63), -0.5, False])
+    assert ops.plain(x, 0, 0.0, True)[2:4] == (0, 0.0)
+    results = [weakref.ref(x), weakref.ref(ops.scaled(x, bias=x))]
+    del x, same
+    assert [result() for result in results] == [None, None]
+
+
+@pytest.mark.parametrize(
+    ("kind", "error"),
+    list(enumerate([IndexError, TypeError, NotImplementedError, RuntimeError, KeyError, IndexError, IndexError])),
+)
+def test_an_operator_raises_each_type_of_error(m, kind, error):
+    with pytest.raises(error, match="no |out of range") as caught:
+        getattr(torch.ops, m.__name__).fails(kind)
+    assert caught.type is error
+
+
 def test_registered_operators(m, x):
     ops = getattr(torch.ops, m.__name__)
     assert_same([ops.scaled(x), ops.scaled(x, 3, shift=0, bias=x)], [x * 2 + 1, x * 4])

@@ -130,6 +130,21 @@ TORCH_LIBRARY(TORCH_EXTENSION_NAME, m) {
   });
   m.def("cast(Tensor x, ScalarType dtype=float, str note='') -> Tensor",
         [](const Tensor& x, at::ScalarType dtype, const std::string& /*note*/) { return x.to(dtype); });
+  m.def("plain(Tensor(a!) x, int? count, float? factor, bool flag) -> (Tensor(a!), Tensor, int, float, bool)",
+        [](Tensor& x, std::optional<int64_t> count, std::optional<double> factor, bool flag) {
+          x.add_(1);
+          return std::tuple<Tensor&, Tensor, int64_t, double, bool>(x, Tensor(), count.value_or(7), factor.value_or(7),
+                                                                    !flag);
+        });
+  m.def("fails", [](int64_t kind) {
+    TORCH_CHECK_INDEX(kind != 0, "no index");
+    TORCH_CHECK_TYPE(kind != 1, "no type");
+    TORCH_CHECK_NOT_IMPLEMENTED(kind != 2, "no code");
+    TORCH_CHECK(kind != 3, "no luck");
+    if (kind == 4) throw py::key_error("no key");
+    if (kind == 5) at::ones({2}).size(1);
+    at::ones({2}).select(0, 5);
+  });
   m.impl("fill.some", torch::kCPU, [](at::TensorList tensors, const at::Scalar& value, at::IntArrayRef counts) {
     for (size_t i = 0; i < tensors.size(); ++i) tensors[i].narrow(0, 0, counts[i]).fill_(value);
   });

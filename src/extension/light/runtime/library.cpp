@@ -1,5 +1,6 @@
 // Registers an extension's operators with `torch.library`. A library does so as it is loaded, with or without the GIL.
 #include "python_api.hpp"
+#include "shim_kernels.hpp"
 
 namespace cukiln::light {
 namespace {
@@ -32,7 +33,7 @@ std::string numbered(c10::ArrayRef<const TypeName*> types) {
   return text;
 }
 
-std::string inferred_schema(const Overload& kernel) {
+std::vector<const TypeName*> results_of(const Overload& kernel) {
   const TypeName& result = *kernel.types.back();
   std::vector<const TypeName*> results;
   if (result.schema != nullptr && *result.schema == '(') {
@@ -40,7 +41,47 @@ std::string inferred_schema(const Overload& kernel) {
   } else if (result.schema != nullptr || result.record != nullptr) {
     results.push_back(&result);
   }
-  return "(" + numbered({kernel.types.data(), kernel.count()}) + ") -> (" + numbered(results) + ")";
+  return results;
+}
+
+c10::ArrayRef<const TypeName*> parameters_of(const Overload& kernel) { return {kernel.types.data(), kernel.count()}; }
+
+std::string inferred_schema(const Overload& kernel) {
+  return "(" + numbered(parameters_of(kernel)) + ") -> (" + numbered(results_of(kernel)) + ")";
+}
+
+// `full_name` is "space::name.overload". It throws if the operator is not defined.
+Reference schema_of(const std::string& full_name) {
+  const size_t dot = std::min(full_name.find('.'), full_name.size());
+  const std::string name = full_name.substr(0, dot);
+  const std::string overload = full_name.substr(std::min(dot + 1, full_name.size()));
+  return owned(PyObject_CallMethod(from_torch("_C").get(), "_get_schema", "ss", name.c_str(), overload.c_str()));
+}
+
+// `part` is "arguments" or "returns".
+Reference listed_in(const Reference& schema, const char* part) {
+  return owned(PySequence_Tuple(attribute(schema.get(), part).get()));
+}
+
+bool are_of_types(const Reference& arguments, c10::ArrayRef<const TypeName*> types) {
+  if (item_count(arguments) != types.size()) return false;
+  for (size_t i = 0; i < types.size(); ++i) {
+    const Reference type = attribute(item_at(arguments, i), "real_type");
+    if (text_of(owned(PyObject_CallMethod(type.get(), "str", nullptr)).get()) != schema_name(*types[i])) return false;
+  }
+  return true;
+}
+
+// The shim fills the stack by the schema, and nothing in a slot says what it holds.
+bool has_types_of_schema(const Overload& kernel) {
+  try {
+    const Reference schema = schema_of(kernel.unread_operator);
+    return are_of_types(listed_in(schema, "arguments"), parameters_of(kernel)) &&
+           are_of_types(listed_in(schema, "returns"), results_of(kernel));
+  } catch (const PythonError&) {
+    // A kernel may come before its operator.
+    return false;
+  }
 }
 
 std::string_view trimmed(std::string_view text) {
@@ -66,13 +107,7 @@ c10::DispatchKey key_of(c10::DeviceType device) {
 
 void read_schema(Overload& kernel) {
   const std::string full_name = kernel.unread_operator;
-  const size_t name_start = full_name.find("::") + 2;
-  const size_t dot = std::min(full_name.find('.'), full_name.size());
-  Reference found = attribute(from_torch("ops").get(), full_name.substr(0, name_start - 2).c_str());
-  found = attribute(found.get(), full_name.substr(name_start, dot - name_start).c_str());
-  found = attribute(found.get(), dot == full_name.size() ? "default" : full_name.substr(dot + 1).c_str());
-  const Reference listed = attribute(attribute(found.get(), "_schema").get(), "arguments");
-  const Reference arguments = owned(PySequence_Tuple(listed.get()));
+  const Reference arguments = listed_in(schema_of(full_name), "arguments");
   TORCH_CHECK(item_count(arguments) == kernel.count(), "the schema of ", full_name, " has ", item_count(arguments),
               " arguments, and its kernel takes ", kernel.count())
   std::vector<Parameter> parameters;
@@ -128,6 +163,8 @@ Library& Library::impl(std::string_view name, Kernel kernel) {
   kernel.overload->unread_operator = std::string(namespace_) + "::" + own_name;
   kernel.overload->conversion = cukiln::light::Conversion::from_dispatcher;
   const c10::DispatchKey key = kernel.key.value_or(key_.value_or(c10::DispatchKey::CompositeImplicitAutograd));
+  const bool fits_stack = kernel.invoke_on_stack != nullptr && cukiln::light::has_types_of_schema(*kernel.overload);
+  if (fits_stack && register_with_shim(namespace_, own_name.c_str(), cukiln::light::name_of(key), kernel)) return *this;
   const cukiln::light::Reference function = cukiln::light::new_function(own_name.c_str(), *kernel.overload, nullptr);
   // The library's own `impl` refuses some orders and repeats of registrations that C++ code may have.
   const cukiln::light::Reference registry = cukiln::light::attribute(library_, "m");
@@ -141,6 +178,7 @@ Library& Library::impl(std::string_view name, Kernel kernel) {
 /// Takes back all that this library has registered, so that a later build can be loaded. Returns whether it could.
 extern "C" [[gnu::visibility("default")]] bool cukiln_withdraw_operators() {
   const pybind11::gil_scoped_acquire gil;
+  cukiln::light::withdraw_from_shim();
   for (const cukiln::light::Object library : std::exchange(cukiln::light::libraries(), {})) {
     const cukiln::light::Reference result(PyObject_CallMethod(library, "_destroy", nullptr));
     if (result.get() != nullptr) continue;

@@ -39,6 +39,12 @@ void aoti_torch_grad_mode_set_enabled(bool is_enabled);
 // The oldest releases lack these.
 [[gnu::weak]] int32_t aoti_torch_get_layout(const at::Tensor* tensor, int32_t* layout);
 [[gnu::weak]] void aoti_torch_warn(const char* function, const char* file, uint32_t line, const char* message);
+[[gnu::weak]] int32_t aoti_torch_library_init_impl(const char* space, const char* key, const char* file, uint32_t line,
+                                                   void** library);
+[[gnu::weak]] int32_t aoti_torch_delete_library_object(void* library);
+/// It came with torch 2.10, after the two above.
+[[gnu::weak]] int32_t torch_library_impl(void* library, const char* name, void (*kernel)(uint64_t*, uint64_t, uint64_t),
+                                         uint64_t version);
 }
 
 #define TORCH_SYMBOL(symbol) __asm__(symbol) __attribute__((weak))

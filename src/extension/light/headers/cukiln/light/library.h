@@ -1,7 +1,9 @@
-// `TORCH_LIBRARY` and its relatives. They register through `torch.library`, which is the same in every release.
+// `TORCH_LIBRARY` and its relatives. They register through `torch.library`, which is the same in every release, or
+// where they can through the shim, whose calls are faster.
 #pragma once
 
 #include "functions.h"
+#include "stack.h"
 
 namespace c10 {
 
@@ -21,18 +23,29 @@ constexpr bool kPassesThroughPython<std::tuple<Parts...>> =
 
 template <class Result, class... Parameters>
 std::decay_t<Result> result_of(Result (*)(Parameters...));
+
+/// A pointer to a function with the parameters and the result of a function or a lambda.
+template <class Function, class = void>
+struct Signature {
+  using Type = Function;
+};
 template <class Lambda>
-auto result_of(Lambda) -> decltype(result_of(signature_of(&Lambda::operator())));
+struct Signature<Lambda, std::enable_if_t<std::is_class_v<Lambda>>> {
+  using Type = decltype(signature_of(&Lambda::operator()));
+};
 
 /// A kernel, and the key that it is for if it has one of its own.
 struct Kernel {
   template <class Function, class = decltype(overload_of<ReleasedGil>(std::declval<Function>()))>
   Kernel(Function function) : overload(&overload_of<ReleasedGil>(std::move(function))) {
-    static_assert(kPassesThroughPython<decltype(result_of(std::declval<Function>()))>,
+    constexpr typename Signature<Function>::Type kSignature = nullptr;
+    static_assert(kPassesThroughPython<decltype(result_of(kSignature))>,
                   "an operator returns a list of tensors, or a tuple of one");
+    invoke_on_stack = stack_invoke_of<Function>(kSignature);
   }
 
   Overload* overload;
+  StackInvoke invoke_on_stack;
   std::optional<c10::DispatchKey> key;
 };
 
