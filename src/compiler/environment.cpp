@@ -57,6 +57,10 @@ constexpr std::string_view kHeadersOfHostCode =
     "iostream "
     "vector string thrust/device_vector.h";
 
+// These call NVRTC's own functions only with the exact types of their parameters. So the prelude's overloads of <cmath>,
+// which would add a tenth to a small compile, could not change them.
+constexpr std::string_view kSelfSufficientHeaders = "cuda_fp16.h cuda_fp16.hpp cuda_bf16.h cuda_bf16.hpp";
+
 // The headers with an extension that come with g++, or with every C library. The rest of g++'s have none.
 constexpr std::string_view kCompilersHeaders =
     "assert.h complex.h ctype.h errno.h fenv.h float.h inttypes.h iso646.h limits.h locale.h math.h setjmp.h signal.h "
@@ -121,9 +125,14 @@ Environment::Environment(Compilation& compilation, Unit unit, const std::vector<
   std::string more = macro_directives(unit_.key.options) + pre_include_lines(unit_.key.options);
   for (const std::string& expression : expressions) more += expression + "\n";
   words_.add(make_source(std::move(more), unit_.key.name));
-  reads_libraries_ = std::ranges::any_of(words_.included_headers(), [&](std::string_view name) {
-    return !scanned_file_names_.contains(fs::path(name).filename());
-  });
+  for (const std::string_view name : words_.included_headers()) {
+    if (!scanned_file_names_.contains(fs::path(name).filename())) note_library_header(name);
+  }
+}
+
+void Environment::note_library_header(std::string_view name) {
+  reads_libraries_ = true;
+  libraries_need_prelude_ = libraries_need_prelude_ || !matches_any(kSelfSufficientHeaders, name);
 }
 
 // The gates must be known before the compiler reads the prelude, and so before it has read any of the user's files.
@@ -155,7 +164,7 @@ void Environment::start(Route route) {
 // Macros cost little, and must be defined from the first run on, since an `#if` leaves no word behind.
 void Environment::update_gate_words() {
   // This word opens the gates of what a library's header may use without the source naming it.
-  if (reads_libraries_) gate_words_.emplace("include");
+  if (libraries_need_prelude_) gate_words_.emplace("include");
   const std::size_t count = words_.all().size() + words_.in_directives().size();
   if (std::exchange(seen_word_count_, count) == count) return;
   for (const std::string_view word : words_.all()) {
@@ -240,7 +249,7 @@ FileReply Environment::serve_stand_in(const std::string& path) {
   // A stand-in must not make `__has_include` true of a library that is not installed.
   if (!pinned.file || (words_.may_test_for(name) && !would_nvcc_find(name))) return {};
   stand_ins_[path] = pinned.file;
-  reads_libraries_ = reads_libraries_ || !name.starts_with("cukiln/");
+  if (!name.starts_with("cukiln/")) note_library_header(name);
   if (route_ == Route::as_written && matches_any(kHeadersOfHostCode, name))
     return {.identity = pinned.identity, .text = "#error this header is for host code\n"};
 
@@ -258,7 +267,7 @@ FileReply Environment::serve_nvidia_header(const std::string& path) {
   if (is_borrowed && !is_host_librarys && !is_header_of(kCcclLibraries, real_path)) return {};
   const Pinned pinned = compilation_.read(unit_, real_path);
   if (!pinned.file) return {};
-  reads_libraries_ = true;
+  note_library_header(split_root(path).second);
   if (is_host_librarys) real_headers_.emplace(split_root(path).second);
   return {.identity = pinned.identity, .text = without_nvcc_macros(edited(path, *pinned.file))};
 }

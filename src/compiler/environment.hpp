@@ -99,6 +99,7 @@ class Environment {
   [[nodiscard]] bool would_math_macros_show() const;
   [[nodiscard]] bool is_last_try_of_stand_in(const std::string& path) const;
   void scan_named_files();
+  void note_library_header(std::string_view name);
   void update_gate_words();
 
   Compilation& compilation_;
@@ -110,6 +111,8 @@ class Environment {
   std::set<std::string> scanned_file_names_;
   /// Whether the source includes a header of NVIDIA's or a stand-in, or looks as if it will.
   bool reads_libraries_ = false;
+  /// Whether one of those may use parts of the prelude that the source does not name.
+  bool libraries_need_prelude_ = false;
   /// The words that open gates, and how many of `words_` had been seen when they were last brought up to date.
   std::set<std::string, std::less<>> gate_words_;
   std::size_t seen_word_count_ = 0;
