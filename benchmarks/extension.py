@@ -1,17 +1,22 @@
 """One extension through `cukiln.extension.load` and through torch's: a cold build, an edit, a warm load and a call.
 
 Each time is taken in a new process, from after torch has been imported and CUDA started, to the extension's first result.
-The builders' cold builds run side by side, which needs 8 cores. All else runs alone.
+The builders' cold builds run side by side, which needs 8 cores. All else runs alone. For the calls, a process for each
+builder stays alive, and they take turns on one core.
 """
 
 import concurrent.futures
 import dataclasses
+import functools
 import json
+import os
 import statistics
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
-from common import HERE, run_python
+from common import HERE, interleaved_medians
 
 BINDING = """
 at::Tensor scale(const at::Tensor& x);
@@ -44,7 +49,7 @@ FEWEST_HEADERS = (
     "ATen/Dispatch.h ATen/core/Tensor.h ATen/ops/empty_like.h c10/cuda/CUDAStream.h",
 )
 PROCESS = """
-import json, sys, time, timeit, torch
+import json, os, sys, time, timeit, torch
 sys.path.insert(0, "{here}")
 from cpu_time import cpu_seconds
 
@@ -55,11 +60,14 @@ from {module} import load
 
 module = load("scale", ["{folder}/binding.cpp", "{folder}/kernel.cu"], extra_cflags=["-O2"], extra_cuda_cflags=["-O2"])
 assert module.scale(x).cpu()[0] == {factor}
-times = dict(first=time.perf_counter() - start, cpu=cpu_seconds() - cpu_start)
-for name, function in [("call", module.scale), ("operator", torch.ops.scale.scale.default)]:
-    times[name] = min(timeit.repeat(lambda: function(x), torch.cuda.synchronize, number=200, repeat=50)) / 200
-print(json.dumps(times))
+print(json.dumps(dict(first=time.perf_counter() - start, cpu=cpu_seconds() - cpu_start)), flush=True)
+
+os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
+for line in sys.stdin:
+    function = dict(call=module.scale, operator=torch.ops.scale.scale.default)[line.strip()]
+    print(min(timeit.repeat(lambda: function(x), torch.cuda.synchronize, number=200, repeat=5)) / 200, flush=True)
 """
+CALL_ROUNDS = 40
 WARM_RUNS = 3
 
 
@@ -78,10 +86,22 @@ class Builder:
         if not path.exists() or path.read_text() != text:
             path.write_text(text)
 
-    def times(self):
+    def start(self):
+        """Returns the times to the first result, and the process, which then times a call on request."""
         code = PROCESS.format(here=HERE, module=self.module, folder=self.folder, factor=self.factor)
-        folders = {"CUKILN_CACHE_DIR": self.folder / "cache", "TORCH_EXTENSIONS_DIR": self.folder / "torch"}
-        return json.loads(run_python(code, CUKILN_HOST_HEADERS=self.setting, **folders).splitlines()[-1])
+        settings = {
+            "CUKILN_HOST_HEADERS": self.setting,
+            "CUKILN_CACHE_DIR": str(self.folder / "cache"),
+            "TORCH_EXTENSIONS_DIR": str(self.folder / "torch"),
+        }
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        process = subprocess.Popen([sys.executable, "-c", code], env=os.environ | settings, **pipes)
+        return json.loads(process.stdout.readline()), process
+
+    def times(self):
+        times, process = self.start()
+        process.communicate()
+        return times
 
     def times_after_edit(self):
         self.factor += 1
@@ -98,24 +118,35 @@ BUILDERS = {
 }
 
 
+def call_times(processes, way):
+    def time_in(process):
+        print(way, file=process.stdin, flush=True)
+        return float(process.stdout.readline()) * 1e6
+
+    measures = {process: functools.partial(time_in, process) for process in processes}
+    return list(interleaved_medians(measures, CALL_ROUNDS).values())
+
+
 def measure():
     with tempfile.TemporaryDirectory() as root, concurrent.futures.ThreadPoolExecutor(len(BUILDERS)) as pool:
         builders = list(BUILDERS.values())
         for builder in builders:
             builder.folder = Path(tempfile.mkdtemp(dir=root))
         cold, edited = (list(pool.map(Builder.times_after_edit, builders)) for _ in range(2))
-        warm = list(zip(*([builder.times() for builder in builders] for _ in range(WARM_RUNS)), strict=True))
-
-    def medians(key, scale):
-        return [scale * statistics.median(run[key] for run in runs) for runs in warm]
+        warm = [[builder.times() for _ in range(WARM_RUNS - 1)] for builder in builders]
+        last_times, processes = zip(*(builder.start() for builder in builders), strict=True)
+        calls = {way: call_times(processes, way) for way in ("call", "operator")}
+        for process in processes:
+            process.communicate()
+    warm_loads = [[run["first"] for run in [*runs, last]] for runs, last in zip(warm, last_times, strict=True)]
 
     measures = {
         "A cold build, s": [times["first"] for times in cold],
         "The same, CPU s": [times["cpu"] for times in cold],
         "An edit inside the kernel, s": [times["first"] for times in edited],
-        "A warm load, ms": medians("first", 1e3),
-        "A call, µs": medians("call", 1e6),
-        "A call through `torch.ops`, µs": medians("operator", 1e6),
+        "A warm load, ms": [statistics.median(seconds) * 1e3 for seconds in warm_loads],
+        "A call, µs": calls["call"],
+        "A call through `torch.ops`, µs": calls["operator"],
     }
     return [
         {

@@ -1,17 +1,21 @@
 """flash-attn's unchanged `layer_norm`, of 57 files, from an empty cache to its first result.
 
-torch's builder takes too long, so nvcc builds a few of the files with its flags, side by side. Its time is estimated as
-if all the files were like those and all the cores were busy to the end, with no link.
+torch's builder takes too long, so it builds only the binding and the four files for rows of 1,024, side by side. Its time
+is estimated as if all the files were like those and all the cores were busy to the end, with no link. The two builds
+must give the same bits, in the forward and the backward pass, with dropout.
 """
 
 import concurrent.futures
+import hashlib
+import itertools
+import multiprocessing
 import os
 import statistics
 import tempfile
 import time
+from pathlib import Path
 
 import torch
-from common import run
 from cpu_time import cpu_seconds
 from cukiln import extension
 from sources import fetch_whole
@@ -22,44 +26,61 @@ NAMES = ("HALF_OPERATORS", "HALF_CONVERSIONS", "BFLOAT16_OPERATORS", "BFLOAT16_C
 FLAGS = ["-O3", *(f"-U__CUDA_NO_{name}__" for name in (*NAMES, "BFLOAT162_CONVERSIONS"))]
 FLAGS += ["--expt-relaxed-constexpr", "--expt-extended-lambda", "--use_fast_math"]
 SAMPLE = ["ln_fwd_1024.cu", "ln_bwd_1024.cu", "ln_parallel_fwd_1024.cu", "ln_parallel_bwd_1024.cu"]
+ROWS, WIDTH, EPSILON = 64, 1024, 1e-5
 
 
-def nvcc_seconds(path, folder):
-    includes = [f"-I{path}" for path in [*cpp_extension.include_paths(), path.parent]]
-    arch = "-arch=sm_{}{}".format(*torch.cuda.get_device_capability())
-    start = time.perf_counter()
-    run(
-        "nvcc",
-        "-std=c++17",
-        arch,
-        *includes,
-        *cpp_extension.COMMON_NVCC_FLAGS,
-        *FLAGS,
-        "-c",
-        path,
-        "-o",
-        f"{folder}/{path.stem}.o",
-    )
-    return time.perf_counter() - start
+def forward(module, x, residual, weight, bias, dropout):
+    return module.dropout_add_ln_fwd(x, residual, weight, bias, None, None, None, None, dropout, EPSILON, 1.0, 0, None)
+
+
+def digest_of_results(module):
+    digest = hashlib.sha256()
+    torch.manual_seed(0)
+    for dtype, dropout in itertools.product([torch.float32, torch.float16, torch.bfloat16], [0.0, 0.1]):
+        x, residual, gradient = torch.randn(3, ROWS, WIDTH, device="cuda", dtype=dtype)
+        weight, bias = torch.randn(2, WIDTH, device="cuda")
+        outputs = forward(module, x, residual, weight, bias, dropout)
+        _, total, mask, mean, scale = outputs
+        unused = [None] * 4
+        gradients = module.dropout_add_ln_bwd(
+            gradient, None, total, None, mask, mean, scale, weight, *unused, dropout, 1.0, 0, True
+        )
+        for tensor in [*outputs, *gradients[:4]]:
+            if tensor is not None:
+                digest.update(tensor.cpu().view(torch.uint8).numpy().tobytes())
+    return digest.hexdigest()
+
+
+def build_sample_with_torch(folder):
+    """The mean of nvcc's seconds for a file, and the digest."""
+    sources = [str(folder / name) for name in ["ln_api.cpp", *SAMPLE]]
+    with tempfile.TemporaryDirectory() as scratch:
+        module = cpp_extension.load(
+            "layer_norm", sources, ["-O3"], FLAGS, extra_include_paths=[str(folder)], build_directory=scratch
+        )
+        steps = [line.split("\t") for line in Path(scratch, ".ninja_log").read_text().splitlines()[1:]]
+    times = [(int(end) - int(start)) / 1e3 for start, end, _, output, _ in steps if output.endswith(".cuda.o")]
+    return statistics.mean(times), digest_of_results(module)
 
 
 def measure():
     folder = fetch_whole("flash_attn-2.8.3.post2") / "csrc" / "layer_norm"
     sources = [folder / "ln_api.cpp", *sorted(folder.glob("*.cu"))]
-    x, weight = torch.randn(64, 1024, device="cuda", dtype=torch.bfloat16), torch.randn(1024, device="cuda")
-    expected = torch.nn.functional.layer_norm(x.float(), [1024], weight).bfloat16()
+    x, weight = torch.randn(ROWS, WIDTH, device="cuda", dtype=torch.bfloat16), torch.randn(WIDTH, device="cuda")
+    expected = torch.nn.functional.layer_norm(x.float(), [WIDTH], weight).bfloat16()
     with tempfile.TemporaryDirectory() as scratch:
         cpu_start, start = cpu_seconds(), time.perf_counter()
         module = extension.load(
             "layer_norm", sources, ["-O3"], FLAGS, extra_include_paths=[folder], build_directory=scratch
         )
-        found = module.dropout_add_ln_fwd(x, None, weight, None, None, None, None, None, 0.0, 1e-5, 1.0, 0, None)[
-            0
-        ].cpu()
+        found = forward(module, x, None, weight, None, 0.0)[0].cpu()
         seconds, cpu = time.perf_counter() - start, cpu_seconds() - cpu_start
-        torch.testing.assert_close(found, expected.cpu())
-        with concurrent.futures.ThreadPoolExecutor(len(SAMPLE)) as pool:
-            each = statistics.mean(pool.map(lambda name: nvcc_seconds(folder / name, scratch), SAMPLE))
-    theirs = each * (len(sources) - 1) / len(os.sched_getaffinity(0))
+    torch.testing.assert_close(found, expected.cpu())
+    ours = digest_of_results(module)
+    # The two libraries have the same symbols, so torch's gets a process of its own.
+    with concurrent.futures.ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        each, torchs = pool.submit(build_sample_with_torch, folder).result()
+    estimate = each * (len(sources) - 1) / len(os.sched_getaffinity(0))
     row = {"headers": extension.explain(module).headers, "cukiln s": seconds, "CPU s": cpu, "nvcc s for a file": each}
-    return [row | {"torch's build s, estimated": theirs, "ratio": theirs / seconds}]
+    row |= {"torch's build s, estimated": estimate, "ratio": estimate / seconds}
+    return [row | {"bits": "same" if ours == torchs else "DIFFER"}]

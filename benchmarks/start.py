@@ -6,14 +6,14 @@ process only loads NVRTC and compiles, with `--no-cache`.
 
 import json
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median
 
-from common import COMMAND, PROGRAMS, interleaved_medians, run, run_python
+from common import COMMAND, PROGRAMS, run, run_python
 
 SOURCE = """
 #include <cuda_bf16.h>
@@ -58,7 +58,7 @@ LOADERS = {
         "torch.cuda._compile_kernel(SOURCE, 'widen')(grid=(1, 1, 1), block=(32, 1, 1), args=[x, y])",
     ),
 }
-ROUNDS = 3
+ROUNDS = 5
 
 # Importing takes seconds, so the processes get ready side by side, and are then timed one at a time.
 SCRIPT = """
@@ -77,7 +77,9 @@ assert y.sum() == 32
 """
 
 
-def first_calls(folder):
+def first_calls(folder, bare):
+    """The cold and the warm time of each loader, and the time of `bare`, which takes its turn before each cold start."""
+
     def begin(name, turn):
         script = folder / f"{list(LOADERS).index(name)}.py"
         cache = str(folder / f"cache-{script.stem}-{turn}")
@@ -97,15 +99,17 @@ def first_calls(folder):
     for process in processes:
         process.stdout.readline()
     times = {name: [] for name in LOADERS}
+    bare_times = []
     for (name, _), process in zip(order, processes, strict=True):
+        if len(times[name]) < ROUNDS:
+            bare_times.append(bare())
         print(file=process.stdin, flush=True)
         times[name].append(float(process.stdout.readline()))
     for process in processes:
         process.stdin.close()
     assert all(process.wait() == 0 for process in processes)
-    return {
-        name: (statistics.median(values[:ROUNDS]), statistics.median(values[ROUNDS:])) for name, values in times.items()
-    }
+    medians = {name: (median(values[:ROUNDS]), median(values[ROUNDS:])) for name, values in times.items()}
+    return medians, median(bare_times)
 
 
 def bare_compile(folder):
@@ -132,25 +136,20 @@ def bare_compile(folder):
 
 def measure():
     with tempfile.TemporaryDirectory() as name:
-        times = first_calls(Path(name))
-        importing = (
-            "import time; start = time.perf_counter(); import cukiln; print((time.perf_counter() - start) * 1e3)"
-        )
-        others = interleaved_medians(
-            {"bare": bare_compile(Path(name)), "import": lambda: float(run_python(importing))}, 9
-        )
+        times, bare = first_calls(Path(name), bare_compile(Path(name)))
+    importing = "import time; start = time.perf_counter(); import cukiln; print((time.perf_counter() - start) * 1e3)"
     rows = [
         {
             "loader": name,
             "cold ms": cold,
-            "of bare": cold / others["bare"],
+            "of bare": cold / bare,
             "warm ms": warm,
             "of CuPy": warm / times["CuPy"][1],
         }
         for name, (cold, warm) in times.items()
     ]
     return [
-        {"loader": "bare NVRTC process", "cold ms": others["bare"], "of bare": 1.0},
+        {"loader": "bare NVRTC process", "cold ms": bare, "of bare": 1.0},
         *rows,
-        {"loader": "`import cukiln`", "warm ms": others["import"]},
+        {"loader": "`import cukiln`", "warm ms": median(float(run_python(importing)) for _ in range(9))},
     ]

@@ -57,8 +57,8 @@ constexpr std::string_view kHeadersOfHostCode =
     "iostream "
     "vector string thrust/device_vector.h";
 
-// These call NVRTC's own functions only with the exact types of their parameters. So the prelude's overloads of <cmath>,
-// which would add a tenth to a small compile, could not change them.
+// These call NVRTC's own functions only with the exact types of their parameters. So the prelude's overloads of
+// <cmath>, which would add a tenth to a small compile, could not change them.
 constexpr std::string_view kSelfSufficientHeaders = "cuda_fp16.h cuda_fp16.hpp cuda_bf16.h cuda_bf16.hpp";
 
 // The headers with an extension that come with g++, or with every C library. The rest of g++'s have none.
