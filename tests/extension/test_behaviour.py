@@ -403,7 +403,7 @@ def test_an_operator_passes_plain_values_and_keeps_no_tensor(m):
     list(enumerate([IndexError, TypeError, NotImplementedError, RuntimeError, KeyError, IndexError, IndexError])),
 )
 def test_an_operator_raises_each_type_of_error(m, kind, error):
-    with pytest.raises(error, match="no |out of range") as caught:
+    with pytest.raises(error, match=r"no |out of range") as caught:
         getattr(torch.ops, m.__name__).fails(kind)
     assert caught.type is error
 
