@@ -71,7 +71,9 @@ def test_a_library_with_kernels_needs_no_toolkit_and_no_gpu(tmp_path, name):
 def test_the_folders_that_torchs_variables_name_are_searched(tmp_path, name, monkeypatch, variable):
     header = write(tmp_path / "extra" / "include" / "extra_value.h", "#define VALUE 7\n")
     monkeypatch.setenv(variable, str(header.parent if variable == "CUDA_INC_PATH" else header.parent.parent))
-    module = load_inline(name, "#include <extra_value.h>" + MODULE, with_cuda=True, no_implicit_headers=True)
+    # The static variable of an inline function is one for all libraries of a process, whatever has built them.
+    source = "#include <extra_value.h>" + MODULE.replace("inline long", "static long")
+    module = load_inline(name, source, with_cuda=True, no_implicit_headers=True)
     assert module.value() == 7
 
 
