@@ -1,6 +1,6 @@
 """flash-attn's unchanged `layer_norm`, of 57 files, from an empty cache to its first result.
 
-torch's builder takes too long, so it builds only the binding and the four files for rows of 1,024, side by side. Its time
+torch's builder takes too long, so it builds only the binding and 16 of the other files, side by side. Its time
 is estimated as if all the files were like those and all the cores were busy to the end, with no link. The two builds
 must give the same bits, in the forward and the backward pass, with dropout.
 """
@@ -25,7 +25,8 @@ from torch.utils import cpp_extension
 NAMES = ("HALF_OPERATORS", "HALF_CONVERSIONS", "BFLOAT16_OPERATORS", "BFLOAT16_CONVERSIONS", "BFLOAT162_OPERATORS")
 FLAGS = ["-O3", *(f"-U__CUDA_NO_{name}__" for name in (*NAMES, "BFLOAT162_CONVERSIONS"))]
 FLAGS += ["--expt-relaxed-constexpr", "--expt-extended-lambda", "--use_fast_math"]
-SAMPLE = ["ln_fwd_1024.cu", "ln_bwd_1024.cu", "ln_parallel_fwd_1024.cu", "ln_parallel_bwd_1024.cu"]
+KINDS = ["fwd", "bwd", "parallel_fwd", "parallel_bwd"]
+SAMPLE = [f"ln_{kind}_{width}.cu" for kind in KINDS for width in (512, 1024, 3072, 7168)]
 ROWS, WIDTH, EPSILON = 64, 1024, 1e-5
 
 
@@ -53,7 +54,9 @@ def digest_of_results(module):
 
 def build_sample_with_torch(folder):
     """The mean of nvcc's seconds for a file, and the digest."""
-    sources = [str(folder / name) for name in ["ln_api.cpp", *SAMPLE]]
+    # The binding comes last, so that it waits for a free core.
+    sources = [str(folder / name) for name in [*SAMPLE, "ln_api.cpp"]]
+    os.environ["MAX_JOBS"] = str(len(os.sched_getaffinity(0)))
     with tempfile.TemporaryDirectory() as scratch:
         module = cpp_extension.load(
             "layer_norm", sources, ["-O3"], FLAGS, extra_include_paths=[str(folder)], build_directory=scratch

@@ -9,6 +9,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cstring>
 
 #include "extension/elf.hpp"
@@ -71,7 +72,14 @@ Words wrap_flags() {
 
 std::string string_literal(std::string_view bytes) {
   std::string literal = "\"";
-  for (const char byte : bytes) literal += fmt::format("\\{:03o}", static_cast<unsigned char>(byte));
+  for (const unsigned char byte : bytes) {
+    const bool is_plain = byte < 0x80 && (std::isalnum(byte) != 0 || byte == '_');
+    if (is_plain) {
+      literal += static_cast<char>(byte);
+    } else {
+      fmt::format_to(std::back_inserter(literal), "\\{:03o}", byte);
+    }
+  }
   return literal + '"';
 }
 
