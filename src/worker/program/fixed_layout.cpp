@@ -16,8 +16,6 @@
 #include <cukiln/export.hpp>
 #include <utility>
 
-#include "worker/program/early_pages.hpp"
-
 namespace cukiln {
 namespace {
 
@@ -31,8 +29,7 @@ constexpr std::uintptr_t kHeapAddress = 0x6a00'0000'0000;
 // More than NVRTC and its builtins take together.
 constexpr std::size_t kLibraryRoom = std::size_t{1} << 30;
 
-// The heap grows by multiples of this, of which one holds a small compile.
-constexpr std::size_t kGrowth = std::size_t{14} << 20;
+constexpr std::size_t kHugePage = std::size_t{2} << 20;
 
 constexpr int kAnonymous = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
 
@@ -82,10 +79,9 @@ PchHeap::~PchHeap() { active_heap = nullptr; }
 bool PchHeap::grow_to(std::size_t end) {
   if (end > kPchHeapBytes) return false;
   if (end > mapped_bytes) {
-    const std::size_t more = (end - mapped_bytes + kGrowth - 1) / kGrowth * kGrowth;
+    const std::size_t more = (end - mapped_bytes + kHugePage - 1) / kHugePage * kHugePage;
     if (!map_at(heap_start() + mapped_bytes, more, PROT_READ | PROT_WRITE)) return false;
     ::madvise(heap_start() + mapped_bytes, more, MADV_HUGEPAGE);
-    fault_in_ahead({heap_start() + mapped_bytes, more});
     mapped_bytes += more;
   }
   used_bytes_ = std::max(used_bytes_, end);

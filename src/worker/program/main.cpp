@@ -18,7 +18,6 @@
 #include "util/child.hpp"
 #include "util/helper_start.hpp"
 #include "worker/program/command.hpp"
-#include "worker/program/early_pages.hpp"
 #include "worker/program/linker.hpp"
 #include "worker/program/nvrtc.hpp"
 #include "worker/protocol.hpp"
@@ -101,9 +100,8 @@ void reset_environment(Environment kept) {
 }
 
 // Page faults are a tenth of a small compile. So the heap grows in a few large steps, of which the first has huge
-// pages, and keeps its pages from one compile to the next. Returns the part that every compile uses.
-std::span<char> prepare_heap() {
-  constexpr std::size_t kUsedByAnyCompile = std::size_t{14} << 20;
+// pages, and keeps its pages from one compile to the next.
+void prepare_heap() {
   constexpr int kStep = 32 << 20;
   ::mallopt(M_TOP_PAD, kStep);
   // An arena for each thread that packs a precompiled header would use up the limit on address space.
@@ -113,7 +111,6 @@ std::span<char> prepare_heap() {
   void* volatile grown = std::malloc(kStep / 2);
   std::free(grown);
   ::madvise(start, static_cast<char*>(::sbrk(0)) - static_cast<char*>(start), MADV_HUGEPAGE);
-  return {static_cast<char*>(start), kUsedByAnyCompile};
 }
 
 // A compile cannot be interrupted from inside, so a second thread watches for the caller's end.
@@ -130,13 +127,10 @@ void serve(const std::string& library, const std::string& builtins, rlim_t memor
   const bool is_for_nvcc = builtins.empty();
   reset_environment(is_for_nvcc ? environment_for_nvcc() : Environment());
   lower_limit(RLIMIT_CORE, 0);
-  const std::span<char> heap = prepare_heap();
+  prepare_heap();
   std::optional<Nvrtc> nvrtc;
   try {
-    if (!is_for_nvcc) {
-      nvrtc.emplace(library, builtins);
-      fault_in_ahead(heap);
-    }
+    if (!is_for_nvcc) nvrtc.emplace(library, builtins);
     end_with_caller();
     lower_limit(RLIMIT_AS, memory);
     send(nvrtc ? Greeting{.archs = nvrtc->supported_archs(), .pch_layout = nvrtc->pch_layout()} : Greeting());
