@@ -68,6 +68,11 @@ class Environment {
   [[nodiscard]] bool includes_torch() const;
   [[nodiscard]] bool reads_libraries() const { return reads_libraries_; }
 
+  /// Whether the source includes no header of the user's, and of NVIDIA's at most those of `__half` and bfloat16.
+  [[nodiscard]] bool are_headers_cheap() const {
+    return !libraries_need_prelude_ && unit_.snapshot.named_files().size() <= 1;
+  }
+
   /// Whether the source names a 64-bit integer that it may have from one of NVIDIA's headers alone.
   [[nodiscard]] bool may_need_nvrtcs_integers() const;
 

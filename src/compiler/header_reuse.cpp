@@ -111,6 +111,7 @@ class SplitCompile {
       job.pch.packed = store->get(name).value_or("");
       if (!job.pch.packed.empty()) return use(job, name, variant->log);
     }
+    if (job_.pch.are_headers_cheap && !job_.pch.expects_more) return run_without_pch();
     const WorkClaim claim(key_);
     return claim.is_held() ? create(variants) : run_without_pch();
   }

@@ -50,7 +50,9 @@ class PlainFrontend final : public Frontend {
   BuildResult run_once(const NameQueries& queries, const std::string& reason) {
     NvrtcInput input = environment_->input();
     input.source = with_shown_path(input.path, input.source);
-    return run_nvrtc(compilation_, unit_, TextForm::source, queries.job_for(std::move(input), unit_.target.output),
+    CompileJob job = queries.job_for(std::move(input), unit_.target.output);
+    job.pch.are_headers_cheap = environment_->are_headers_cheap();
+    return run_nvrtc(compilation_, unit_, TextForm::source, std::move(job),
                      {.tool = "NVRTC", .subject = unit_.description(), .reason = reason},
                      [&](const std::string& path) { return fetch(path, queries); });
   }

@@ -48,6 +48,8 @@ struct PchRequest {
   PchAction action = PchAction::none;
   /// Whether more compiles of these headers are likely, so that even cheap ones are worth keeping.
   bool expects_more = false;
+  /// Whether the headers are known to be cheap before they have been parsed. The worker is not told.
+  bool are_headers_cheap = false;
   /// What NVRTC's log is to call the file.
   std::string path = {};
   /// The header to use; empty for the one that the worker made or used last. It is large, and is sent by itself.
