@@ -38,6 +38,25 @@ INPUTS = [1.1, 2.5, -3.7, math.nan, math.inf, 1e20, 0.1, 500, -0.0, 16777216]
 OUTPUT_COUNT = 1024
 ARCH = "compute_80"
 
+HOST = "\nint main() { k<<<1, 1>>>(nullptr, nullptr); }\n"
+ROUTES = pytest.mark.parametrize("host", ["", HOST], ids=["as written", "with host code"])
+
+
+def kernel(body):
+    return f'extern "C" __global__ void k(double* o, const float* x) {{\n{body}\n}}\n'
+
+
+def stores(*values):
+    return kernel("\n".join(f"o[{i}] = {value};" for i, value in enumerate(values)))
+
+
+def stores_whether_defined(macros):
+    return kernel("\n".join(f"#ifdef {macro}\no[{i}] = 1;\n#endif" for i, macro in enumerate(macros.split())))
+
+
+def ptx_of(source, *flags):
+    return cukiln.Program(source, options=list(flags)).kernel("k").compile(ARCH).data.decode()
+
 
 def flags_of(path):
     """The flags that the first line of a case lists."""

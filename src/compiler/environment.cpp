@@ -17,6 +17,7 @@
 
 #include "compiler/nvrtc_job.hpp"
 #include "dialect/c_library_edits.hpp"
+#include "dialect/comma_edits.hpp"
 #include "dialect/conditionals.hpp"
 #include "dialect/directive_edits.hpp"
 #include "dialect/host_libraries.hpp"
@@ -25,8 +26,10 @@
 #include "dialect/library_edits.hpp"
 #include "dialect/line_edits.hpp"
 #include "dialect/literal_edits.hpp"
+#include "dialect/noexcept_tests.hpp"
 #include "dialect/predefined_macros.hpp"
 #include "dialect/preprocessed.hpp"
+#include "dialect/preprocessor_marks.hpp"
 #include "dialect/stand_ins.hpp"
 #include "model/virtual_path.hpp"
 #include "source/host_flags.hpp"
@@ -60,6 +63,9 @@ constexpr std::string_view kHeadersOfHostCode =
 // These call NVRTC's own functions only with the exact types of their parameters. So the prelude's overloads of
 // <cmath>, which would add a tenth to a small compile, could not change them.
 constexpr std::string_view kSelfSufficientHeaders = "cuda_fp16.h cuda_fp16.hpp cuda_bf16.h cuda_bf16.hpp";
+
+// The stand-ins of the types of `std` that only the host can use.
+constexpr std::string_view kHostTypesFolder = "cukiln/std/host/";
 
 // The headers with an extension that come with g++, or with every C library. The rest of g++'s have none.
 constexpr std::string_view kCompilersHeaders =
@@ -171,6 +177,8 @@ void Environment::update_gate_words() {
     if (route_ == Route::as_written || is_spelled_as_macro(word) || words_.in_directives().contains(word))
       gate_words_.emplace(word);
   }
+  const SourceWords::Words pasted = words_.pasted_in_conditions();
+  pasted_words_.assign(pasted.begin(), pasted.end());
 }
 
 void Environment::add_words(const std::set<std::string_view>& words) {
@@ -190,6 +198,9 @@ NvrtcInput Environment::input() {
   roots.emplace_back(kSystemRoot);
   NvrtcInput input = nvrtc_input(compilation_, unit_, std::move(roots));
   std::erase_if(input.options, overrides_predefined_macro);
+  for (std::string& flag : input.options) {
+    if (flag.starts_with("-D")) flag = with_marks_of_route(std::move(flag));
+  }
   input.source = adapted(unit_.snapshot.tree().source->text);
   return input;
 }
@@ -219,7 +230,7 @@ FileReply Environment::serve_prelude() {
   // It is a keyword to both compilers, and to NVRTC a macro as well.
   if (words_.in_tests().contains("__noinline__")) text += "#undef __noinline__\n";
   text += adapted(flag_macro_lines());
-  if (route_ == Route::as_written) text += math_renaming_lines();
+  text += route_ == Route::as_written ? math_renaming_lines() : mark_definitions();
 
   for (const std::string& name : own_names_)
     text += fmt::format("#undef {0}\n#define __cukiln_own_{0}\n#define {0} __cukiln_hidden_{0}\n", name);
@@ -235,7 +246,13 @@ FileReply Environment::serve_prelude() {
 
 std::string Environment::flag_macro_lines() {
   std::string lines;
-  for (const std::string_view macro : flag_macros_among(words_.all(), unit_)) {
+  SourceWords::Words pasted;
+  for (const std::string_view piece : pasted_words_) {
+    for (const std::string_view macro : flag_macros_that_start_with(piece)) pasted.insert(macro);
+  }
+  std::set<std::string_view> macros = flag_macros_among(words_.all(), unit_);
+  macros.merge(flag_macros_among(pasted, unit_));
+  for (const std::string_view macro : macros) {
     const std::string text = read_flag_file(compilation_, unit_, macro);
     if (text == kUndecidedMacro) undecided_macros_.emplace(macro);
     lines += text;
@@ -252,12 +269,15 @@ FileReply Environment::serve_stand_in(const std::string& path) {
   if (!name.starts_with("cukiln/")) note_library_header(name);
   if (route_ == Route::as_written && matches_any(kHeadersOfHostCode, name))
     return {.identity = pinned.identity, .text = "#error this header is for host code\n"};
+  // Only the view can check what code asks of a host type, so a source that names one must fail as it is written.
+  if (route_ == Route::as_written && name.starts_with(kHostTypesFolder))
+    return {.identity = pinned.identity, .text = "\n"};
 
   std::string gates;
-  for (const std::string_view gate : open_gates(pinned.file->text, gate_words_))
+  for (const std::string_view gate : open_gates(pinned.file->text, gate_words_, pasted_words_))
     gates += fmt::format("#define {}\n", gate);
   if (!gates.empty()) gates += "#line 1\n";
-  return {.identity = pinned.identity, .text = gates + pinned.file->text};
+  return {.identity = pinned.identity, .text = gates + with_marks_of_route(pinned.file->text)};
 }
 
 FileReply Environment::serve_nvidia_header(const std::string& path) {
@@ -303,10 +323,17 @@ std::string Environment::adapted(const std::string& written) const {
   std::string text = route_ == Route::as_written ? with_alignas(written).value_or(written) : written;
   if (auto portable = with_portable_lines(text, gnu_extensions_of(unit_))) text = std::move(*portable);
   if (auto portable = with_portable_literals(text)) text = std::move(*portable);
-  if (auto portable = with_calls_on_one_line(text, words_)) text = std::move(*portable);
+  if (auto portable = with_commas_of_gnu(text, words_, gnu_extensions_of(unit_))) text = std::move(*portable);
+  if (auto portable = with_line_numbers_of_gnu(text, words_)) text = std::move(*portable);
+  text = with_marks_of_route(std::move(text));
   if (!may_name_fixed_macro(text)) return text;
   const auto is_renamed = [&](std::string_view word) { return is_fixed_by_nvrtc(word) && !is_set_by_option(word); };
   return with_words_renamed(text, is_renamed);
+}
+
+std::string Environment::with_marks_of_route(std::string text) const {
+  if (route_ == Route::as_written || is_line_tested(words_)) return text;
+  return with_line_macro_marked(std::move(text));
 }
 
 bool Environment::is_set_by_option(std::string_view macro) const {
@@ -357,11 +384,23 @@ bool Environment::needs_device_view() const {
     const SourcePtr file = unit_.snapshot.read(path).file;
     return file && may_need_layout_edits(edited(path, *file));
   };
-  return std::ranges::any_of(kWordsForDeviceView, is_used) || would_math_macros_show() ||
+  return std::ranges::any_of(kWordsForDeviceView, is_used) || would_math_macros_show() || needs_edits_of_view() ||
          has_unconditional_launch(source) ||
          std::ranges::any_of(scan_directives(source).uses, always_includes_host_header) ||
          (std::ranges::any_of(kLayoutWords, is_used) &&
           (may_need_layout_edits(source) || std::ranges::any_of(unit_.snapshot.named_paths(), has_odd_layout)));
+}
+
+// Only the view can correct a macro's commas, and refuse a test of `noexcept` that NVRTC would answer wrongly.
+bool Environment::needs_edits_of_view() const {
+  const auto is_withheld = [](const auto& item) { return contains(item.first, kHostTypesFolder); };
+  const bool lacks_host_functions = std::ranges::any_of(stand_ins_, is_withheld);
+  return std::ranges::any_of(source_files_, [&](const auto& item) {
+    const std::string& text = item.second->text;
+    // A test for an unqualified call, such as `to_string(x)`, would be no error without the function.
+    if (lacks_host_functions && contains(text, "using namespace std")) return true;
+    return may_test_noexcept_of_c_library(text, words_) || with_commas_of_gnu(text, words_, gnu_extensions_of(unit_));
+  });
 }
 
 bool Environment::would_math_macros_show() const {

@@ -102,6 +102,8 @@ class Environment {
   [[nodiscard]] std::string flag_macro_lines();
   [[nodiscard]] bool is_set_by_option(std::string_view macro) const;
   [[nodiscard]] bool would_math_macros_show() const;
+  [[nodiscard]] bool needs_edits_of_view() const;
+  [[nodiscard]] std::string with_marks_of_route(std::string text) const;
   [[nodiscard]] bool is_last_try_of_stand_in(const std::string& path) const;
   void scan_named_files();
   void note_library_header(std::string_view name);
@@ -118,6 +120,8 @@ class Environment {
   bool reads_libraries_ = false;
   /// Whether one of those may use parts of the prelude that the source does not name.
   bool libraries_need_prelude_ = false;
+  /// The words from which `##` may make a name in an `#if`. Unlike a name in code, that one is in no run's output.
+  std::vector<std::string_view> pasted_words_;
   /// The words that open gates, and how many of `words_` had been seen when they were last brought up to date.
   std::set<std::string, std::less<>> gate_words_;
   std::size_t seen_word_count_ = 0;

@@ -19,6 +19,7 @@
 #include "compiler/nvrtc_job.hpp"
 #include "compiler/preprocessor_run.hpp"
 #include "dialect/library_edits.hpp"
+#include "dialect/preprocessor_marks.hpp"
 #include "dialect/stand_ins.hpp"
 #include "model/virtual_path.hpp"
 #include "util/text.hpp"
@@ -119,7 +120,7 @@ Preprocessor::Result Preprocessor::run_once(const Trial* trial, const std::strin
     preprocessed.text = with_line_directives(preprocessed.text);
   }
   if (std::ranges::any_of(Log(result.log).diagnostics, &Diagnostic::is_error)) return result;
-  result.unit = std::make_unique<Preprocessed>(std::move(preprocessed.text));
+  result.unit = std::make_unique<Preprocessed>(with_marks_resolved(std::move(preprocessed.text)));
   if (result.unit->expressions().size() != expressions_.size()) {
     throw CompileError(
         fmt::format("cannot leave the host code out of {}: NVRTC's preprocessor stopped early", unit_.key.name),

@@ -1,15 +1,33 @@
 // Joins the steps of a device view, and answers what the compiler's messages leave open about a line.
 #include "dialect/device_view.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
+#include "dialect/friend_instances.hpp"
+#include "dialect/host_type_tests.hpp"
+#include "dialect/noexcept_tests.hpp"
 #include "dialect/nvrtc_edits.hpp"
 #include "dialect/rendering.hpp"
 #include "model/virtual_path.hpp"
 #include "util/embedded.hpp"
 
 namespace cukiln {
+namespace {
+
+// The preprocessor has given `__FILE__` the virtual path. With line information, the compiler is shown another.
+void show_paths_in_file_macro(const Preprocessed& unit, const ShownPath& path_of, TokenEdits& edits) {
+  for (std::size_t i = 0; i < unit.tokens().size(); ++i) {
+    const std::string_view token = unit.tokens()[i].text;
+    if (edits.is_dropped[i] || !token.starts_with("\"/<")) continue;
+    const std::string path(unit.position(i).path);
+    if (token == fmt::format("{:?}", path)) edits.replacements[i] = fmt::format("{:?}", path_of(path));
+  }
+}
+
+}  // namespace
 
 DeviceView::DeviceView(const Preprocessed& unit, ViewOptions options)
     : outline_(unit, options.default_space),
@@ -26,7 +44,11 @@ DeviceView::DeviceView(const Preprocessed& unit, ViewOptions options)
 
 std::string DeviceView::render(const ShownPath& path_of) const {
   TokenEdits edits = edits_for(outline_, recovery_.selection());
+  refuse_friends_of_dropped_instances(outline_, reachability_.used.treatments, edits);
   adapt_to_nvrtc(outline_, reachability_.used.treatments, edits);
+  refuse_noexcept_tests(outline_, edits);
+  refuse_tests_of_host_types(outline_, edits);
+  show_paths_in_file_macro(outline_.unit(), path_of, edits);
   return outline_.unit().render(edits, path_of);
 }
 

@@ -94,8 +94,14 @@ std::string with_pointer_traits_in_libcudacxx(std::string_view text) {
 // `cuda::std::underlying_type` would give NVRTC's type. The macro's name depends on the release.
 std::string with_gnu_underlying_type(std::string text) {
   for (const std::string_view use : {"_CCCL_BUILTIN_UNDERLYING_TYPE(_Tp)", "_LIBCUDACXX_UNDERLYING_TYPE(_Tp)"})
-    text = replace_all(text, use, "::__cukiln::_UnderlyingInCccl<_Tp>");
+    text = replace_all(text, use, "::__cukiln::_Underlying<_Tp>");
   return "#include <cukiln/underlying_type.h>\n#line 1\n" + text;
+}
+
+// libcu++ asks for the types of its own memory orders, which must not be refused before C++17.
+std::string with_unsigned_memory_orders(std::string_view text) {
+  return replace_all(replace_all(text, "underlying_type<__legacy_memory_order>::type", "unsigned"),
+                     "underlying_type<memory_order>::type", "unsigned");
 }
 
 // Each of Thrust's iterators befriends this class, and so do its users'. It is in an inline namespace, where only g++'s
@@ -114,6 +120,8 @@ std::optional<std::string> edited_library_header(std::string_view path, std::str
   if (path.ends_with("/structured_bindings.h")) return edited_structured_bindings(text);
   if (contains(path, "/cuda/std/") && path.ends_with("/underlying_type.h"))
     return with_gnu_underlying_type(std::string(text));
+  if (contains(path, "/cuda/std/") && (path.ends_with("/atomic") || path.ends_with("/__atomic/order.h")))
+    return with_unsigned_memory_orders(text);
   // NVRTC places a field with `__align__` otherwise than nvcc does, and one with `alignas` alike.
   if (path.ends_with("/cute/container/alignment.hpp")) return replace_all(text, "__align__(n)", "alignas(n)");
   if (path.ends_with("/thrust/detail/pointer.h")) return with_plain_friend(with_pointer_traits_in_libcudacxx(text));

@@ -125,14 +125,17 @@ bool may_define(std::string_view name, std::string_view macro) {
   return family != nullptr && matches_any(family->macros, macro);
 }
 
-std::set<std::string_view> open_gates(std::string_view text, const std::set<std::string, std::less<>>& words) {
+std::set<std::string_view> open_gates(std::string_view text, const std::set<std::string, std::less<>>& words,
+                                      std::span<const std::string_view> pieces) {
   std::set<std::string_view> gates;
   constexpr std::string_view kPrefix = "__cukiln_uses_";
   for (std::size_t at = text.find(kPrefix); at != std::string_view::npos; at = text.find(kPrefix, at + 1)) {
     const std::string_view gate = text.substr(at, text.find_first_of(" \n)<`", at) - at);
     const std::string_view start = gate.substr(kPrefix.size());
     const auto word = words.lower_bound(start);
-    if (!start.empty() && word != words.end() && word->starts_with(start)) gates.insert(gate);
+    const bool is_named = word != words.end() && word->starts_with(start);
+    const bool may_be_pasted = std::ranges::any_of(pieces, [&](auto piece) { return start.starts_with(piece); });
+    if (!start.empty() && (is_named || may_be_pasted)) gates.insert(gate);
   }
   return gates;
 }

@@ -29,7 +29,8 @@ bool may_use_real_header(std::string_view name);
 bool may_define(std::string_view name, std::string_view macro);
 
 /// A gate is a macro that switches on a costly part of a stand-in; see headers/cukiln/nvcc.h. Returns the gates in the
-/// stand-in `text` that one of `words` opens.
-std::set<std::string_view> open_gates(std::string_view text, const std::set<std::string, std::less<>>& words);
+/// stand-in `text` that one of `words` opens, or a word that `##` makes by adding to one of `pieces`.
+std::set<std::string_view> open_gates(std::string_view text, const std::set<std::string, std::less<>>& words,
+                                      std::span<const std::string_view> pieces = {});
 
 }  // namespace cukiln

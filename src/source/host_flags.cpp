@@ -128,6 +128,16 @@ bool is_flag_macro(std::string_view macro) {
   });
 }
 
+std::vector<std::string_view> flag_macros_that_start_with(std::string_view start) {
+  std::vector<std::string_view> macros;
+  for (const HostFlag& flag : kHostFlags) {
+    for (const std::string_view word : split(flag.effects, " =!")) {
+      if (word.starts_with(start) && is_flag_macro(word)) macros.push_back(word);
+    }
+  }
+  return macros;
+}
+
 std::string flag_file(std::span<const std::string> host_flags, std::string_view name) {
   if (name.starts_with(kTorchFilePrefix)) return torch_file(host_flags, name);
   if (matches_any(kInstructionSetMacros, name) && std::ranges::any_of(host_flags, picks_unknown_instructions))

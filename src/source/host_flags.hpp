@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace cukiln {
 
@@ -29,6 +30,9 @@ bool sets_host_macro(std::string_view flag);
 
 /// Whether the value of `macro` depends on such flags.
 bool is_flag_macro(std::string_view macro);
+
+/// Such macros that a known flag sets.
+std::vector<std::string_view> flag_macros_that_start_with(std::string_view start);
 
 /// The text of the file `name` under `kFlagsRoot`, given `Options::host_flags`. It is never empty.
 std::string flag_file(std::span<const std::string> host_flags, std::string_view name);

@@ -1,7 +1,11 @@
 // Each file is lexed once, and the sets keep views into its text.
 #include "source/source_words.hpp"
 
+#include <algorithm>
+#include <array>
 #include <vector>
+
+#include "util/text.hpp"
 
 namespace cukiln {
 namespace {
@@ -73,6 +77,9 @@ void SourceWords::add_directive(const Token& directive) {
   if (is_include && tokens.size() > 1) included_headers_.insert(header_at(directive, tokens[1]));
   if (is_include && (tokens.size() < 2 || !tokens[1].is_word())) return;
 
+  if (tokens[0].is("define") && tokens.size() > 1) add_definition(directive, tokens);
+  if (tokens[0].is("if") || tokens[0].is("elif") || tokens[0].is("line")) add_condition(tokens);
+
   const bool is_test = tokens[0].text.starts_with("if") || tokens[0].text.starts_with("elif");
   bool tests_headers = tokens[0].is("if") || tokens[0].is("elif");
   for (std::size_t i = 1; i < tokens.size(); ++i) {
@@ -81,7 +88,6 @@ void SourceWords::add_directive(const Token& directive) {
       all_.insert(token.text);
       in_directives_.insert(token.text);
       if (is_test) in_tests_.insert(token.text);
-      if (i > 1 && tokens[0].is("define")) macros_with_word_[token.text].push_back(tokens[1].text);
     }
     if (is_push_macro_string(token)) all_.insert(kPushMacro);
     if (token.is("__has_include") && i + 2 < tokens.size() && tokens[i + 1].is("(")) {
@@ -93,15 +99,63 @@ void SourceWords::add_directive(const Token& directive) {
   }
 }
 
+void SourceWords::add_definition(const Token& directive, Tokens tokens) {
+  const std::string_view macro = tokens[1].text;
+  // Libraries define keywords such as `static_assert` only for compilers that lack them.
+  if (is_keyword(macro)) return;
+  definitions_.emplace(macro, directive);
+  for (std::size_t i = 2; i < tokens.size(); ++i) {
+    if (tokens[i].is_word()) macros_with_word_[tokens[i].text].push_back(macro);
+    if (!tokens[i].is("#") || !tokens[i - 1].is("#")) continue;
+    macros_with_word_[tokens[i - 2].is(",") ? kCommaAndPaste : kPaste].push_back(macro);
+  }
+}
+
+void SourceWords::add_condition(Tokens tokens) {
+  for (std::size_t i = 1; i < tokens.size(); ++i) {
+    const std::size_t before = i > 1 && tokens[i - 1].is("(") ? i - 2 : i - 1;
+    if (tokens[i].is_word() && !tokens[before].is("defined")) in_conditions_.insert(tokens[i].text);
+  }
+}
+
+SourceWords::Words SourceWords::pasted_in_conditions() const {
+  const auto is_in_condition = [&](std::string_view macro) { return in_conditions_.contains(macro); };
+  if (std::ranges::none_of(with_macros_that_lead_to(std::array{kPaste}), is_in_condition)) return {};
+  Words found;
+  std::vector<std::string_view> pending(in_conditions_.begin(), in_conditions_.end());
+  while (!pending.empty()) {
+    const std::string_view word = pending.back();
+    pending.pop_back();
+    if (!found.insert(word).second) continue;
+    for (const MacroDefinition& definition : definitions_of(word)) {
+      for (const Token& token : definition.replacement) {
+        if (token.is_word() && !has(definition.parameters, token.text)) pending.push_back(token.text);
+      }
+    }
+  }
+  return found;
+}
+
+std::vector<MacroDefinition> SourceWords::definitions_of(std::string_view macro) const {
+  std::vector<MacroDefinition> found;
+  const auto [first, last] = definitions_.equal_range(macro);
+  for (auto definition = first; definition != last; ++definition) found.emplace_back(definition->second);
+  return found;
+}
+
+std::span<const std::string_view> SourceWords::macros_with(std::string_view word) const {
+  const auto macros = macros_with_word_.find(word);
+  if (macros == macros_with_word_.end()) return {};
+  return macros->second;
+}
+
 SourceWords::Words SourceWords::with_macros_that_lead_to(std::span<const std::string_view> words) const {
   Words found;
   std::vector<std::string_view> pending(words.begin(), words.end());
   while (!pending.empty()) {
     const std::string_view word = pending.back();
     pending.pop_back();
-    const auto macros = macros_with_word_.find(word);
-    if (found.insert(word).second && macros != macros_with_word_.end())
-      pending.insert(pending.end(), macros->second.begin(), macros->second.end());
+    if (found.insert(word).second) std::ranges::copy(macros_with(word), std::back_inserter(pending));
   }
   return found;
 }

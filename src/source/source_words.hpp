@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "source/lexer.hpp"
+#include "source/macro_definition.hpp"
 #include "source/source_file.hpp"
 
 namespace cukiln {
@@ -19,6 +20,10 @@ namespace cukiln {
 class SourceWords {
  public:
   using Words = std::unordered_set<std::string_view>;
+
+  /// These count as words of the macros that have them.
+  static constexpr std::string_view kPaste = "##";
+  static constexpr std::string_view kCommaAndPaste = ",##";
 
   /// Scans a file, unless it has been scanned before.
   void add(const SourcePtr& file);
@@ -31,6 +36,18 @@ class SourceWords {
 
   /// Those of them that stand in an `#if` or its like.
   [[nodiscard]] const Words& in_tests() const { return in_tests_; }
+
+  /// Those of them whose values an `#if`, an `#elif` or a `#line` needs, and not only whether they are defined.
+  [[nodiscard]] const Words& in_conditions() const { return in_conditions_; }
+
+  /// The words from which `##` may put a name together in such a directive.
+  [[nodiscard]] Words pasted_in_conditions() const;
+
+  [[nodiscard]] bool is_macro(std::string_view word) const { return definitions_.contains(word); }
+  [[nodiscard]] std::vector<MacroDefinition> definitions_of(std::string_view macro) const;
+
+  /// The macros whose own definitions have a word.
+  [[nodiscard]] std::span<const std::string_view> macros_with(std::string_view word) const;
 
   /// `words`, and the macros whose expansions may have one of them.
   [[nodiscard]] Words with_macros_that_lead_to(std::span<const std::string_view> words) const;
@@ -46,11 +63,16 @@ class SourceWords {
 
  private:
   void add_directive(const Token& directive);
+  void add_definition(const Token& directive, Tokens tokens);
+  void add_condition(Tokens tokens);
 
   std::set<SourcePtr> files_;
   Words all_;
   Words in_directives_;
   Words in_tests_;
+  Words in_conditions_;
+  /// The `#define`s, by the names of their macros.
+  std::unordered_multimap<std::string_view, Token> definitions_;
   /// For each word, the macros whose definitions have it.
   std::unordered_map<std::string_view, std::vector<std::string_view>> macros_with_word_;
   Words global_aliases_;

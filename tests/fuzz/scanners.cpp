@@ -2,8 +2,11 @@
 #include <cstdint>
 #include <cstdlib>
 
+#include "dialect/comma_edits.hpp"
 #include "dialect/directive_edits.hpp"
+#include "dialect/line_edits.hpp"
 #include "dialect/literal_edits.hpp"
+#include "dialect/preprocessor_marks.hpp"
 #include "source/declarations.hpp"
 #include "source/header_macros.hpp"
 #include "source/includes.hpp"
@@ -24,5 +27,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   cukiln::scan_members(tokens);
   cukiln::with_portable_lines(text, cukiln::GnuExtensions::on);
   cukiln::with_portable_literals(text);
+  cukiln::SourceWords words;
+  words.add(std::make_shared<const cukiln::SourceFile>(cukiln::SourceFile{.text = std::string(text)}));
+  cukiln::with_commas_of_gnu(text, words, cukiln::GnuExtensions::off);
+  cukiln::with_marks_resolved(cukiln::with_line_numbers_of_gnu(text, words).value_or(std::string(text)));
   return 0;
 }

@@ -4,13 +4,21 @@ from pathlib import Path
 
 import cukiln
 import pytest
-from oracle import ARCH, assert_agrees, needs_nvcc, outcome, run_nvcc
+from oracle import (
+    ARCH,
+    ROUTES,
+    assert_agrees,
+    kernel,
+    needs_nvcc,
+    outcome,
+    ptx_of,
+    run_nvcc,
+    stores,
+    stores_whether_defined,
+)
 from support import write
 
 pytestmark = needs_nvcc
-
-HOST = "\nint main() { k<<<1, 1>>>(nullptr, nullptr); }\n"
-ROUTES = pytest.mark.parametrize("host", ["", HOST], ids=["as written", "with host code"])
 
 ENUMS = """
 enum Plain { a, b };
@@ -23,22 +31,6 @@ enum Byte : unsigned char { g };
 enum class Scoped { h };
 template <class T> __device__ int describe() { return 10 * sizeof(T) + (T(-1) < T(1)); }
 """
-
-
-def kernel(body):
-    return f'extern "C" __global__ void k(double* o, const float* x) {{\n{body}\n}}\n'
-
-
-def stores(*values):
-    return kernel("\n".join(f"o[{i}] = {value};" for i, value in enumerate(values)))
-
-
-def stores_whether_defined(macros):
-    return kernel("\n".join(f"#ifdef {macro}\no[{i}] = 1;\n#endif" for i, macro in enumerate(macros.split())))
-
-
-def ptx_of(source, *flags):
-    return cukiln.Program(source, options=list(flags)).kernel("k").compile(ARCH).data.decode()
 
 
 @ROUTES
@@ -153,19 +145,6 @@ def test_an_assertion_in_an_inner_block_of_host_code_is_checked(block):
 def test_an_assertion_in_an_inner_block_is_not_checked_against_a_name_that_is_hidden_there():
     body = "for (char i = 0; i < 2; ++i) { static_assert(sizeof(i) == 1); } { constexpr char i = 1; } "
     assert_agrees("constexpr int i = 0;\n" + stores("i + 1") + f"int main() {{ {body} }}")
-
-
-def test_host_types_of_std_are_copied_and_moved_as_libstdcxxs_are():
-    types = """string vector<int> vector<bool> deque<int> list<int> forward_list<int> queue<int> stack<int> map<int,int>
-    priority_queue<int> multimap<int,int> set<int> multiset<int> unordered_map<int,int> unordered_set<int> valarray<int>
-    function<int()> unique_ptr<int> shared_ptr<int> weak_ptr<int> mutex recursive_mutex shared_mutex condition_variable
-    thread atomic<int> any mt19937 future<int> exception_ptr runtime_error error_code regex filesystem::path"""
-    abilities = "default_constructible copy_constructible move_constructible copy_assignable move_assignable"
-    traits = [f"is_{kind}{ability}" for ability in abilities.split() for kind in ("", "nothrow_")]
-    traits += ["is_trivially_copyable", "is_trivially_destructible"]
-    bits = " + ".join(f"(std::{trait}_v<T> << {i})" for i, trait in enumerate(traits))
-    source = f"#include <bits/stdc++.h>\ntemplate <class T> constexpr int kBits = {bits};\n"
-    assert_agrees(source + stores(*(f"kBits<std::{name}>" for name in types.split())))
 
 
 def test_host_types_of_std_compile_beside_torchs_types():

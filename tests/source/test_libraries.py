@@ -45,6 +45,20 @@ def ptx_from(version, source):
     return compile_to_ptx(source, [], with_nvrtc(version))[1]
 
 
+def test_before_cxx17_libcudacxx_refuses_an_underlying_type_in_doubt():
+    def source(base):
+        text = f"#include <cuda/std/atomic>\n#include <cuda/std/type_traits>\nenum Kind {base} {{ a }};\n"
+        value = "cuda::std::underlying_type_t<Kind>(-1)"
+        return write(Path("k.cu"), text + f"__global__ void k(double* o, const float* x) {{ o[0] = {value}; }}")
+
+    arguments = ["--", "-std=c++14"]
+    assert "st.global" in compile_to_ptx(source(": unsigned"), arguments, with_nvrtc("12.4"))[1]
+    refusal = tool(
+        "compile", source(""), "-k", "k", "--arch", "compute_80", *arguments, env=with_nvrtc("12.4"), status=1
+    )
+    assert "pass -std=c++17" in refusal.stderr
+
+
 def test_thrusts_algorithms_and_engines_are_its_own():
     assert stored(cukiln_ptx(SOURCES / "thrust.cu"), 21) == THRUST_ORDER + THRUST_RESULTS
 

@@ -82,6 +82,7 @@
     defined(__cukiln_uses_register_t) || defined(__cukiln_uses_ssize_t) || defined(__cukiln_uses_suseconds_t) || \
     defined(__cukiln_uses_time) || defined(__cukiln_uses_tm) || defined(__cukiln_uses_u_) ||                     \
     defined(__cukiln_uses_uid_t) || defined(__cukiln_uses_uint) || defined(__cukiln_uses_ulong) ||               \
+    defined(__cukiln_uses___struct_tm) || defined(__cukiln_uses__STRUCT_TIMESPEC) ||                             \
     defined(__cukiln_uses_useconds_t) || defined(__cukiln_uses_ushort)
 #include "c/types.h"
 #endif
@@ -112,6 +113,9 @@
     defined(__cukiln_uses_tan) || defined(__cukiln_uses_tgamma) || defined(__cukiln_uses_trunc)
 #include "c/math_overloads.h"
 #endif
+
+// NVRTC's own `assert` expands the macros in its message.
+#include "c/assertion.h"
 
 // g++'s is as wide as a pointer, which `printf` and `sizeof` show.
 #undef NULL

@@ -63,13 +63,4 @@ struct _GnuUnderlying<_Enum, long, true> : _MadeUnsigned<_Enum, unsigned long> {
 template <class _Enum>
 using _Underlying = typename _GnuUnderlying<_Enum>::__type;
 
-// libcu++ asks this of its own enumerations, so it must not be refused before C++17.
-#if __cplusplus >= 201703L
-template <class _Enum>
-using _UnderlyingInCccl = _Underlying<_Enum>;
-#else
-template <class _Enum>
-using _UnderlyingInCccl = __underlying_type(_Enum);
-#endif
-
 }  // namespace __cukiln

@@ -58,19 +58,19 @@ using ::lldiv_t;
 #endif
 
 // The macros keep the system's headers from defining these again.
-#if defined(__cukiln_uses_timespec) && !defined(_STRUCT_TIMESPEC)
+#if (defined(__cukiln_uses_timespec) || defined(__cukiln_uses__STRUCT_TIMESPEC)) && !defined(_STRUCT_TIMESPEC)
 #define _STRUCT_TIMESPEC 1
 struct timespec {
   long tv_sec, tv_nsec;
 };
 #endif
-#if defined(__cukiln_uses_timeval) && !defined(__timeval_defined)
+#if (defined(__cukiln_uses_timeval) || defined(__cukiln_uses___timeval)) && !defined(__timeval_defined)
 #define __timeval_defined 1
 struct timeval {
   long tv_sec, tv_usec;
 };
 #endif
-#if defined(__cukiln_uses_tm) && !defined(__struct_tm_defined)
+#if (defined(__cukiln_uses_tm) || defined(__cukiln_uses___struct_tm)) && !defined(__struct_tm_defined)
 #define __struct_tm_defined 1
 struct tm {
   int tm_sec, tm_min, tm_hour, tm_mday, tm_mon, tm_year, tm_wday, tm_yday, tm_isdst;

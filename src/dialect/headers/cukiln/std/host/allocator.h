@@ -25,6 +25,8 @@ class allocator {
   __CUKILN_CONSTEXPR20 allocator(const allocator&) noexcept {}
   template <class _Up>
   __CUKILN_CONSTEXPR20 allocator(const allocator<_Up>&) noexcept {}
+  allocator& operator=(const allocator&) = default;
+  __CUKILN_CONSTEXPR20 ~allocator() {}
   __host__ _Tp* allocate(size_t);
   __host__ void deallocate(_Tp*, size_t);
 };

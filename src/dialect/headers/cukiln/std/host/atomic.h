@@ -23,7 +23,12 @@ enum memory_order {
 template <class _Tp>
 struct atomic {
   using value_type = _Tp;
-  __CUKILN_CONSTEXPR atomic(_Tp __initial = _Tp()) noexcept : __value(__initial) {}
+#if __cplusplus >= 202002L
+  __CUKILN_CONSTEXPR atomic() noexcept : __value() {}
+#else
+  atomic() = default;
+#endif
+  __CUKILN_CONSTEXPR atomic(_Tp __initial) noexcept : __value(__initial) {}
   __host__ atomic(const atomic&) = delete;
   __host__ atomic& operator=(const atomic&) = delete;
   __host__ _Tp load(memory_order = memory_order_seq_cst) const noexcept;

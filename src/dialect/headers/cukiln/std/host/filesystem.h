@@ -7,7 +7,8 @@ __CUKILN_BEGIN_STD
 
 namespace filesystem {
 class path {
-  __CUKILN_MOVABLE(path, 40)
+  __CUKILN_MOVABLE(path, 32)
+  __CUKILN_MIXED_ACCESS
   __host__ path(const char*);
   __host__ path(const string&);
 };

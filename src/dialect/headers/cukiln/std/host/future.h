@@ -11,7 +11,12 @@ class future {
 };
 template <class>
 class promise {
-  __CUKILN_OPAQUE(promise, 24)
+  __CUKILN_STORAGE(16)
+  __CUKILN_MIXED_ACCESS
+  __host__ promise();
+  __host__ promise(promise&&) noexcept;
+  __host__ promise& operator=(promise&&) noexcept;
+  __host__ ~promise();
 };
 // clang-format off
 __CUKILN_HOST_FUNCTION(async)

@@ -18,6 +18,11 @@ class recursive_mutex {
 };
 class timed_mutex;
 struct once_flag {
+  once_flag() = default;
+  __host__ once_flag(const once_flag&) = delete;
+  __host__ once_flag& operator=(const once_flag&) = delete;
+
+ private:
   int __state = 0;
 };
 template <class>

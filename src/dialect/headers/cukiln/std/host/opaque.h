@@ -38,6 +38,13 @@
   __host__ _Class(const _Class&) = delete; \
   __host__ _Class& operator=(const _Class&) = delete;
 
+// This adds the last 8 bytes of a class that has no standard layout.
+#define __CUKILN_MIXED_ACCESS \
+ private:                     \
+  __mixed_word __last_word;   \
+                              \
+ public:
+
 // The last arguments are the allocator and the function objects, which add to the size if they have members.
 #define __CUKILN_CONTAINER(_Class, _Element, ...)                                                                \
   static_assert(::std::__stateless<__VA_ARGS__>::value, "cukiln does not know the size of this host container"); \
@@ -68,6 +75,13 @@
   using mapped_type = _Tp;
 
 __CUKILN_BEGIN_STD
+
+class __mixed_word {
+  alignas(void*) int __low;
+
+ public:
+  int __high;
+};
 
 template <class... _Types>
 struct __stateless : __every<is_empty<_Types>...> {};

@@ -16,8 +16,17 @@ __CUKILN_BEGIN_STD
 // clang-format off
 __CUKILN_ENGINE(mt19937, 5000, unsigned long) __CUKILN_ENGINE(mt19937_64, 2504, unsigned long)
 __CUKILN_ENGINE(minstd_rand, 8, unsigned long) __CUKILN_ENGINE(default_random_engine, 8, unsigned long)
-__CUKILN_ENGINE(random_device, 5000, unsigned)
 // clang-format on
+
+class random_device {
+  __CUKILN_STORAGE(5000)
+  using result_type = unsigned;
+  __host__ random_device();
+  __host__ random_device(const random_device&) = delete;
+  __host__ random_device& operator=(const random_device&) = delete;
+  __host__ ~random_device();
+  __host__ unsigned operator()();
+};
 
 #define __CUKILN_DISTRIBUTION(_Class, _Default, _Members) \
   template <class _Tp = _Default>                         \

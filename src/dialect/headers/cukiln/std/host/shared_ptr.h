@@ -20,6 +20,12 @@ class weak_ptr {
 template <class _Tp>
 class enable_shared_from_this {
   weak_ptr<_Tp> __self;
+
+ protected:
+  enable_shared_from_this() = default;
+  enable_shared_from_this(const enable_shared_from_this&) = default;
+  enable_shared_from_this& operator=(const enable_shared_from_this&) = default;
+  ~enable_shared_from_this() = default;
 };
 template <class _Tp, class... _Args>
 __host__ shared_ptr<_Tp> make_shared(_Args&&...);

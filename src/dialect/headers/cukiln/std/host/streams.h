@@ -6,7 +6,10 @@
 __CUKILN_BEGIN_STD
 
 class ios_base {
-  __CUKILN_OPAQUE(ios_base, 216)
+  __CUKILN_STORAGE(208)
+  __host__ ios_base(const ios_base&) = delete;
+  __host__ ios_base& operator=(const ios_base&) = delete;
+  virtual ~ios_base();
   enum openmode { app = 1, ate = 2, binary = 4, in = 8, out = 16, trunc = 32 };
   enum fmtflags : int;
   enum iostate : int;
@@ -16,19 +19,32 @@ __host__ ios_base::openmode operator|(ios_base::openmode, ios_base::openmode);
 
 template <class _Char, class _Traits>
 class basic_ios : public ios_base {
-  __CUKILN_OPAQUE(basic_ios, 48)
+  __CUKILN_STORAGE(48)
+  __host__ explicit basic_ios(basic_streambuf<_Char, _Traits>*);
 };
-#define __CUKILN_DEFINE_STREAM(_Class, _Bytes, ...) \
-  template <class _Char, class _Traits __VA_ARGS__> \
-  class _Class : public basic_ios<_Char, _Traits> { \
-    __CUKILN_OPAQUE(_Class, _Bytes - 264)           \
+
+// A stream either is given a buffer, or has one of its own and can be moved.
+#define __CUKILN_BORROWS_BUFFER(_Class) __host__ explicit _Class(basic_streambuf<_Char, _Traits>*);
+#define __CUKILN_OWNS_BUFFER(_Class) \
+  __host__ _Class();                 \
+  __host__ _Class(_Class&&);         \
+  __host__ _Class& operator=(_Class&&);
+#define __CUKILN_DEFINE_STREAM(_Class, _Bytes, _Buffer, ...) \
+  template <class _Char, class _Traits __VA_ARGS__>          \
+  class _Class : public basic_ios<_Char, _Traits> {          \
+    __CUKILN_STORAGE(_Bytes - 264)                           \
+    _Buffer(_Class)                                          \
   };
 // clang-format off
-__CUKILN_DEFINE_STREAM(basic_ostream, 272) __CUKILN_DEFINE_STREAM(basic_istream, 280)
-__CUKILN_DEFINE_STREAM(basic_iostream, 288) __CUKILN_DEFINE_STREAM(basic_ofstream, 512)
-__CUKILN_DEFINE_STREAM(basic_ifstream, 520) __CUKILN_DEFINE_STREAM(basic_fstream, 528)
-__CUKILN_DEFINE_STREAM(basic_ostringstream, 376, , class) __CUKILN_DEFINE_STREAM(basic_istringstream, 384, , class)
-__CUKILN_DEFINE_STREAM(basic_stringstream, 392, , class)
+__CUKILN_DEFINE_STREAM(basic_ostream, 272, __CUKILN_BORROWS_BUFFER)
+__CUKILN_DEFINE_STREAM(basic_istream, 280, __CUKILN_BORROWS_BUFFER)
+__CUKILN_DEFINE_STREAM(basic_iostream, 288, __CUKILN_BORROWS_BUFFER)
+__CUKILN_DEFINE_STREAM(basic_ofstream, 512, __CUKILN_OWNS_BUFFER)
+__CUKILN_DEFINE_STREAM(basic_ifstream, 520, __CUKILN_OWNS_BUFFER)
+__CUKILN_DEFINE_STREAM(basic_fstream, 528, __CUKILN_OWNS_BUFFER)
+__CUKILN_DEFINE_STREAM(basic_ostringstream, 376, __CUKILN_OWNS_BUFFER, , class)
+__CUKILN_DEFINE_STREAM(basic_istringstream, 384, __CUKILN_OWNS_BUFFER, , class)
+__CUKILN_DEFINE_STREAM(basic_stringstream, 392, __CUKILN_OWNS_BUFFER, , class)
 // clang-format on
 
 class locale;

@@ -16,6 +16,9 @@ class error_code {
 class error_condition;
 class system_error : public runtime_error {
   error_code __code;
+
+ public:
+  __host__ system_error(error_code = error_code());
 };
 enum class errc;
 template <class>

@@ -7,6 +7,9 @@ __CUKILN_BEGIN_STD
 
 class type_index {
   const type_info* __type;
+
+ public:
+  __host__ type_index(const type_info&) noexcept;
 };
 
 __CUKILN_END_STD

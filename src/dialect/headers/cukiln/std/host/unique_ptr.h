@@ -12,14 +12,15 @@ class unique_ptr {
   // A deleter that has members comes before the pointer.
   struct __with_deleter {
     _Deleter __deleter;
-    void* __pointer;
+    __mixed_word __pointer;
   };
-  __choose<__is_empty(_Deleter) && !__is_final(_Deleter), void*, __with_deleter> __state;
+  __choose<__is_empty(_Deleter) && !__is_final(_Deleter), __mixed_word, __with_deleter> __state;
 
  public:
   using element_type = typename remove_extent<_Tp>::type;
   using pointer = element_type*;
   using deleter_type = _Deleter;
+  template <class _Own = _Deleter, __when<!is_pointer<_Own>::value && is_default_constructible<_Own>::value> = 0>
   __host__ unique_ptr(nullptr_t = nullptr) noexcept;
   __host__ explicit unique_ptr(pointer) noexcept;
   __host__ unique_ptr(pointer, _Deleter) noexcept;

@@ -1,0 +1,200 @@
+"""Macros expand as under g++'s preprocessor, which nvcc uses, or device code that could tell is refused."""
+
+import re
+from pathlib import Path
+
+import cukiln
+import pytest
+from oracle import (
+    ROUTES,
+    assert_agrees,
+    cukiln_ptx,
+    kernel,
+    needs_nvcc,
+    nvcc_ptx,
+    outcome,
+    ptx_of,
+    stores,
+    stores_whether_defined,
+)
+from support import finish, start, write
+
+pytestmark = needs_nvcc
+
+HASH = "__host__ __device__ constexpr int hash(const char* s) { return *s ? (*s + 31 * hash(s + 1)) % 99991 : 0; }\n"
+TEXT = "#define TEXT(...) #__VA_ARGS__\n#define EXPANDED(...) TEXT(__VA_ARGS__)\n"
+PASTE = "#define PASTE(a, b) a##b\n#define CAT(a, b) PASTE(a, b)\n"
+
+LINE_MACROS = """#define SUM(a, b) (1000 * (a) + (b))
+#define HERE __LINE__
+#define WHERE(...) (__LINE__)
+#define OTHER_NAME WHERE
+#define MINUS() -__LINE__
+#define WITH_OWN(a) (1000 * __LINE__ + (a))
+#define APPLY(f) f(1)
+#define PICK() WHERE
+#define HELD(first, ...) (first, ##__VA_ARGS__)
+#define BOTH(a) (1000 * hash(#a) + (a))
+#define MIXED(first, ...) (first, ##__VA_ARGS__) + (__VA_ARGS__)
+"""
+
+
+def hashes(*strings):
+    return kernel("\n".join(f"{{ constexpr int h = hash({text}); o[{i}] = h; }}" for i, text in enumerate(strings)))
+
+
+@ROUTES
+def test_line_in_an_argument_is_its_own(host):
+    calls = [
+        "SUM(__LINE__,\n__LINE__)",
+        "SUM(\nHERE,\nWHERE(\n1\n)\n) + __LINE__",
+        "SUM(1,\nOTHER_NAME\n(2))",
+        "WITH_OWN(\nWITH_OWN(\nHERE))",
+        "SUM(1,\n-MINUS())",
+        "APPLY(\nWHERE)",
+        "APPLY(\nOTHER_NAME)",
+        "PICK(\n)\n(\n)",
+        "HELD(1,\nHERE\n)",
+        "CAT(1,\n__LINE__)",
+        "CAT(\nHERE,\n0)",
+        "BOTH(1 +\n__LINE__+WHERE(x))",
+    ]
+    assert_agrees(HASH + PASTE + LINE_MACROS + stores(*calls) + host)
+
+
+@ROUTES
+def test_line_in_a_string(host):
+    strings = ["TEXT(a\n__LINE__)", "EXPANDED(a\n__LINE__,WHERE(\n)b)", "EXPANDED(__LINE__)", "TEXT(__LINE__)"]
+    assert_agrees(HASH + TEXT + LINE_MACROS + hashes(*strings) + host)
+
+
+@ROUTES
+@pytest.mark.parametrize("first", ["", "#line 500\n", "// __COUNTER__\nconstexpr int kFirst = __COUNTER__;\n"])
+def test_line_after_a_directive_or_a_joined_line(first, host):
+    calls = [
+        "WITH_OWN(\n#if 1\nHERE\n#else\n0\n#endif\n)",
+        "WITH_OWN(\n#if 0\n1)\n#else\n2)\n#endif\n+ __LINE__",
+        "WITH_OWN( \\\nHERE \\\n)",
+        "1 + \\\n__LINE__ + \\\nWHERE()",
+        'sizeof(R"(\n)") + HERE',
+    ]
+    loop = 'BLOCK(\n_Pragma("unroll") for (int i = 0; i < 2; ++i)\no[20 + i] = HERE;\n)\no[22] = HERE;'
+    body = "".join(f"o[{i}] = {call};\n" for i, call in enumerate(calls)) + loop
+    assert_agrees(first + LINE_MACROS + "#define BLOCK(...) { __VA_ARGS__ }\n" + kernel(body) + host)
+
+
+def test_line_in_a_macro_from_an_option_or_a_header(tmp_path):
+    write(tmp_path / "sum.h", "#define SUM(a, b) (1000 * (a) + (b))\n#define HERE __LINE__\n")
+    source = '#include "sum.h"\n' + stores("SUM(\nHERE,\nOPTION\n)")
+    assert_agrees(write(tmp_path / "main.cu", source), ["-DOPTION=__LINE__"])
+
+
+@ROUTES
+@pytest.mark.parametrize("include", ["", "#include <cassert>\n"])
+def test_an_assertion_in_an_argument_reports_its_own_line_and_text(include, host):
+    source = include + "#define LIMIT 4\n#define BLOCK(...) { __VA_ARGS__ }\n"
+    source += kernel("BLOCK(\no[0] = 1;\nassert(x[0] >\nLIMIT);\n)") + host
+    line = source[: source.index("assert(x")].count("\n") + 1
+    ptx = ptx_of(source)
+    assert re.search(rf"b32\s+\[param2(\+0)?\], {line};|u32\s+%r\d+, {line};", ptx)
+    assert ", ".join(str(byte) for byte in b"x[0] > LIMIT") in ptx
+
+
+@pytest.mark.parametrize(
+    ("first", "call"), [("", "MIXED(1,\nHERE)"), ("#if HERE > 1\n#endif\n", "SUM(1,\nHERE)")], ids=["mixed", "tested"]
+)
+def test_a_line_that_cannot_be_known_is_refused_only_in_device_code(first, call):
+    with pytest.raises(cukiln.CompileError, match=r'\(\d+\): error: .*`__LINE__`.*compiler="nvcc"'):
+        ptx_of(LINE_MACROS + first + stores(call))
+    assert_agrees(LINE_MACROS + first + stores("HERE") + f"int main() {{ return {call}; }}")
+
+
+COMMA_MACROS = """#define THIRD(a, b, c, n, ...) n
+#define ALONE(...) THIRD(0, ##__VA_ARGS__, 2, 1, 0)
+#define AFTER(first, ...) THIRD(first, ##__VA_ARGS__, 2, 1, 0)
+#define NAMED(first, rest...) THIRD(first, ## rest, 2, 1, 0)
+#define OTHER_NAME AFTER
+#define TO_ALONE(...) ALONE(__VA_ARGS__)
+#define TO_AFTER(first, ...) AFTER(first, __VA_ARGS__)
+#define HELD(first, ...) AFTER(first, ##__VA_ARGS__)
+#define ONE(a) AFTER(0, a)
+#define APPLY(f, ...) f(0, __VA_ARGS__)
+#define SHOW(first, ...) TEXT(first, ##__VA_ARGS__)
+#define TO_SHOW(...) SHOW(0, __VA_ARGS__)
+#define NOTHING
+"""
+
+
+@ROUTES
+@pytest.mark.parametrize("flags", [[], ["-std=c++17"]])
+def test_a_comma_before_empty_variable_arguments(flags, host):
+    calls = """ALONE() ALONE(1) ALONE(NOTHING) AFTER(1) AFTER(1,) AFTER(1,2) AFTER() NAMED(1) NAMED(1,) OTHER_NAME(1,)
+    TO_ALONE() TO_ALONE(1) TO_AFTER(1) TO_AFTER(1,2) HELD(1) HELD(1,) ONE() ONE(NOTHING) ONE(1) APPLY(AFTER)
+    sizeof(SHOW(1,)) sizeof(SHOW(1)) sizeof(TO_SHOW(a))"""
+    assert_agrees(TEXT + COMMA_MACROS + stores(*calls.split()) + host, flags)
+
+
+def test_a_logging_macro_may_rely_on_nvrtcs_rule_for_the_comma():
+    macros = """#define PRINT(...) printf(__VA_ARGS__)
+    #define LOG(...) PRINT("here", ##__VA_ARGS__)
+    #define WARN(text, ...) printf(text, ##__VA_ARGS__)
+    """
+    assert "vprintf" in ptx_of(macros + kernel('LOG(); WARN("a",);'), "-std=c++17")
+
+
+@ROUTES
+def test_a_condition_on_a_name_that_is_pasted_together(host):
+    tests = ["CAT(INT_, MAX) > 9", "CAT(CAT(PA, TH), _MAX) == 4096", "LIMIT(CHAR) == 8", "CAT(__OPTI, MIZE__)"]
+    body = "".join(f"#if {test}\no[{i}] = 1;\n#endif\n" for i, test in enumerate(tests))
+    assert len(assert_agrees(PASTE + "#define LIMIT(type) type##_BIT\n" + kernel(body) + host, ["-O3"])) == len(tests)
+
+
+@ROUTES
+@pytest.mark.parametrize("macro", ["_BITS_TYPES_H", "__USE_GNU", "_GLIBCXX_USE_C99", "__int8_t_defined"])
+def test_a_private_macro_of_the_libraries_is_refused_only_if_device_code_depends_on_it(macro, host):
+    with pytest.raises(cukiln.CompileError, match=rf'\(2\): .*{macro}.*compiler="nvcc"'):
+        ptx_of(stores_whether_defined(macro) + host)
+    assert_agrees(f"#ifdef {macro}\nvoid report();\n#endif\n" + stores(1) + host)
+
+
+def test_a_reserved_macro_of_another_platform_is_undefined():
+    macros = "_MSC_VER _WIN32 _LIBCPP_VERSION __ANDROID__ __USE_MINGW_ANSI_STDIO _GLIBCXX_DEBUG __HIP_PLATFORM_AMD__"
+    assert not assert_agrees(stores_whether_defined(macros))
+
+
+@pytest.mark.full
+def test_no_private_macro_of_the_real_headers_is_silently_undefined():
+    headers = "".join(f"#include <{name}>\n" for name in ("algorithm", "cstdint", "iostream", "map", "thread"))
+    listing = finish(start(["nvcc", "-E", "-std=c++20", "-Xcompiler", "-dD", write(Path("all.cu"), headers)])).stdout
+    macros, path = set(), ""
+    for line in listing.splitlines():
+        words = re.split(r"[ (]", line)
+        if words[0] == "#":
+            path = words[2]
+        elif words[0] == "#undef":
+            macros.discard(words[1])
+        elif words[0] == "#define" and words[1].startswith("_") and re.match(r'"/usr/(include|lib)/(?!.*cuda)', path):
+            macros.add(words[1])
+    # One macro of each family of names is tried.
+    families = {re.match(r"_*[^_]{0,2}", macro)[0]: macro for macro in sorted(macros)}
+    silent = []
+    for family in families.values():
+        try:
+            if not outcome(ptx_of(headers + stores_whether_defined(family), "-std=c++20")):
+                silent.append(family)
+        except cukiln.CompileError as error:
+            assert family in str(error)
+    assert not silent
+
+
+@ROUTES
+def test_file_is_what_nvcc_gives_for_the_same_path(tmp_path, host):
+    for name in ("own/near.h", "folder/far.h"):
+        write(tmp_path / name, f"constexpr int k_{Path(name).stem} = hash(__FILE__);\n")
+    source = HASH + '#include "near.h"\n#include <far.h>\nconstexpr int k_main = hash(__FILE__);\n'
+    path = write(tmp_path / "own" / "main.cu", source + stores("k_main", "k_near", "k_far") + host)
+    include = f"-I{tmp_path}/folder"
+    renamings = [f"-fmacro-prefix-map={tmp_path}/own=/<source>", f"-fmacro-prefix-map={tmp_path}/folder=/<include1>"]
+    as_virtual = [f"-Xcompiler='{flag}'" for flag in renamings]
+    assert outcome(cukiln_ptx(path, [include])) == outcome(nvcc_ptx(path, [include, *as_virtual]))
+    assert_agrees(path, [include, "-lineinfo"])
