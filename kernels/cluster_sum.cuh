@@ -6,7 +6,7 @@
 // which every warp sends only after its reads.
 #pragma once
 
-#include "common.cuh"
+#include "mbarrier.cuh"
 
 /// The most blocks that every GPU of the compiled architecture runs as one cluster.
 #if __CUDA_ARCH__ >= 900
@@ -20,7 +20,7 @@ template <int kBlocks, int kWarps>
 class ClusterSum {
  public:
   __device__ __forceinline__ void open() const {
-    if (threadIdx.x < 2) asm volatile("mbarrier.init.shared.b64 [%0], 1;" ::"r"(barrier(threadIdx.x)) : "memory");
+    if (threadIdx.x < 2) prepare_mbarrier(barrier(threadIdx.x), 1);
     asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
     meet();
   }
@@ -32,8 +32,8 @@ class ClusterSum {
     float2* const parts = memory().parts[turn];
     if (threadIdx.x == 0) expect_bytes(barrier(turn), kParts * sizeof(float2));
     if (lane < kBlocks)
-      send(lane, address_of(parts + own_block() * kWarps + threadIdx.x / 32), warp_sum, barrier(turn));
-    await(barrier(turn), phase);
+      send(lane, shared_address(parts + own_block() * kWarps + threadIdx.x / 32), warp_sum, barrier(turn));
+    await_phase(barrier(turn), phase);
     float2 sum{};
 #pragma unroll
     for (int first = 0; first < kParts; first += 32) {
@@ -58,8 +58,7 @@ class ClusterSum {
     return memory;
   }
 
-  __device__ __forceinline__ static unsigned address_of(const void* shared) { return __cvta_generic_to_shared(shared); }
-  __device__ __forceinline__ static unsigned barrier(int turn) { return address_of(&memory().barriers[turn]); }
+  __device__ __forceinline__ static unsigned barrier(int turn) { return shared_address(&memory().barriers[turn]); }
 
   __device__ __forceinline__ static unsigned own_block() {
     unsigned rank;
@@ -76,25 +75,11 @@ class ClusterSum {
     asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::: "memory");
   }
 
-  __device__ __forceinline__ static void expect_bytes(unsigned barrier, unsigned bytes) {
-    asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(barrier), "r"(bytes) : "memory");
-  }
-
   __device__ __forceinline__ static void send(unsigned block, unsigned to, float2 value, unsigned barrier) {
     asm volatile("st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v2.f32 [%0], {%1, %2}, [%3];" ::"r"(
                      in_block(block, to)),
                  "f"(value.x), "f"(value.y), "r"(in_block(block, barrier))
                  : "memory");
-  }
-
-  __device__ __forceinline__ static void await(unsigned barrier, unsigned phase) {
-    unsigned has_ended = 0;
-    while (has_ended == 0) {
-      asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], %2; selp.u32 %0, 1, 0, p; }"
-                   : "=r"(has_ended)
-                   : "r"(barrier), "r"(phase)
-                   : "memory");
-    }
   }
 
   unsigned count_ = 0;

@@ -28,6 +28,9 @@ __device__ constexpr int ceil_div(int count, int step) { return (count + step - 
 __device__ __forceinline__ int thread_in_block() { return threadIdx.y * blockDim.x + threadIdx.x; }
 __device__ __forceinline__ int threads_in_block() { return blockDim.x * blockDim.y; }
 
+/// Where something lies in shared memory, as PTX instructions take it.
+__device__ __forceinline__ unsigned shared_address(const void* pointer) { return __cvta_generic_to_shared(pointer); }
+
 /// `N` elements that move as one access, or as several of 16 bytes.
 template <class T, int N>
 struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) Pack {

@@ -22,7 +22,6 @@ constexpr int kChunk = 64;
 /// A chunk's matrices have this many blocks of 16 by 16 along each side.
 constexpr int kChunkBlocks = kChunk / 16;
 constexpr int kTriangleBlocks = kChunkBlocks * (kChunkBlocks + 1) / 2;
-/// The threads of 4 warps, which have 16 rows of a product each.
 
 /// The shared memory of a `Tile` with a row for each token of a chunk.
 template <int kColumns>

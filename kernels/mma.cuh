@@ -10,8 +10,6 @@ struct Fragment {
   unsigned r[4];
 };
 
-__device__ __forceinline__ unsigned shared_address(const void* pointer) { return __cvta_generic_to_shared(pointer); }
-
 /// 16 bytes, or zeros unless `is_there`, on their way to shared memory.
 __device__ __forceinline__ void copy_async(unsigned to, const void* from, bool is_there = true) {
   asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to), "l"(from), "r"(is_there ? 16 : 0) : "memory");

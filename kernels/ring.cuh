@@ -2,7 +2,7 @@
 // slot has two barriers: one says that it is full, and the other that its readers have released it.
 #pragma once
 
-#include "mma.cuh"
+#include "mbarrier.cuh"
 
 template <int kSlots>
 struct RingBarriers {
@@ -12,8 +12,8 @@ struct RingBarriers {
   __device__ __forceinline__ void prepare(int fillers, int readers) {
 #pragma unroll
     for (int slot = 0; slot < kSlots; ++slot) {
-      asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(shared_address(full + slot)), "r"(fillers));
-      asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(shared_address(released + slot)), "r"(readers));
+      prepare_mbarrier(shared_address(full + slot), fillers);
+      prepare_mbarrier(shared_address(released + slot), readers);
     }
   }
 };
@@ -35,7 +35,7 @@ class RingCursor {
   }
 
   /// Waits for the readers of the lap before. In the first lap it returns at once.
-  __device__ __forceinline__ void await_room() const { await(released(), is_odd_lap_ ^ 1); }
+  __device__ __forceinline__ void await_room() const { await_phase(released(), is_odd_lap_ ^ 1); }
 
   /// Does this thread's part in filling the slot, once all its copies so far have landed.
   __device__ __forceinline__ void fill_with_copies() const {
@@ -43,11 +43,11 @@ class RingCursor {
   }
 
   /// The same for its ordinary stores.
-  __device__ __forceinline__ void fill_with_stores() const { arrive(full()); }
+  __device__ __forceinline__ void fill_with_stores() const { arrive_at_mbarrier(full()); }
 
-  __device__ __forceinline__ void await_full() const { await(full(), is_odd_lap_); }
+  __device__ __forceinline__ void await_full() const { await_phase(full(), is_odd_lap_); }
 
-  __device__ __forceinline__ void release() const { arrive(released()); }
+  __device__ __forceinline__ void release() const { arrive_at_mbarrier(released()); }
 
   /// For a whole warp that counts as one reader.
   __device__ __forceinline__ void release_as_warp() const {
@@ -58,24 +58,6 @@ class RingCursor {
  private:
   __device__ __forceinline__ unsigned full() const { return barriers_ + 8 * slot_; }
   __device__ __forceinline__ unsigned released() const { return full() + 8 * kSlots; }
-
-  __device__ __forceinline__ static void arrive(unsigned barrier) {
-    asm volatile("mbarrier.arrive.shared.b64 _, [%0];" ::"r"(barrier) : "memory");
-  }
-
-  __device__ __forceinline__ static void await(unsigned barrier, unsigned parity) {
-    // Hopper's form of the test lets the warp sleep.
-#if __CUDA_ARCH__ >= 900
-#define TEST "mbarrier.try_wait"
-#else
-#define TEST "mbarrier.test_wait"
-#endif
-    asm volatile("{ .reg .pred passed; again: " TEST
-                 ".parity.shared.b64 passed, [%0], %1; @!passed bra again; }" ::"r"(barrier),
-                 "r"(parity)
-                 : "memory");
-#undef TEST
-  }
 
   unsigned barriers_;
   int slot_;
