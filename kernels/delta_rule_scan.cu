@@ -7,6 +7,7 @@
 // outputs in place of the values. There is a block for each multiprocessor, which takes tasks until none is left.
 #include "delta_rule_plan.cuh"
 #include "delta_rule_products.cuh"
+#include "mbarrier.cuh"
 
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
 constexpr int kGroups = 2, kMostStages = 3;
@@ -250,11 +251,34 @@ __device__ __forceinline__ void compute_task(const Prefill<T>& call, const ScanP
   }
 }
 
+/// One thread takes the block's next item from the queue, and hands it to all when they have finished the last.
+///
+/// They meet at an mbarrier. racecheck overlooks a `__syncthreads` that a warp reaches while a barrier of the ring, at
+/// which it has only arrived, is not yet passed.
+struct NextItem {
+  unsigned long long barrier;
+  int items[2];
+
+  /// The whole block must call these, with turns that alternate from 0.
+  __device__ __forceinline__ void prepare() {
+    if (threadIdx.x == 0) prepare_mbarrier(shared_address(&barrier), kScanThreads);
+    __syncthreads();
+  }
+
+  __device__ __forceinline__ int take(Queue& queue, int turn) {
+    if (threadIdx.x == kScanThreads - 1) items[turn] = gridDim.x + atomicAdd(&queue.taken, 1);
+    arrive_at_mbarrier(shared_address(&barrier));
+    await_phase(shared_address(&barrier), turn);
+    return uniform(items[turn]);
+  }
+};
+
 /// `stage_count` is 1 where shared memory has no room for `kMostStages`.
 template <Pass kPass, class T>
 __device__ __forceinline__ void run_tasks(const Prefill<T>& call, const ScanPlan& plan, int stage_count) {
   extern __shared__ Stage stages[];
-  __shared__ int next_items[2];
+  __shared__ NextItem next;
+  next.prepare();
   await_previous_kernel();
   Queue& queue = kPass == Pass::summaries ? plan.queues->summaries : plan.queues->scans;
   const Task* tasks = kPass == Pass::summaries ? plan.summary_tasks : plan.scan_tasks;
@@ -265,13 +289,11 @@ __device__ __forceinline__ void run_tasks(const Prefill<T>& call, const ScanPlan
 
   // An item is a task and a head.
   const auto for_each_item = [&](auto work) {
-    for (int item = blockIdx.x, turn = 0; item < items; item = uniform(next_items[turn]), turn ^= 1) {
+    for (int item = blockIdx.x, turn = 0; item < items; item = next.take(queue, turn), turn ^= 1) {
       const Task& task = tasks[item / call.value_heads];
       work(task, item % call.value_heads, Ring{stages, stage_count, (task.groups + 1) * kGroupThreads});
       // Where each block has just one item, none needs to ask for another.
       if (items <= gridDim.x) return;
-      if (threadIdx.x == kScanThreads - 1) next_items[turn] = gridDim.x + atomicAdd(&queue.taken, 1);
-      __syncthreads();
     }
   };
   if (own_group() == kGroups) {
