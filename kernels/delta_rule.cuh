@@ -21,9 +21,17 @@ struct Reals {
     return read(static_cast<const __nv_bfloat16*>(data));
   }
 
-  __device__ __forceinline__ float operator[](long long i) const {
-    return visit([i](const auto* numbers) { return static_cast<float>(numbers[i]); });
+  /// A number as it is stored. Unlike a conversion, this does not wait for the load.
+  __device__ __forceinline__ unsigned bits(long long i) const {
+    return type == single ? static_cast<const unsigned*>(data)[i] : static_cast<const unsigned short*>(data)[i];
   }
+
+  __device__ __forceinline__ float value_of(unsigned bits) const {
+    if (type == single) return __uint_as_float(bits);
+    return type == half ? widen_pair<__half>(bits).x : widen_pair<__nv_bfloat16>(bits).x;
+  }
+
+  __device__ __forceinline__ float operator[](long long i) const { return value_of(bits(i)); }
 };
 
 /// Sequences that lie end to end: by their cumulative lengths, or with none all of one length.

@@ -16,6 +16,8 @@ struct Limits {
   bool allows_padding;
 };
 
+constexpr Limits kPrefillLimits{0x7fffffff, false};
+
 __device__ __forceinline__ bool is_wrong(const Sequences& sequences, int sequence) {
   const int begin = sequences.starts[sequence], end = sequences.starts[sequence + 1];
   return begin < 0 || end < begin || end > sequences.tokens;
@@ -26,6 +28,8 @@ struct Verdict {
   /// Every row from the lowest one that a wrong sequence touches is in doubt.
   int first_doubtful;
 
+  __device__ __forceinline__ static Verdict sound(const Sequences& sequences) { return {false, sequences.tokens}; }
+
   __device__ __forceinline__ bool spoils_state(const Sequences& sequences, int sequence) const {
     return has_fault && (is_wrong(sequences, sequence) || sequences.starts[sequence + 1] > first_doubtful);
   }
@@ -34,7 +38,7 @@ struct Verdict {
 /// All threads of a block check the table together.
 __device__ __forceinline__ Verdict check_table(const Sequences& sequences, Limits limits) {
   const int* starts = sequences.starts;
-  if (starts == nullptr) return {false, sequences.tokens};
+  if (starts == nullptr) return Verdict::sound(sequences);
   __shared__ int first_doubtful;
   if (threadIdx.x == 0) first_doubtful = limits.allows_padding ? sequences.tokens : sequences.start(sequences.count);
   bool has_fault = starts[0] != 0;

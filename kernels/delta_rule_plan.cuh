@@ -43,8 +43,6 @@ struct Queues {
   Verdict verdict;
 };
 
-constexpr Limits kPrefillLimits{0x7fffffff, false};
-
 /// How to cut sequences, and the scratch memory of the chunked form.
 struct ScanPlan {
   /// [chunk][head] and [summary][head].

@@ -318,7 +318,9 @@ __global__ void __launch_bounds__(kGroupThreads, kResident)
   Chunk chunk{};
   if (block < sequence_blocks) {
     const StepBlock own(may_be_mixed ? block : block * kStepBlocksPerHead, heads);
-    if (may_be_mixed && uniform(!call.is_chunked(own.sequence))) return step_through_sequence(call, own, shared.window);
+    // The scan overwrites what a wrong table spoils.
+    if (may_be_mixed && uniform(!call.is_chunked(own.sequence)))
+      return step_through_sequence(call, own, shared.window, Verdict::sound(call.sequences));
     if (own.part != 0) return;
     chunk = {own.sequence, own.head, 0};
   } else {

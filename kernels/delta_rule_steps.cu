@@ -1,11 +1,14 @@
 // The kernels of the gated delta rule that go token by token: decoding, and prefill where there is no chunked form.
 #include "delta_rule_steps.cuh"
 
+/// With `checks_table` each block checks the whole table, which for a short one is quicker than another kernel.
 template <class T>
 __global__ void __launch_bounds__(kStepThreads, kResident)
-    delta_rule_recurrent(const __grid_constant__ Prefill<T> call) {
+    delta_rule_recurrent(const __grid_constant__ Prefill<T> call, bool checks_table) {
   __shared__ Window window;
-  step_through_sequence(call, StepBlock(blockIdx.x, call.value_heads), window);
+  const Verdict verdict = checks_table ? check_table(call.sequences, kPrefillLimits) : Verdict::sound(call.sequences);
+  mark_spoilt_results(call.out, call.final_state, call.sequences, call.value_heads, kPrefillLimits, verdict);
+  step_through_sequence(call, StepBlock(blockIdx.x, call.value_heads), window, verdict);
 }
 
 /// A row of `mixed` is all the heads of q, then of k, then of v. `state` is [slots][value heads][value][key].

@@ -4,7 +4,7 @@
 // value's 128 keys, in packs of 4 that make each of their accesses a whole line, and a thread holds 2 values.
 #pragma once
 
-#include "delta_rule.cuh"
+#include "delta_rule_check.cuh"
 
 constexpr int kStepThreads = 128, kThreadValues = 2, kBlockValues = kStepThreads / 8 * kThreadValues;
 constexpr int kStepBlocksPerHead = kSize / kBlockValues;
@@ -123,9 +123,11 @@ struct alignas(16) Window {
   float q[kTokens][kSize], k[kTokens][kSize], v[kTokens][kBlockValues];
   float decays[kTokens], betas[kTokens];
 
-  /// A thread loads one key of each row of q and k. The 4 warps take turns with the rows of v.
-  template <class T>
-  __device__ __forceinline__ void load(const Prefill<T>& call, long long first, int count, int head, int first_value) {
+  /// A thread loads one key of each row of q and k. The 4 warps take turns with the rows of v, and the first two have
+  /// g and beta. It calls `meanwhile` when all those loads are on their way.
+  template <class T, class Meanwhile>
+  __device__ __forceinline__ void load(const Prefill<T>& call, long long first, int count, int head, int first_value,
+                                       Meanwhile meanwhile) {
     const int warp = threadIdx.x / 32, lane = threadIdx.x % 32;
     const long long first_key = (first * call.key_heads + call.key_head(head)) * kSize + threadIdx.x;
     const long long first_gate = first * call.value_heads + head;
@@ -138,11 +140,14 @@ struct alignas(16) Window {
       if (t % 4 == 0)
         values[t / 4] = call.v[(first_gate + min(t + warp, count - 1) * call.value_heads) * kSize + first_value + lane];
     }
-    if (warp == 0 && lane < count) {
-      const float gate = call.g[first_gate + lane * call.value_heads];
-      decays[lane] = call.gate_is_exp ? gate : expf(gate);
-    }
-    if (warp == 1 && lane < count) betas[lane] = call.beta[first_gate + lane * call.value_heads];
+    const Reals gates = warp == 0 ? call.g : call.beta;
+    const bool has_gate = warp < 2 && lane < count;
+    const unsigned gate_bits = has_gate ? gates.bits(first_gate + lane * call.value_heads) : 0;
+
+    meanwhile();
+
+    const float gate = gates.value_of(gate_bits);
+    if (has_gate) (warp == 0 ? decays : betas)[lane] = warp == 0 && !call.gate_is_exp ? expf(gate) : gate;
 #pragma unroll
     for (int t = 0; t < kTokens; ++t) {
       if (t >= count) break;
@@ -170,24 +175,32 @@ struct StepBlock {
         part(block % kStepBlocksPerHead) {}
 };
 
-/// Computes a block's values of one head of one sequence in the recurrent form.
+/// Computes a block's values of one head of one sequence in the recurrent form. It writes nothing that the `verdict`
+/// has spoilt.
 template <class T>
-__device__ __forceinline__ void step_through_sequence(const Prefill<T>& call, StepBlock block, Window& window) {
+__device__ __forceinline__ void step_through_sequence(const Prefill<T>& call, StepBlock block, Window& window,
+                                                      Verdict verdict) {
   // After a batch of short sequences, the next kernel has only to check the table, and is best started early.
   admit_next_kernel();
-  const auto [sequence, head, part] = block;
-  const int begin = call.sequences.start(sequence), end = call.sequences.start(sequence + 1);
-  const int first_value = part * kBlockValues;
+  const int sequence = block.sequence, head = block.head;
+  const int begin = call.sequences.start(sequence);
+  const int end = min(call.sequences.start(sequence + 1), verdict.first_doubtful);
+  const int first_value = block.part * kBlockValues;
   StepState state{{}, first_value + value_in_block()};
-  load_initial_state(state, call, sequence, head);
+  const auto count_from = [&](int first) { return min(end - first, Window::kTokens); };
+  // The state is waited for as soon as it is requested, so the first tokens are requested before it.
+  window.load(call, begin, count_from(begin), head, first_value,
+              [&] { load_initial_state(state, call, sequence, head); });
   for (int first = begin; first < end; first += Window::kTokens) {
-    const int count = min(end - first, Window::kTokens);
-    window.load(call, first, count, head, first_value);
+    const int count = count_from(first);
+    if (first > begin) {
+      __syncthreads();
+      window.load(call, first, count, head, first_value, [] {});
+    }
     __syncthreads();
     T* out = call.out + (static_cast<long long>(first) * call.value_heads + head) * kSize + state.first_value;
 #pragma unroll 1
     for (int t = 0; t < count; ++t) window.token(t).step(state.rows, out + t * call.value_heads * kSize, call.scale);
-    __syncthreads();
   }
-  store_final_state(state, call, sequence, head);
+  if (!verdict.spoils_state(call.sequences, sequence)) store_final_state(state, call, sequence, head);
 }

@@ -145,8 +145,10 @@ void run_prefill(Call& call, const Tensor& output, const Optional& final_state, 
       .is_value_major = is_varlen,
   };
   if (is_chunked) return run_chunked_prefill(prefill, batch, allocate, call.device(), stream);
-  memoized<make_recurrent_kernel>(q.dtype)(step_launch(count, heads, stream), fields(prefill));
-  check_table();
+  // A block can check a table with a sequence for each of its threads in one wait.
+  const bool checks_table = count <= kStepThreads;
+  memoized<make_recurrent_kernel>(q.dtype)(step_launch(count, heads, stream), fields(prefill), checks_table);
+  if (!checks_table) check_table();
 }
 
 // Decoding.

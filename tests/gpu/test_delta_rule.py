@@ -226,6 +226,19 @@ def test_one_graph_serves_any_lengths():
         assert all(map(torch.equal, results, forward()))
 
 
+@pytest.mark.parametrize("count", [5, 200])
+def test_a_wrong_table_of_short_sequences_gives_nan(count):
+    """The kernel that computes checks a short table itself, and another kernel checks a long one."""
+    tensors = inputs(1, 12, torch.bfloat16)
+    starts = torch.tensor([0, 2, 5, 9, 7] + [12] * (count - 4), device="cuda").int()
+    out, states = ops.chunk_gated_delta_rule_fwd_sm70_vlk_varlen(*tensors, starts, validate_cu_seqlens=False)
+    expected_out, expected_states = prefill(tensors, [2, 3, 7])
+    assert torch.equal(out[:, :7], expected_out[:, :7])
+    assert torch.equal(states[:2], expected_states[:2])
+    assert out[:, 7:].isnan().all()
+    assert states[2:].isnan().all()
+
+
 def test_a_wrong_table_leaves_the_segments_before_it_sound():
     tensors, starts = (
         inputs(1, 4200, torch.bfloat16, (1, 1)),
