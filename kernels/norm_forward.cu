@@ -4,8 +4,9 @@
 // A row stays in its threads' registers, so memory is read and written once. A row too wide for that is computed again
 // for each pass, from the caches.
 //
-// With few rows, the time is that of one row's chain of waits. So the weights are requested together with the row, and
-// the mean and the variance come from one sum over the threads unless that would lose precision.
+// With few rows, the time is that of one row's chain of waits. So the weights are requested together with the row, or
+// else in batches from the L2 cache, and the mean and the variance come from one sum over the threads unless that would
+// lose precision.
 #include "norm.cuh"
 #include "philox.cuh"
 
@@ -71,6 +72,17 @@ class ForwardRow {
     return weights;
   }
 
+  /// Starts to bring all the weights into the L2 cache. One thread of the grid calls it.
+  __device__ __forceinline__ void prefetch_weights() const {
+    const auto request = [](const typename N::Weight* weights) {
+      if (weights != nullptr) prefetch_range(weights, weights + N::kWidth);
+    };
+    request(call_.gamma0);
+    request(call_.beta0);
+    if (N::has(kSecondOutput)) request(call_.gamma1);
+    if (N::has(kSecondOutput)) request(call_.beta1);
+  }
+
   /// With `stores`, x and the masks are written too.
   __device__ __forceinline__ Values combine(const Loaded& loaded, int column, bool stores) const {
     if (!N::has(kPrenorm)) return convert<float>(loaded.x0);
@@ -127,48 +139,66 @@ __device__ constexpr int packs_reread_at_once() {
   return N::has(kPrenorm) ? 2 : 4;
 }
 
+/// Calls `use(j, load(j))` for each of a thread's `kCount` packs that `is_inside` its row. A load cannot pass an
+/// earlier store, which might alias it, so all the loads of a batch come before their uses.
+template <int kCount, int kBatch, class IsInside, class Load, class Use>
+__device__ __forceinline__ void in_batches(IsInside is_inside, Load load, Use use) {
+  // Unrolled, all but the last pack are known to be inside.
+#pragma unroll(kCount <= 64 ? kCount : 1)
+  for (int first = 0; first < kCount; first += kBatch) {
+    decltype(load(0)) loaded[kBatch] = {};
+#pragma unroll
+    for (int i = 0; i < kBatch; ++i) {
+      if (is_inside(first + i)) loaded[i] = load(first + i);
+    }
+#pragma unroll
+    for (int i = 0; i < kBatch; ++i) {
+      if (is_inside(first + i)) use(first + i, loaded[i]);
+    }
+  }
+}
+
 /// With `kHasEarlyWeights` the weights are loaded together with the row. That saves a wait, and costs the registers
 /// that a large call needs for more blocks at once.
 template <class N, bool kIsResident, bool kHasEarlyWeights>
 __global__ void __launch_bounds__(N::kThreads* N::kRows) norm_forward(const __grid_constant__ Forward<N> call) {
   using Values = typename N::Values;
+  using Loaded = typename ForwardRow<N>::Loaded;
+  using Weights = typename ForwardRow<N>::Weights;
   constexpr int kStep = N::kThreads * N::kPack, kCount = ceil_div(N::kWidth, kStep);
   // A group past the last row repeats it, with no effect but to keep the barriers whole.
   const long long own = static_cast<long long>(blockIdx.x) * N::kRows + (N::kRows > 1 ? threadIdx.y : 0);
   const bool is_live = N::kRows == 1 || own < call.map.rows;
   const ForwardRow<N> row(call, is_live ? own : call.map.rows - 1);
   const auto column = [](int j) { return j * kStep + static_cast<int>(threadIdx.x) * N::kPack; };
-  const auto is_inside = [&](int j) { return (j + 1) * kStep <= N::kWidth || column(j) < N::kWidth; };
+  const auto is_inside = [&](int j) { return j < kCount && ((j + 1) * kStep <= N::kWidth || column(j) < N::kWidth); };
 
+  if (!kHasEarlyWeights && blockIdx.x == 0 && thread_in_block() == 0) row.prefetch_weights();
   Values held[kIsResident ? kCount : 1];
-  typename ForwardRow<N>::Weights weights[kHasEarlyWeights ? kCount : 1];
+  Weights weights[kHasEarlyWeights ? kCount : 1];
   if constexpr (kIsResident) {
-    typename ForwardRow<N>::Loaded loaded[kCount];
+    Loaded loaded[kCount];
 #pragma unroll
-    for (int j = 0; j < kCount; ++j) loaded[j] = is_inside(j) ? row.load(column(j)) : typename ForwardRow<N>::Loaded{};
+    for (int j = 0; j < kCount; ++j) loaded[j] = is_inside(j) ? row.load(column(j)) : Loaded{};
     if constexpr (kHasEarlyWeights) {
 #pragma unroll
-      for (int j = 0; j < kCount; ++j)
-        weights[j] = is_inside(j) ? row.load_weights(column(j)) : typename ForwardRow<N>::Weights{};
+      for (int j = 0; j < kCount; ++j) weights[j] = is_inside(j) ? row.load_weights(column(j)) : Weights{};
     }
 #pragma unroll
     for (int j = 0; j < kCount; ++j) held[j] = is_inside(j) ? row.combine(loaded[j], column(j), is_live) : Values{};
   }
-  constexpr int kUnrolled = kIsResident ? kCount : packs_reread_at_once<N>();
-  const auto pack = [&](int j, bool is_first_pass) {
-    return kIsResident ? held[kIsResident ? j : 0]
-                       : row.combine(row.load(column(j)), column(j), is_first_pass && is_live);
+  const auto reload = [&](int j) { return kIsResident ? Loaded{} : row.load(column(j)); };
+  const auto pack = [&](int j, const Loaded& reloaded, bool is_first_pass) {
+    return kIsResident ? held[kIsResident ? j : 0] : row.combine(reloaded, column(j), is_first_pass && is_live);
   };
   const auto moments_about = [&](float centre, bool is_first_pass) {
     float2 sums{};
-#pragma unroll kUnrolled
-    for (int j = 0; j < kCount; ++j) {
-      if (!is_inside(j)) continue;
-      const Values x = pack(j, is_first_pass);
+    in_batches<kCount, packs_reread_at_once<N>()>(is_inside, reload, [&](int j, const Loaded& reloaded) {
+      const Values x = pack(j, reloaded, is_first_pass);
 #pragma unroll
       for (int i = 0; i < N::kPack; ++i)
         sums = {sums.x + (x.at[i] - centre), sums.y + (x.at[i] - centre) * (x.at[i] - centre)};
-    }
+    });
     return sums;
   };
 
@@ -192,10 +222,17 @@ __global__ void __launch_bounds__(N::kThreads* N::kRows) norm_forward(const __gr
   if (!is_live) return;
   if (threadIdx.x == 0 && call.mu != nullptr) call.mu[own] = mean;
   if (threadIdx.x == 0 && call.rsigma != nullptr) call.rsigma[own] = rsigma;
-#pragma unroll kUnrolled
-  for (int j = 0; j < kCount; ++j) {
-    if (!is_inside(j)) continue;
-    const auto own_weights = kHasEarlyWeights ? weights[kHasEarlyWeights ? j : 0] : row.load_weights(column(j));
-    row.normalise(pack(j, false), own_weights, column(j), mean, rsigma);
-  }
+
+  // Larger batches would cost a large call the registers for more blocks at once.
+  constexpr int kBatch = 8 / N::kPack;
+  struct Terms {
+    Loaded reloaded;
+    Weights weights;
+  };
+  const auto load_terms = [&](int j) {
+    return Terms{reload(j), kHasEarlyWeights ? weights[kHasEarlyWeights ? j : 0] : row.load_weights(column(j))};
+  };
+  in_batches<kCount, kBatch>(is_inside, load_terms, [&](int j, const Terms& terms) {
+    row.normalise(pack(j, terms.reloaded, false), terms.weights, column(j), mean, rsigma);
+  });
 }

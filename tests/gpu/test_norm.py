@@ -132,6 +132,18 @@ def test_a_row_does_not_depend_on_its_neighbours(width):
     torch.testing.assert_close(together.double(), normalised(x.double(), 1, None, False), atol=1e-4, rtol=0)
 
 
+@pytest.mark.parametrize("width", [1001, 12690, 14769, 18004, 24575, 30001])
+def test_the_forward_of_odd_rows_is_right_for_few_and_the_same_for_many(width):
+    x0, residual = torch.randn(2, 3, width, device="cuda").bfloat16()
+    gamma, beta = (torch.randn(width, device="cuda").bfloat16() for _ in range(2))
+    z, x = ops.dropout_add_layer_norm(x0, residual, gamma, beta, 0, 1e-5, prenorm=True)
+    exact = x0.double() + residual
+    assert_near([z, x], [normalised(exact, gamma.double(), beta.double(), False), exact])
+    few = ops.rms_norm(x0, gamma, 1e-5)
+    assert_near([few], [normalised(x0.double(), gamma.double(), None, True)])
+    assert torch.equal(ops.rms_norm(x0.repeat(2**23 // x0.numel(), 1), gamma, 1e-5)[-3:], few)
+
+
 @pytest.mark.parametrize("width", [4100, 4099, 12288, 16384, 20480, 65536, 65544])
 @pytest.mark.parametrize("rows", [1, 300])
 def test_the_backward_of_wide_and_odd_rows_is_right_and_deterministic(width, rows):
