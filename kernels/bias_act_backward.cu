@@ -1,36 +1,70 @@
 // The gradient of the fused leaky ReLU, dx = scale * (sign ? dy : slope * dy), with partial sums of it for the bias.
 //
 // dx and dy are dense and alike: [outer][channels][inner]. The signs are those of bias_act.cu. Each element is read
-// once, and column_sums.cu adds up the partial sums, so the result does not depend on timing.
+// once. Where several blocks share a channel, column_sums.cu adds up their partial sums, so the result does not depend
+// on timing.
 #include "common.cuh"
+#include "divisor.cuh"
 
 constexpr int kThreads = 256;
 constexpr int kPacks = 4;
 constexpr int kWarps = kThreads / 32;
 
-// Handles up to `kPacks` packs that lie `step` apart, and adds them to `sums`.
-template <class T, int N>
-__device__ __forceinline__ void gate_packs(T* dx, const T* dy, const unsigned char* signs, long long at, long long step,
-                                           long long end, float slope, float scale, Pack<arithmetic_t<T>, N>& sums) {
+// Handles `kPacks` packs, and adds them to `sums`. `place(p)` is where a pack starts; one at `end` or beyond is
+// skipped.
+template <class T, int N, class Place>
+__device__ __forceinline__ void gate_packs(T* dx, const T* dy, const unsigned char* signs, Place place, long long end,
+                                           float slope, float scale, Pack<arithmetic_t<T>, N>& sums) {
   using A = arithmetic_t<T>;
   Pack<T, N> gradients[kPacks];
   unsigned bytes[kPacks];
 #pragma unroll
   for (int p = 0; p < kPacks; ++p) {
-    if (at + p * step >= end) continue;
-    gradients[p] = load_pack<N>(dy + at + p * step);
-    bytes[p] = signs[(at + p * step) >> 3];
+    if (place(p) >= end) continue;
+    gradients[p] = load_pack<N>(dy + place(p));
+    bytes[p] = signs[place(p) >> 3];
   }
 #pragma unroll
   for (int p = 0; p < kPacks; ++p) {
-    if (at + p * step >= end) continue;
+    if (place(p) >= end) continue;
     Pack<A, N> values = convert<A>(gradients[p]);
-    const unsigned bits = bytes[p] >> (N < 8 ? (at + p * step) & 7 : 0);
+    const unsigned bits = bytes[p] >> (N < 8 ? place(p) & 7 : 0);
 #pragma unroll
     for (int j = 0; j < N; ++j)
       sums.at[j] += values.at[j] = (bits & 1 << j ? values.at[j] : values.at[j] * slope) * scale;
-    store_pack(dx + at + p * step, convert<T>(values));
+    store_pack(dx + place(p), convert<T>(values));
   }
+}
+
+// The sum of all the elements of all the threads' packs.
+template <class A, int N>
+__device__ __forceinline__ A block_sum(Pack<A, N> sums) {
+  __shared__ A warp_sums[kWarps];
+#pragma unroll
+  for (int j = 1; j < N; ++j) sums.at[0] += sums.at[j];
+  sums.at[0] = lane_sum(sums.at[0]);
+  if (threadIdx.x % 32 == 0) warp_sums[threadIdx.x / 32] = sums.at[0];
+  __syncthreads();
+  return lane_sum<kWarps>(warp_sums[threadIdx.x % kWarps]);
+}
+
+/// For small channels: a block takes all the planes of one, and so needs no second pass.
+template <class T, int N>
+__global__ void __launch_bounds__(kThreads)
+    gate_channels(T* dx, T* dbias, const T* dy, const unsigned char* signs, unsigned outer,
+                  Divisor<unsigned> plane_packs, float slope, float scale) {
+  const long long inner = plane_packs.value * N, width = gridDim.x * inner;
+  Pack<arithmetic_t<T>, N> sums{};
+#pragma unroll 1
+  for (unsigned first = threadIdx.x; first < outer * plane_packs.value; first += kPacks * kThreads) {
+    const auto place = [&](int p) {
+      const unsigned pack = first + p * kThreads;
+      return plane_packs.quotient(pack) * width + blockIdx.x * inner + plane_packs.remainder(pack) * N;
+    };
+    gate_packs(dx, dy, signs, place, outer * width, slope, scale, sums);
+  }
+  const auto total = block_sum(sums);
+  if (threadIdx.x == 0) dbias[blockIdx.x] = static_cast<T>(total);
 }
 
 /// For a long `inner`: a block takes one of the `pieces` of one plane. `partials` is [outer][channels][pieces].
@@ -38,18 +72,12 @@ template <class T, int N>
 __global__ void __launch_bounds__(kThreads)
     gate_planes(T* dx, arithmetic_t<T>* partials, const T* dy, const unsigned char* signs, long long inner,
                 unsigned pieces, float slope, float scale) {
-  __shared__ arithmetic_t<T> warp_sums[kWarps];
   const long long plane = blockIdx.x / pieces * inner;
+  const long long first = plane + (static_cast<long long>(blockIdx.x % pieces) * kPacks * kThreads + threadIdx.x) * N;
   Pack<arithmetic_t<T>, N> sums{};
   admit_next_kernel();
-  gate_packs(dx, dy, signs, plane + (static_cast<long long>(blockIdx.x % pieces) * kPacks * kThreads + threadIdx.x) * N,
-             kThreads * N, plane + inner, slope, scale, sums);
-#pragma unroll
-  for (int j = 1; j < N; ++j) sums.at[0] += sums.at[j];
-  sums.at[0] = lane_sum(sums.at[0]);
-  if (threadIdx.x % 32 == 0) warp_sums[threadIdx.x / 32] = sums.at[0];
-  __syncthreads();
-  const auto total = lane_sum<kWarps>(warp_sums[threadIdx.x % kWarps]);
+  gate_packs(dx, dy, signs, [&](int p) { return first + p * kThreads * N; }, plane + inner, slope, scale, sums);
+  const auto total = block_sum(sums);
   if (threadIdx.x == 0) partials[blockIdx.x] = total;
 }
 
@@ -67,7 +95,8 @@ __global__ void __launch_bounds__(kThreads)
 #pragma unroll 1
   for (long long row = blockIdx.y * kPacks * blockDim.y + threadIdx.y; row < rows && column < width;
        row += gridDim.y * kPacks * blockDim.y) {
-    gate_packs(dx, dy, signs, row * width + column, blockDim.y * width, rows * width, slope, scale, sums);
+    const auto place = [&](int p) { return row * width + column + p * (blockDim.y * width); };
+    gate_packs(dx, dy, signs, place, rows * width, slope, scale, sums);
   }
 #pragma unroll 1
   for (unsigned step = blockDim.x; step < 32; step *= 2) {

@@ -104,6 +104,8 @@ Gate gate_for(int act, int grad, const Optional& refer) {
 
 // How the gradient of the bias is summed.
 enum class Summation : std::uint8_t {
+  // Each block takes all of one channel.
+  by_channels,
   // Each block takes a piece of one long run of `inner` elements, and a second pass adds up the blocks.
   by_planes,
   // Each block takes some columns of some rows, and a second pass adds up the blocks.
@@ -128,8 +130,26 @@ struct BackwardPlan {
   int pack;
   const Kernel& kernel;
   // The inner dimension of the partial sums.
-  std::int64_t partials_inner;
+  std::int64_t partials_inner = 0;
+
+  [[nodiscard]] bool has_second_pass() const {
+    return summation == Summation::by_planes || summation == Summation::by_columns;
+  }
 };
+
+// Whether a block for each channel is quicker than two passes.
+bool has_small_channels(const BackwardWork& work, int pack) {
+  // A shorter run would share its sectors of memory with other channels.
+  constexpr std::int64_t kLeastInner = 16;
+  // A block goes through its channel in turns. With so many blocks that the GPU is busy, each may take more of them.
+  constexpr std::int64_t kManyChannels = 256;
+  const std::int64_t turns = work.channels >= kManyChannels ? 8 : 2;
+  return work.inner >= kLeastInner && work.rows * work.inner / pack <= turns * kBackwardThreads * kBackwardPacks;
+}
+
+Kernel make_channels_kernel(DType dtype, int pack) {
+  return shipped_program("bias_act_backward.cu").kernel("gate_channels", {dtype, pack});
+}
 
 Kernel make_planes_kernel(DType dtype, int pack) {
   return shipped_program("bias_act_backward.cu").kernel("gate_planes", {dtype, pack});
@@ -144,13 +164,18 @@ BackwardPlan plan_backward(const BackwardWork& work) {
     return widest_pack(work.dtype, {extent, work.aligned_pack}) >= pack ? pack : 1;
   };
   const int full_pack = pack_size(work.dtype);
+  const int plane_pack = pack_or_one(full_pack, work.inner);
+  if (has_small_channels(work, plane_pack)) {
+    return {.summation = Summation::by_channels,
+            .pack = plane_pack,
+            .kernel = memoized<make_channels_kernel>(work.dtype, plane_pack)};
+  }
   // A plane that keeps only a quarter of a block busy is still quicker than a partial sum for each of its elements.
   if (work.inner >= std::int64_t{kBackwardThreads} / 4 * full_pack) {
-    const int pack = pack_or_one(full_pack, work.inner);
     return {.summation = Summation::by_planes,
-            .pack = pack,
-            .kernel = memoized<make_planes_kernel>(work.dtype, pack),
-            .partials_inner = ceil_div(work.inner, std::int64_t{kBackwardThreads} * kBackwardPacks * pack)};
+            .pack = plane_pack,
+            .kernel = memoized<make_planes_kernel>(work.dtype, plane_pack),
+            .partials_inner = ceil_div(work.inner, std::int64_t{kBackwardThreads} * kBackwardPacks * plane_pack)};
   }
   const bool is_one_pass = work.inner == 1 && work.rows <= kMostOnePassRows;
   // With few rows, packs of one word give more blocks something to do.
@@ -193,15 +218,23 @@ void add_backward_kernels(std::vector<Kernel>& kernels, DType dtype) {
   const std::int64_t full = pack_size(dtype);
   for (const int pack : {pack_size(dtype), 1}) {
     const auto shapes = std::to_array<BackwardWork>({
-        {.dtype = dtype, .aligned_pack = pack, .rows = 1, .channels = 1, .inner = kBackwardThreads * full},
+        {.dtype = dtype,
+         .aligned_pack = pack,
+         .rows = 1,
+         .channels = 1,
+         .inner = kBackwardThreads * full / kBackwardPacks},
+        {.dtype = dtype,
+         .aligned_pack = pack,
+         .rows = kMostOnePassRows,
+         .channels = 1,
+         .inner = kBackwardThreads * full},
         {.dtype = dtype, .aligned_pack = pack, .rows = kMostOnePassRows + 1, .channels = 4 * full, .inner = 1},
         {.dtype = dtype, .aligned_pack = pack, .rows = 1, .channels = full, .inner = 1},
     });
     for (const BackwardWork& work : shapes) {
       const BackwardPlan plan = plan_backward(work);
       kernels.push_back(plan.kernel);
-      if (plan.summation != Summation::in_one_pass)
-        kernels.push_back(column_sums_kernel(dtype, work.channels, plan.partials_inner));
+      if (plan.has_second_pass()) kernels.push_back(column_sums_kernel(dtype, work.channels, plan.partials_inner));
     }
   }
 }
@@ -312,6 +345,11 @@ void fused_leaky_relu_backward(const Tensor& grad_input, const Tensor& grad_bias
                           .channels = grad_bias.numel(),
                           .inner = inner};
   const BackwardPlan plan = plan_backward(work);
+  if (plan.summation == Summation::by_channels) {
+    const kernel_struct::Divisor plane_packs = divisor(inner / plan.pack);
+    return plan.kernel({.grid = work.channels, .block = kBackwardThreads, .stream = stream}, strided(grad_input),
+                       grad_bias, strided(grad_output), signs, work.rows, fields(plane_packs), slope, scale);
+  }
   const std::int64_t sum_bytes = dtype == DType::float64 ? sizeof(double) : sizeof(float);
   if (plan.summation == Summation::by_planes) {
     const std::int64_t pieces = plan.partials_inner;
