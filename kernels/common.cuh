@@ -138,6 +138,9 @@ __device__ __forceinline__ void prefetch_range(const void* begin, const void* en
 #endif
 }
 
+/// Lets Hopper's tensor cores and bulk copies see what ordinary stores and copies have put in shared memory.
+__device__ __forceinline__ void publish_copies() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
+
 /// For a kernel that is launched with `pdl`: waits until all that the kernel ahead of it wrote can be read.
 __device__ __forceinline__ void await_previous_kernel() {
 #if __CUDA_ARCH__ >= 900

@@ -74,23 +74,26 @@ struct Tile {
   asm("mma.sync.aligned.m16n8k16.row.col.f32." type "." type                 \
       ".f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
       : "+f"(sum[0]), "+f"(sum[1]), "+f"(sum[2]), "+f"(sum[3])               \
-      : "r"(a.r[0]), "r"(a.r[1]), "r"(a.r[2]), "r"(a.r[3]), "r"(b.r[2 * half]), "r"(b.r[2 * half + 1]))
+      : "r"(a.r[0]), "r"(a.r[1]), "r"(a.r[2]), "r"(a.r[3]), "r"(b.x), "r"(b.y))
+
+/// Adds a * b to one accumulator. `b` is 16 rows by 8 columns, which is half a `Fragment`.
+template <class T>
+__device__ __forceinline__ void multiply_add(float (&sum)[4], const Fragment& a, uint2 b) {
+  if constexpr (is_same<T, __half>) {
+    MMA("f16");
+  } else {
+    MMA("bf16");
+  }
+}
+
+#undef MMA
 
 /// Adds a * b to the 16 columns of `sums` that start at `16 * step`.
 template <class T, int kCount>
 __device__ __forceinline__ void multiply_add(float (&sums)[kCount][4], int step, const Fragment& a, const Fragment& b) {
 #pragma unroll
-  for (int half = 0; half < 2; ++half) {
-    float (&sum)[4] = sums[2 * step + half];
-    if constexpr (is_same<T, __half>) {
-      MMA("f16");
-    } else {
-      MMA("bf16");
-    }
-  }
+  for (int half = 0; half < 2; ++half) multiply_add<T>(sums[2 * step + half], a, {b.r[2 * half], b.r[2 * half + 1]});
 }
-
-#undef MMA
 
 /// The 16 columns of `sums` that start at `16 * step`, rounded, as the left operand of another product.
 template <class T, int kCount>

@@ -1,6 +1,7 @@
 // The kernels of upfirdn2d that store their results straight to global memory. upfirdn2d.cuh describes the tiles.
 #include "divisor.cuh"
 #include "upfirdn2d_convolve.cuh"
+#include "upfirdn2d_reader.cuh"
 
 /// Tiles are numbered by their channels, then across, then down, and then by their image.
 struct TileGrid {
@@ -63,20 +64,7 @@ __global__ void __launch_bounds__(128, T::kHasSmallFilter ? 4 : 2)
 /// For filters and factors too large to unroll: a thread for each output.
 template <class T, class Tap>
 __global__ void upfirdn_any(T* __restrict__ output, const T* __restrict__ input, const Tap* __restrict__ taps,
-                            Extents extents, int2 tap_counts, int2 up, int2 down, int2 pad, long long count) {
-  using A = arithmetic_t<T>;
+                            Extents extents, Direction across, Direction down, long long count) {
   const long long i = static_cast<long long>(blockIdx.x) * blockDim.x + threadIdx.x;
-  if (i >= count) return;
-  const long long pixel = i / extents.minor, line = pixel / extents.out_width;
-  const long long left = pixel % extents.out_width * down.x - pad.x, top = line % extents.out_height * down.y - pad.y;
-  input += line / extents.out_height * extents.height * extents.width * extents.minor + i % extents.minor;
-  A sum = 0;
-  for (long long y = top <= 0 ? 0 : (top + up.y - 1) / up.y; y < extents.height && y * up.y - top < tap_counts.y; ++y) {
-    for (long long x = left <= 0 ? 0 : (left + up.x - 1) / up.x; x < extents.width && x * up.x - left < tap_counts.x;
-         ++x) {
-      const Tap tap = taps[(tap_counts.y - 1 - (y * up.y - top)) * tap_counts.x + tap_counts.x - 1 - (x * up.x - left)];
-      sum += static_cast<A>(tap) * static_cast<A>(input[(y * extents.width + x) * extents.minor]);
-    }
-  }
-  output[i] = static_cast<T>(sum);
+  if (i < count) output[i] = output_at(i, input, taps, extents, across, down);
 }

@@ -13,12 +13,46 @@ struct Extents {
   int shift_x, shift_y;
 };
 
-/// One direction. The padding before the first input is `kPad`, and a shift more at run time.
+/// The work along the rows or the columns. `pad` is that before the first input.
+struct Direction {
+  int taps, up, down, pad;
+};
+
+/// The output at index `i`, for any filter and any factors. It is slow.
+template <class Element, class Tap>
+__device__ __forceinline__ Element output_at(long long i, const Element* input, const Tap* taps, const Extents& extents,
+                                             const Direction& across, const Direction& down) {
+  using A = arithmetic_t<Element>;
+  const long long pixel = i / extents.minor, line = pixel / extents.out_width;
+  const long long left = pixel % extents.out_width * across.down - across.pad;
+  const long long top = line % extents.out_height * down.down - down.pad;
+  const auto first_input = [](long long start, int up) { return start <= 0 ? 0 : (start + up - 1) / up; };
+  input += line / extents.out_height * extents.height * extents.width * extents.minor + i % extents.minor;
+  A sum = 0;
+#pragma unroll 1
+  for (long long y = first_input(top, down.up); y < extents.height && y * down.up - top < down.taps; ++y) {
+    const Tap* const tap_row = taps + (down.taps - 1 - (y * down.up - top)) * across.taps;
+#pragma unroll 1
+    for (long long x = first_input(left, across.up); x < extents.width && x * across.up - left < across.taps; ++x) {
+      const Tap tap = tap_row[across.taps - 1 - (x * across.up - left)];
+      sum += static_cast<A>(tap) * static_cast<A>(input[(y * extents.width + x) * extents.minor]);
+    }
+  }
+  return static_cast<Element>(sum);
+}
+
+/// A direction that is known at compile time. The padding before the first input is `kPad`, and a shift more at run
+/// time.
 template <int kTapCount, int kUp, int kDown, int kPad, int kOutputCount>
 struct Axis {
   static constexpr int kTaps = kTapCount, kOutputs = kOutputCount;
+  /// The inputs that go with a multiple of `kUp` outputs.
+  __device__ static constexpr int step(int outputs) { return outputs * kDown / kUp; }
   /// The inputs that a tile advances by, and the first that it reads, counted from there.
-  static constexpr int kStep = kOutputs * kDown / kUp, kFirst = -(kPad / kUp);
+  static constexpr int kStep = step(kOutputs), kFirst = -(kPad / kUp);
+
+  /// The whole direction, for code that takes it at run time.
+  __device__ static Direction direction(int shift) { return {kTaps, kUp, kDown, kPad + shift * kUp}; }
 
   /// The last input that an output reads.
   __device__ static constexpr int last_input(int output) {
@@ -48,7 +82,7 @@ struct Axis {
 /// A thread's tile. In a plane, the minor dimension is 1 long, and inputs move in packs of `kPackSize` along the rows.
 /// Otherwise the tile has `kPackSize` channels. A filter that `kIsSmall` is held in registers.
 template <class ElementType, class XAxis, class YAxis, bool kIsPlane, int kPackSize, bool kIsSmall>
-struct Tile {
+struct FilterTile {
   using Element = ElementType;
   using Real = arithmetic_t<Element>;
   using X = XAxis;

@@ -1,7 +1,9 @@
 // Computes an upfirdn2d tile, from the top row of its inputs down.
+//
+// The inputs come from a reader, whose `take(row, inputs)` gives their rows in order.
 #pragma once
 
-#include "upfirdn2d_reader.cuh"
+#include "upfirdn2d.cuh"
 
 /// Adds a row of inputs, times a row of the filter, to a row of outputs.
 template <class T>
@@ -18,9 +20,9 @@ __device__ __forceinline__ void add_row(typename T::Outputs& outputs, const type
 }
 
 /// Takes the next `row` of inputs, and adds it to each row of outputs that it reaches, from `kBegin` to before `kEnd`.
-template <int kBegin, int kEnd, class T>
+template <int kBegin, int kEnd, class T, class Reader>
 __device__ __forceinline__ void add_input_row(typename T::Outputs* outputs, int row, const Filter<T>& filter,
-                                              TileReader<T>& reader) {
+                                              Reader& reader) {
   typename T::Inputs inputs;
   reader.take(row, inputs);
 #pragma unroll
@@ -32,9 +34,9 @@ __device__ __forceinline__ void add_input_row(typename T::Outputs* outputs, int 
 
 /// The rows of inputs from `kRow` on. A row of outputs is stored as soon as it is complete, which frees its registers.
 /// This recursion is a loop that is sure to be unrolled: `#pragma unroll` gives up on a tall tile.
-template <int kRow, class T, class Store>
-__device__ __forceinline__ void convolve_from(typename T::Outputs* outputs, const Filter<T>& filter,
-                                              TileReader<T>& reader, Store& store) {
+template <int kRow, class T, class Reader, class Store>
+__device__ __forceinline__ void convolve_from(typename T::Outputs* outputs, const Filter<T>& filter, Reader& reader,
+                                              Store& store) {
   constexpr int kBegin = T::Y::first_output(kRow), kComplete = T::Y::first_output(kRow + 1);
   add_input_row<kBegin, T::Y::started_outputs(kRow)>(outputs, kRow, filter, reader);
 #pragma unroll
@@ -43,8 +45,8 @@ __device__ __forceinline__ void convolve_from(typename T::Outputs* outputs, cons
 }
 
 /// `store(row, outputs)` takes the rows of the result, in order.
-template <class T, class Store>
-__device__ __forceinline__ void convolve(const Filter<T>& filter, TileReader<T> reader, Store store) {
+template <class T, class Reader, class Store>
+__device__ __forceinline__ void convolve(const Filter<T>& filter, Reader reader, Store store) {
   typename T::Outputs outputs[T::Y::kOutputs] = {};
   if constexpr (T::kHasSmallFilter) {
     convolve_from<T::Y::kFirst>(outputs, filter, reader, store);

@@ -19,9 +19,6 @@ struct Operand {
   }
 };
 
-/// Lets the tensor cores see what ordinary stores and copies have put in shared memory.
-__device__ __forceinline__ void publish_copies() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
-
 /// Keeps the compiler from moving any use of these registers across this point.
 template <int kCount>
 __device__ __forceinline__ void pin(float (&sums)[kCount][4]) {

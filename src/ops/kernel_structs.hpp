@@ -33,11 +33,14 @@ struct BiasIndex {
 struct Extents {
   Argument height, width, minor, out_height, out_width, shift_x, shift_y;
 };
+struct Direction {
+  Argument taps, up, down, pad;
+};
 struct TileGrid {
   Argument channel_packs, across, down, count;
 };
 struct Bands {
-  Argument in_plane, count;
+  Argument in_plane, strips, count, in_block, height, input_bytes;
 };
 struct InputShares {
   Argument all, each;

@@ -6,6 +6,7 @@
 #include "ops/divisor.hpp"
 #include "ops/kernel_structs.hpp"
 #include "ops/stylegan_host.hpp"
+#include "ops/upfirdn2d_staging.hpp"
 #include "ops/upfirdn2d_variant.hpp"
 #include "ops/variants.hpp"
 
@@ -39,30 +40,34 @@ void launch_tiled(const Operands& operands, const FilterPlan& plan, Stream strea
               operands.input, operands.taps, fields(operands.extents), fields(grid), fields(shares));
 }
 
-void launch_staged(const Operands& operands, const FilterPlan& plan, Stream stream) {
-  const Tensor& output = operands.output;
-  const std::int64_t count = output.shape[0] * plan.tiles_down;
-  const std::int64_t per_block = kMostStagedThreads / plan.tiles_across;
-  const kernel_struct::Divisor in_plane = divisor(plan.tiles_down);
-  const kernel_struct::Bands bands{.in_plane = fields(in_plane), .count = count};
-  const kernel_struct::InputShares shares = input_shares(operands.input, per_block, count);
-  const std::int64_t staged_elements = per_block * plan.tiling.y.outputs * output.shape[2];
-  // A block's first element may lie anywhere in a pack.
-  const Launch launch{
-      .grid = ceil_div(count, per_block),
-      .block = {plan.tiles_across, per_block},
-      .shared_bytes = kPackBytes + (staged_elements * static_cast<std::int64_t>(dtype_size(output.dtype))),
-      .stream = stream};
-  plan.kernel(launch, output, operands.input, operands.taps, fields(operands.extents), fields(bands), fields(shares));
+void launch_staged(const Operands& operands, const FilterPlan& plan, const StagedBlocks& blocks, Stream stream) {
+  const std::int64_t count = operands.output.shape[0] * blocks.in_plane;
+  const kernel_struct::Divisor in_plane = divisor(blocks.in_plane);
+  const kernel_struct::Divisor strips = divisor(plan.tiles_across);
+  const kernel_struct::Bands bands{.in_plane = fields(in_plane),
+                                   .strips = fields(strips),
+                                   .count = count,
+                                   .in_block = blocks.bands,
+                                   .height = blocks.height,
+                                   .input_bytes = blocks.input_bytes};
+  const Launch launch{.grid = ceil_div(count, blocks.bands),
+                      .block = blocks.threads,
+                      .shared_bytes = blocks.shared_bytes,
+                      .stream = stream};
+  plan.kernel(launch, operands.output, operands.input, operands.taps, fields(operands.extents), fields(bands));
+}
+
+kernel_struct::Direction for_kernel(const Direction& direction) {
+  const Resampling& resampling = direction.resampling;
+  return {.taps = direction.taps, .up = resampling.up, .down = resampling.down, .pad = resampling.pad_before};
 }
 
 void launch_general(const Operands& operands, const FilterWork& work, const FilterPlan& plan, Stream stream) {
-  const Resampling& x = work.x.resampling;
-  const Resampling& y = work.y.resampling;
+  const kernel_struct::Direction across = for_kernel(work.x);
+  const kernel_struct::Direction down = for_kernel(work.y);
   const std::int64_t count = operands.output.numel();
   plan.kernel({.grid = ceil_div(count, kThreads), .block = kThreads, .stream = stream}, operands.output, operands.input,
-              operands.taps, fields(operands.extents), elements({work.x.taps, work.y.taps}), elements({x.up, y.up}),
-              elements({x.down, y.down}), elements({x.pad_before, y.pad_before}), count);
+              operands.taps, fields(operands.extents), fields(across), fields(down), count);
 }
 
 }  // namespace
@@ -113,13 +118,14 @@ void upfirdn2d(const Tensor& output, const Tensor& input, const Tensor& kernel, 
                                       .minor = work.minor,
                                       .out_height = output.shape[1],
                                       .out_width = output.shape[2],
-                                      .shift_x = has_tiles ? plan.tiling.x.shift(work.x) : 0,
-                                      .shift_y = has_tiles ? plan.tiling.y.shift(work.y) : 0}};
+                                      .shift_x = has_tiles ? work.x.shift(plan.tiling.x) : 0,
+                                      .shift_y = has_tiles ? work.y.shift(plan.tiling.y) : 0}};
   switch (plan.method) {
     case FilterMethod::tiled:
       return launch_tiled(operands, plan, stream);
     case FilterMethod::staged:
-      return launch_staged(operands, plan, stream);
+    case FilterMethod::staged_products:
+      return launch_staged(operands, plan, staged_blocks(work, plan, device_info(call.device())), stream);
     case FilterMethod::general:
       return launch_general(operands, work, plan, stream);
   }

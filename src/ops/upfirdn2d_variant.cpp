@@ -9,6 +9,7 @@
 #include <algorithm>
 
 #include "ops/catalogue.hpp"
+#include "ops/upfirdn2d_staging.hpp"
 #include "ops/variants.hpp"
 
 namespace cukiln::ops {
@@ -17,8 +18,6 @@ namespace {
 // The most that tiles are compiled for, in each direction.
 constexpr std::int64_t kMostTaps = 32;
 constexpr int kMostFactor = 4;
-// A filter of up to this many taps is held in registers.
-constexpr std::int64_t kMostSmallFilter = 36;
 // The kernels number their tiles, and find a tile's columns, in 32 bits with a sign.
 constexpr std::int64_t kMostTiles = INT32_MAX;
 constexpr std::int64_t kMostMinor = 1 << 24;
@@ -37,47 +36,44 @@ Direction transposed(const Direction& direction) {
           .resampling = {.up = down, .down = up, .pad_before = new_before, .pad_after = new_after}};
 }
 
-std::int64_t tap_count(const FilterWork& work) { return work.x.taps * work.y.taps; }
+// A call of up to this many elements takes about as long as one of its threads does, and so has short tiles.
+std::int64_t most_small_call(std::int64_t minor) { return minor == 1 ? 1 << 20 : 5 << 19; }
 
-// The length of the fewest even parts of `extent` that are at most `most` long.
-int even_part(std::int64_t extent, int most) {
-  return extent == 0 ? 1 : static_cast<int>(ceil_div(extent, ceil_div(extent, most)));
-}
-
-// A tile covers whole periods of the upsampling, so that each output of it uses the same taps in every tile.
-int tile_extent(int least, const Direction& direction) {
-  return static_cast<int>(round_up(least, direction.resampling.up));
-}
-
-// Whole packs of inputs in the pad are left to a shift at run time, so that few pads need kernels of their own.
-Axis axis_of(const Direction& direction, int outputs, int pack = 1) {
-  const auto [up, down, before, after] = direction.resampling;
-  const int period = up * pack;
-  return {.taps = static_cast<int>(direction.taps),
-          .up = up,
-          .down = down,
-          .pad = ((before % period) + period) % period,
-          .outputs = outputs};
+bool is_small_call(const FilterWork& work) {
+  return work.major * work.y.extent * work.x.extent * work.minor <= most_small_call(work.minor);
 }
 
 // Tiles of at most `most` rows that waste few at the bottom. The image is taken to be square, so that its height never
-// needs another kernel. A small image has short tiles, since a call on it takes about as long as one thread does.
-Axis vertical_axis(const FilterWork& work, std::int64_t side, int most) {
+// needs another kernel. Small images have too few tall tiles to fill the GPU.
+Axis vertical_axis(const FilterWork& work, int most) {
+  const std::int64_t side = work.x.outputs();
   if (side <= 20) most = std::min(most, 9);
   if (side <= 10) most = std::min(most, 5);
-  return axis_of(work.y, tile_extent(even_part(side, most), work.y));
+  if (work.has_small_filter() && is_small_call(work)) most = std::min(most, 3);
+  return work.y.axis(even_part(side, most));
+}
+
+bool is_resampled(const Direction& direction) { return direction.resampling.up > 1 || direction.resampling.down > 1; }
+
+struct TileSize {
+  int width;
+  int most_height;
+};
+
+TileSize channels_last_tile(const FilterWork& work) {
+  if (!work.has_small_filter()) return {.width = even_part(work.x.outputs(), 6), .most_height = 3};
+  const bool is_plain_blur = work.tap_count() <= 16 && !is_resampled(work.x);
+  return {.width = is_plain_blur ? 3 : 2, .most_height = 9};
 }
 
 // With the channels last, packs lie along them.
-Tiling channels_last_tiling(const FilterWork& work, std::int64_t out_width) {
-  constexpr int kMostChannels = 4;
+Tiling channels_last_tiling(const FilterWork& work) {
   constexpr int kMostInputsInRow = 64;
-  const bool is_small = tap_count(work) <= kMostSmallFilter;
-  const Axis x = axis_of(work.x, tile_extent(is_small ? 2 : 4, work.x));
-  int channels = widest_pack(work.dtype, {kMostChannels, work.aligned_pack, work.minor});
+  const TileSize size = channels_last_tile(work);
+  const Axis x = work.x.axis(size.width);
+  int channels = widest_pack(work.dtype, {work.has_small_filter() ? 4 : 2, work.aligned_pack, work.minor});
   while (channels > 1 && channels * x.inputs() > kMostInputsInRow) channels /= 2;
-  return {
-      .x = x, .y = vertical_axis(work, out_width, is_small ? 9 : 4), .input_pack = channels, .output_pack = channels};
+  return {.x = x, .y = vertical_axis(work, size.most_height), .input_pack = channels, .output_pack = channels};
 }
 
 // The rows of a plane, and the widest packs that their lengths and the tensors' addresses allow.
@@ -89,20 +85,12 @@ struct Rows {
   [[nodiscard]] int common_pack() const { return std::min(input_pack, output_pack); }
 };
 
-// Staging pays for halves that would be stored one by one, where the stores are much of the work.
-bool is_worth_staging(const FilterWork& work, const Rows& rows) {
-  // A block must hold two rows of the narrowest staged tiles.
-  constexpr int kMostWidth = 3 * kMostStagedThreads / 2;
-  const bool is_aligned = work.aligned_pack == pack_size(work.dtype);
-  if (dtype_size(work.dtype) != 2 || !is_aligned || work.x.resampling.down > 1 || rows.out_width > kMostWidth)
-    return false;
-  return tap_count(work) <= kMostSmallFilter ? rows.output_pack == 1 : rows.common_pack() < 4;
+Rows rows_of(const FilterWork& work) {
+  const std::int64_t out_width = work.x.outputs();
+  return {.out_width = out_width,
+          .input_pack = widest_pack(work.dtype, {work.aligned_pack, work.x.extent}),
+          .output_pack = widest_pack(work.dtype, {work.aligned_pack, out_width})};
 }
-
-struct TileSize {
-  int width;
-  int most_height;
-};
 
 // With a large filter only the arithmetic counts, so a tile is as large as the registers allow.
 TileSize large_filter_tile(const FilterWork& work, const Rows& rows) {
@@ -112,14 +100,13 @@ TileSize large_filter_tile(const FilterWork& work, const Rows& rows) {
 
 // A wide tile loads the fewest inputs twice. But a warp's accesses must lie close together, so a row of a tile is one
 // store, and is 16 bytes only if the loads are too.
-TileSize small_filter_tile(const FilterWork& work, const Rows& rows, FilterMethod method) {
+TileSize small_filter_tile(const FilterWork& work, const Rows& rows) {
   const int full_pack = pack_size(work.dtype);
   const bool is_narrow = rows.out_width <= 32;
   const int down = work.y.resampling.down;
   if (rows.common_pack() == full_pack && !is_narrow) return {.width = full_pack, .most_height = 8 / down};
   // 17 suits heights that are a power of two, or one more. More taps need more code for each row.
-  const int most_height = (tap_count(work) <= 16 ? 17 : 9) / down;
-  if (method == FilterMethod::staged) return {.width = rows.input_pack == 1 ? 3 : 4, .most_height = most_height};
+  const int most_height = (work.tap_count() <= 16 ? 17 : 9) / down;
   const int one_word = std::max(full_pack / 4, 1);
   const bool has_spread_loads = work.x.resampling.down > 1 || (rows.input_pack == 1 && is_narrow);
   const int most_width = has_spread_loads ? one_word : full_pack / 2;
@@ -127,16 +114,36 @@ TileSize small_filter_tile(const FilterWork& work, const Rows& rows, FilterMetho
 }
 
 // In a plane, packs lie along the rows.
-Tiling planar_tiling(const FilterWork& work, const Rows& rows, FilterMethod method) {
+Tiling planar_tiling(const FilterWork& work) {
   const Direction& x = work.x;
-  const TileSize size =
-      tap_count(work) <= kMostSmallFilter ? small_filter_tile(work, rows, method) : large_filter_tile(work, rows);
-  const int width = tile_extent(size.width, x);
+  const Rows rows = rows_of(work);
+  const TileSize size = work.has_small_filter() ? small_filter_tile(work, rows) : large_filter_tile(work, rows);
+  const int width = x.tile_extent(size.width);
   const int input_pack = widest_pack(work.dtype, {rows.input_pack, width * x.resampling.down / x.resampling.up});
-  return {.x = axis_of(x, width, input_pack),
-          .y = vertical_axis(work, rows.out_width, size.most_height),
+  return {.x = x.axis(width, input_pack),
+          .y = vertical_axis(work, size.most_height),
           .input_pack = input_pack,
           .output_pack = widest_pack(work.dtype, {rows.output_pack, width})};
+}
+
+// Staging pays for planes whose rows have no packs of 4. Wide rows of floats would leave room for too few blocks.
+bool is_worth_staging(const FilterWork& work) {
+  constexpr std::int64_t kWidestFloats = 640;
+  if (work.minor != 1 || rows_of(work).common_pack() >= 4) return false;
+  return work.dtype != DType::float32 || work.x.outputs() <= kWidestFloats;
+}
+
+FilterMethod method_for(const FilterWork& work) {
+  if (!is_worth_staging(work)) return FilterMethod::tiled;
+  // After upsampling, an output has too few taps for tensor cores to pay.
+  const bool has_many_products = work.x.resampling.up == 1 && work.y.resampling.up == 1;
+  if (has_many_products && can_be_staged(work, FilterMethod::staged_products)) return FilterMethod::staged_products;
+  return can_be_staged(work, FilterMethod::staged) ? FilterMethod::staged : FilterMethod::tiled;
+}
+
+Tiling tiling_for(const FilterWork& work, FilterMethod method) {
+  if (method != FilterMethod::tiled) return staged_tiling(work, method);
+  return work.minor == 1 ? planar_tiling(work) : channels_last_tiling(work);
 }
 
 // What of the work is known at compile time.
@@ -157,12 +164,14 @@ std::string type_of(const Axis& axis) {
 Kernel make_tiled_kernel(const Variant& variant) {
   const auto& [x, y, input_pack, output_pack] = variant.tiling;
   const std::string tile =
-      fmt::format("Tile<{}, {}, {}, {}, {}, {}>", type_name(variant.dtype), type_of(x), type_of(y), variant.is_planar,
-                  input_pack, std::int64_t{x.taps} * y.taps <= kMostSmallFilter);
-  if (variant.method == FilterMethod::staged)
-    return shipped_program("upfirdn2d_staged.cu").kernel("upfirdn_staged", {tile, variant.taps_dtype});
-  return shipped_program("upfirdn2d.cu")
-      .kernel("upfirdn_tiled", {tile, variant.taps_dtype, variant.is_planar ? output_pack : 1});
+      fmt::format("FilterTile<{}, {}, {}, {}, {}, {}>", type_name(variant.dtype), type_of(x), type_of(y),
+                  variant.is_planar, input_pack, std::int64_t{x.taps} * y.taps <= kMostSmallFilter);
+  if (variant.method == FilterMethod::tiled) {
+    return shipped_program("upfirdn2d.cu")
+        .kernel("upfirdn_tiled", {tile, variant.taps_dtype, variant.is_planar ? output_pack : 1});
+  }
+  return shipped_program("upfirdn2d_staged.cu")
+      .kernel("upfirdn_staged", {tile, variant.taps_dtype, variant.method == FilterMethod::staged_products});
 }
 
 Kernel make_general_kernel(DType dtype, DType taps) {
@@ -175,17 +184,29 @@ FilterPlan general_plan(const FilterWork& work) {
 
 }  // namespace
 
+int even_part(std::int64_t extent, int most) {
+  return extent == 0 ? 1 : static_cast<int>(ceil_div(extent, ceil_div(extent, most)));
+}
+
+int Direction::tile_extent(int least) const { return static_cast<int>(round_up(least, resampling.up)); }
+
+Axis Direction::axis(int least, int pack) const {
+  // Whole packs of inputs in the pad are left to a shift at run time, so that few pads need kernels of their own.
+  const int period = resampling.up * pack;
+  return {.taps = static_cast<int>(taps),
+          .up = resampling.up,
+          .down = resampling.down,
+          .pad = ((resampling.pad_before % period) + period) % period,
+          .outputs = tile_extent(least)};
+}
+
 FilterPlan plan_upfirdn2d(const FilterWork& work) {
   if (!can_be_tiled(work.x) || !can_be_tiled(work.y) || work.minor > kMostMinor) return general_plan(work);
   const bool is_planar = work.minor == 1;
-  const std::int64_t out_width = work.x.outputs();
-  const Rows rows{.out_width = out_width,
-                  .input_pack = widest_pack(work.dtype, {work.aligned_pack, work.x.extent}),
-                  .output_pack = widest_pack(work.dtype, {work.aligned_pack, out_width})};
-  const FilterMethod method = is_planar && is_worth_staging(work, rows) ? FilterMethod::staged : FilterMethod::tiled;
-  const Tiling tiling = is_planar ? planar_tiling(work, rows, method) : channels_last_tiling(work, out_width);
+  const FilterMethod method = method_for(work);
+  const Tiling tiling = tiling_for(work, method);
   const std::int64_t channel_packs = is_planar ? 1 : work.minor / tiling.input_pack;
-  const std::int64_t across = ceil_div(out_width, tiling.x.outputs);
+  const std::int64_t across = ceil_div(work.x.outputs(), tiling.x.outputs);
   const std::int64_t down = ceil_div(work.y.outputs(), tiling.y.outputs);
   const std::int64_t tiles = work.major * down * across * channel_packs;
   if (tiles > kMostTiles) return general_plan(work);
@@ -210,20 +231,24 @@ std::vector<Kernel> list_upfirdn2d(Description& description) {
                                          .down = description.count("down", 1),
                                          .pad_before = description.integer("pad_before"),
                                          .pad_after = description.integer("pad_after")}};
-  // The height does not affect the kernel, so the image is taken to be square. The batch is taken to be empty, since
-  // no setting says that it has too many tiles.
-  const auto kernel_for = [&](const Direction& both) -> const Kernel& {
-    const FilterWork work{.dtype = dtype,
-                          .taps_dtype = taps_dtype,
-                          .aligned_pack = pack_size(dtype),
-                          .major = 0,
-                          .x = both,
-                          .y = both,
-                          .minor = minor};
-    return plan_upfirdn2d(work).kernel;
+  // The height affects the kernel only through the size of the call, so the image is taken to be square. One batch is
+  // empty and one is just too large for a small call, since no setting says that it has too many tiles.
+  std::vector<Kernel> kernels;
+  const auto add_kernels = [&](const Direction& both) {
+    const std::int64_t image = std::max<std::int64_t>(both.extent * both.extent, 1);
+    for (const std::int64_t major : {std::int64_t{0}, (most_small_call(minor) / minor / image) + 1}) {
+      const FilterWork work{.dtype = dtype,
+                            .taps_dtype = taps_dtype,
+                            .aligned_pack = pack_size(dtype),
+                            .major = major,
+                            .x = both,
+                            .y = both,
+                            .minor = minor};
+      kernels.push_back(plan_upfirdn2d(work).kernel);
+    }
   };
-  std::vector<Kernel> kernels{kernel_for(forward)};
-  if (description.flag("backward")) kernels.push_back(kernel_for(transposed(forward)));
+  add_kernels(forward);
+  if (description.flag("backward")) add_kernels(transposed(forward));
   return kernels;
 }
 

@@ -12,6 +12,7 @@ from support import ROOT, python, tool
         "test_delta_rule.test_dense(torch.bfloat16)",
         "test_delta_rule.test_sequences_that_are_cut_into_segments([3, 2630, 0, 100, 2048])",
         "test_norm.test_the_raw_functions_give_statistics_and_deterministic_partial_sums()",
+        "test_stylegan.test_upfirdn2d_in_strips_from_any_address(torch.float16, 1, 1)",
     ],
 )
 def test_an_operator_passes_its_test_as_compute_80(check):

@@ -1,5 +1,6 @@
 """StyleGAN2's operators against float64 references."""
 
+import math
 import random
 
 import cukiln
@@ -62,6 +63,9 @@ def test_the_gradients_of_fused_leaky_relu(dtype):
         (2, 3, 64, 96),
         (3, 2, 67, 69),
         (2, 24, 9, 9),
+        (2, 5, 32, 32),
+        (5, 256, 48, 40),
+        (300, 3, 4, 8),
         (0, 4, 2),
     ]:
         for layout in [torch.contiguous_format] + [torch.channels_last] * (len(shape) == 4):
@@ -130,8 +134,8 @@ def test_upfirdn2d_and_its_gradient(seed):
             )
 
 
-def check_upfirdn2d(x, taps, up, down, pad):
-    kernel, steps = torch.randn(taps, device="cuda"), ((up, up), (down, down), pad)
+def check_upfirdn2d(x, taps, up, down, pad, kernel_dtype=torch.float32):
+    kernel, steps = torch.randn(taps, device="cuda").to(kernel_dtype), ((up, up), (down, down), pad)
     assert_near([ops.upfirdn2d(x, kernel, *steps)], [upfirdn_reference(x.double(), kernel.double(), *steps)])
 
 
@@ -145,12 +149,62 @@ def test_upfirdn2d_on_rows_that_packs_do_not_fit(dtype, up, down):
             check_upfirdn2d(x, (4, 4), up, down, pad)
 
 
-def test_upfirdn2d_keeps_a_nan_within_the_reach_of_the_filter():
-    x = torch.randn(1, 4, 17, 17, device="cuda", dtype=torch.float16)
+@pytest.mark.parametrize("dtype", DTYPES[:3])
+@pytest.mark.parametrize(("up", "down"), [(1, 1), (2, 1), (1, 2)])
+def test_upfirdn2d_in_strips_from_any_address(dtype, up, down):
+    # The input ends with its allocation.
+    for skipped, shape in [(1, (1, 1, 1, 67)), (3, (3, 5, 30, 67)), (0, (1, 2, 9, 1025))]:
+        x = torch.randn(skipped + torch.Size(shape).numel(), device="cuda").to(dtype)[skipped:].view(shape)
+        for pad in [(2, 1, 2, 1), (0, 3, 4, 4), (3, 0, 0, 3)]:
+            check_upfirdn2d(x, (4, 4), up, down, pad, dtype)
+
+
+@pytest.mark.parametrize("dtype", DTYPES[:3])
+@pytest.mark.parametrize(("up", "down"), [(1, 1), (2, 1), (1, 2)])
+@pytest.mark.unsanitized
+def test_upfirdn2d_in_large_calls(dtype, up, down):
+    # The more rows a call has, the taller its strips and its tiles are.
+    for shape in [(8, 700, 37, 67), (1, 2, 1500, 1025), (1, 1, 900, 2501), (16, 512, 16, 16), (3, 256, 64, 64)]:
+        x = torch.randn(shape, device="cuda").to(dtype)
+        for pad in (1, 1, 1, 1), (2, 1, 2, 1):
+            check_upfirdn2d(x, (4, 4), up, down, pad)
+    check_upfirdn2d(x.contiguous(memory_format=torch.channels_last), (4, 4), up, down, (2, 2, 2, 2))
+
+
+@pytest.mark.parametrize("dtype", DTYPES[:2])
+@pytest.mark.parametrize("size", [1e-7, 1, 1e6])
+def test_upfirdn2d_keeps_the_precision_of_float32_taps_of_any_size(dtype, size):
+    # The taps cancel but for a part that 16 bits would round away.
+    x = torch.full((1, 2, 67, 67), 2**15 if size < 1 else 2**-8, device="cuda", dtype=dtype)
+    kernel = torch.tensor([1 + 2**-12, -1] * 8, device="cuda").view(4, 4) * 2 ** round(math.log2(size))
+    expected = upfirdn_reference(x.double(), kernel.double(), (1, 1), (1, 1), (0, 0, 0, 0))
+    assert expected.to(dtype).all()
+    assert torch.equal(ops.upfirdn2d(x, kernel), expected.to(dtype))
+
+
+@pytest.mark.parametrize(("taps", "up", "down"), [((1, 12), 2, 1), ((3, 3), 3, 2), ((6, 5), 1, 1), ((2, 2), 4, 1)])
+def test_upfirdn2d_in_strips_with_other_small_filters(taps, up, down):
+    x = torch.randn(3, 20, 41, 67, device="cuda", dtype=torch.float16)
+    check_upfirdn2d(x, taps, up, down, (taps[1] // 2, 1, taps[0], 0))
+
+
+@pytest.mark.parametrize("width", [17, 67])
+def test_upfirdn2d_keeps_a_nan_within_the_reach_of_the_filter(width):
+    x = torch.randn(1, 4, 17, width, device="cuda", dtype=torch.float16)
     x[0, 1], x[0, 3, :, -1] = torch.nan, torch.inf
     y = ops.upfirdn2d(x, torch.rand(4, 4, device="cuda"), pad=(2, 2))
     assert y[0, ::2].isfinite().all()
     assert y[0, 3, :, :-3].isfinite().all()
+
+
+@pytest.mark.parametrize(("up", "down"), [(1, 1), (2, 1), (1, 2)])
+def test_upfirdn2d_is_right_beside_an_infinity(up, down):
+    x, kernel = torch.randn(2, 3, 67, 67, device="cuda").bfloat16(), torch.rand(4, 4, device="cuda") + 0.1
+    x[1, 1, 30, 21] = -torch.inf
+    steps = (up, up), (down, down), (2, 1, 3, 0)
+    y, expected = ops.upfirdn2d(x, kernel, *steps), upfirdn_reference(x.double().cpu(), kernel.double().cpu(), *steps)
+    assert torch.equal(y.isneginf().cpu(), expected.isneginf())
+    assert_near([y.cpu().nan_to_num(torch.nan, neginf=0)], [expected.nan_to_num(neginf=0)])
 
 
 @pytest.mark.parametrize(

@@ -8,17 +8,19 @@ from support import ROOT
 
 HEADS = {"q_heads": 2, "kv_heads": 1, "head_size": 16}
 #: Between them, the kernels of these take every struct.
-DESCRIPTIONS = {
-    "fused_leaky_relu": {},
-    "upfirdn2d": {"width": 35, "backward": True},
-    "layer_norm": {"hidden_size": 8, "backward": True},
-    "kv_rotary_embeddings": HEADS,
-    "flash_attn_by_atoms": {**HEADS, "block_size": 16},
-    "gdn_forward_vlk_varlen": {},
-    "gdn_decode_mixed_qkv_global_state": {},
-}
-#: The host passes these as bytes, by the name of their one field, or as CUDA's own vector.
-WITHOUT_COPY = {"Frequencies", "Outputs", "int2"}
+DESCRIPTIONS = [
+    ("fused_leaky_relu", {}),
+    ("upfirdn2d", {"width": 35, "pad_before": 2}),
+    ("upfirdn2d", {"width": 35, "minor": 4}),
+    ("upfirdn2d", {"width": 35, "up": 5}),
+    ("layer_norm", {"hidden_size": 8, "backward": True}),
+    ("kv_rotary_embeddings", HEADS),
+    ("flash_attn_by_atoms", {**HEADS, "block_size": 16}),
+    ("gdn_forward_vlk_varlen", {}),
+    ("gdn_decode_mixed_qkv_global_state", {}),
+]
+#: The host passes these as bytes, or by the name of their one field.
+WITHOUT_COPY = {"Frequencies", "Outputs"}
 
 
 def field_lists(parameters):
@@ -35,7 +37,7 @@ def test_each_host_struct_has_the_fields_of_one_in_the_kernels():
         tuple(word for word in re.findall(r"\w+", body) if word != "Argument")
         for body in re.findall(r"^struct \w+ \{(.*?)^\};", header, re.M | re.S)
     }
-    described = [ops.kernels(name, {"dtype": "float16", **settings}) for name, settings in DESCRIPTIONS.items()]
+    described = [ops.kernels(name, {"dtype": "float16", **settings}) for name, settings in DESCRIPTIONS]
     one_of_each_template = {kernel.name.partition("<")[0]: kernel for kernels in described for kernel in kernels}
     kernels = list(one_of_each_template.values())
     cukiln.precompile(kernels, ["sm_80"])
