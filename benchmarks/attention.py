@@ -134,7 +134,6 @@ def flex_for(kind):
 
 
 def calls_of(case):
-    torch.compiler.reset()
     batch = Batch(case)
 
     def for_each_kind(functions):

@@ -7,15 +7,13 @@ of chunks are made ahead, and for decoding they get q, k and v apart and the sta
 import itertools
 import math
 import os
-import sys
-from functools import lru_cache, partial
+from functools import partial
 
 import sweep
 import torch
 from cukiln import ops
 from device import measure_cases, randn
 from torch.nn import functional
-from triton.runtime import Autotuner
 
 # A choice of kernels must not outlast its case, and a table of chunks must outlast the graph that reads it.
 os.environ.update(FLA_CACHE_RESULTS="0", FLA_TENSOR_CACHE_SIZE="10000")
@@ -28,20 +26,6 @@ PREFILLS, DECODES = 30, 12
 HEADS = [(16, 32), (16, 48), (8, 16), (4, 12), (2, 8), (2, 4)]
 #: Beyond this length the recurrent peer is far slower than the chunked one.
 LONGEST_RECURRENT = 256
-
-
-def fla_tuners():
-    modules = [module for name, module in sys.modules.items() if name.startswith("fla.")]
-    wrapped = (getattr(value, "fn", None) for module in modules for value in vars(module).values())
-    return {kernel for kernel in wrapped if isinstance(kernel, Autotuner)}
-
-
-@lru_cache(maxsize=1)
-def start_case(*shape):
-    """Makes the peers forget their choices of kernels, unless this is the last case in another placement."""
-    torch.compiler.reset()
-    for tuner in fla_tuners():
-        tuner.cache.clear()
 
 
 def prepare_chunks(q, k, v, g, beta):
@@ -94,7 +78,6 @@ def prefill_inputs(batch, tokens, heads):
 
 
 def fla_prefills(inputs, longest, **options):
-    start_case(inputs[0].shape, inputs[2].shape, longest)
     forms = {"fla chunked": chunk_gated_delta_rule}
     if longest <= LONGEST_RECURRENT:
         forms["fla recurrent"] = fused_recurrent_gated_delta_rule
@@ -155,7 +138,6 @@ def decode(tokens, heads):
         in_place = {"initial_state": state, "inplace_final_state": True, "state_v_first": True}
         return fused_recurrent_gated_delta_rule_fwd(q, k, v, scale=128**-0.5, **gates, **fused, **in_place)[0][:, 0]
 
-    start_case(tokens, heads)
     steps = {"cukiln": ours, "fla recurrent": fla, "compiled": torch.compile(formula, dynamic=False)}
     expected = formula(state.clone())
     for step in steps.values():

@@ -2,7 +2,8 @@
 
 Each call is captured into a graph, so that no host time counts, and each replay follows a pass over 256 MB that leaves
 none of its data in the L2 cache. Compiling the peers takes far longer than timing them, so processes side by side first
-fill torch's caches. The peers then choose among their kernels, and are timed, with the GPU to themselves.
+share out the cases and compile them. Each process then has the GPU to itself in turn. Its peers choose among their
+kernels anew for each case, and are timed.
 """
 
 import gc
@@ -10,12 +11,19 @@ import multiprocessing
 import os
 import statistics
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 import torch
 from common import interleaved_medians
+from torch._dynamo import config as dynamo_config
 from torch._functorch import config as functorch_config
 from torch._inductor import config as inductor_config
+from torch._inductor.runtime.triton_heuristics import CachingAutotuner
+from triton.runtime import Autotuner
+from triton.testing import do_bench
 
+# A process keeps the compiled formula of each of its cases.
+dynamo_config.recompile_limit = dynamo_config.accumulated_recompile_limit = 1000
 functorch_config.donated_buffer = False
 # A choice of kernels that was made on a busy GPU must not be kept.
 inductor_config.autotune_local_cache = False
@@ -68,7 +76,6 @@ def copies_of(bytes_moved):
 
 def beside_torch(ours, formula, inputs, backward=False, **peers):
     """The calls of an operator, of its formula, of that compiled and of other peers; or of their backward passes."""
-    torch.compiler.reset()
 
     def call_of(function):
         if not backward:
@@ -86,9 +93,35 @@ def beside_torch(ours, formula, inputs, backward=False, **peers):
     }
 
 
-def fill_caches(case):
-    for call in case()[2].values():
-        call()
+class Tuners:
+    """What chooses among the kernels of this process's peers: Triton's tuners, and those of `torch.compile`."""
+
+    def __init__(self):
+        everything = gc.get_objects()
+        self.triton = [value for value in everything if issubclass(type(value), Autotuner)]
+        self.inductor = [value for value in everything if issubclass(type(value), CachingAutotuner)]
+
+    def time_with(self, stopwatch):
+        for tuner in self.triton:
+            tuner.do_bench = stopwatch
+
+    def forget_choices(self):
+        for tuner in self.triton:
+            tuner.cache.clear()
+        for tuner in self.inductor:
+            tuner.launchers = []
+
+
+def compile_cases(cases, waiting):
+    """Runs the cases whose numbers it takes from a queue, until that gives None. It returns those numbers."""
+    taken = []
+    for number in iter(waiting.get, None):
+        for call in cases[number]()[2].values():
+            call()
+        torch.cuda.empty_cache()
+        taken.append(number)
+    torch.cuda.synchronize()
+    return taken
 
 
 def prepare(stopwatch, case):
@@ -121,9 +154,39 @@ def row(label, moved, placements):
     }
 
 
+def measure_share(cases, waiting, all_have_compiled, gpu):
+    """The rows, by their numbers, of the cases that this process takes."""
+    try:
+        stopwatch = Stopwatch()
+        # What is chosen on a busy GPU will be forgotten, so each candidate runs only to be compiled.
+        Tuners().time_with(lambda call, quantiles: call() or quantiles)
+        taken = compile_cases(cases, waiting)
+        tuners = Tuners()
+        # Triton's own 125 ms for each candidate would take longer than all the rest.
+        tuners.time_with(partial(do_bench, warmup=0.2, rep=2))
+        # The collections between cases then pass over the compilers' many objects.
+        gc.collect()
+        gc.freeze()
+    finally:
+        all_have_compiled.wait()
+    rows = {}
+    with gpu:
+        for number in taken:
+            tuners.forget_choices()
+            rows[number] = row(*prepare(stopwatch, cases[number]))
+        gc.collect()
+        torch.cuda.empty_cache()
+    return rows
+
+
 def measure_cases(cases):
     """A case is a function that returns its label, the bytes that it must move, and its calls by name."""
-    with ProcessPoolExecutor(len(os.sched_getaffinity(0)), multiprocessing.get_context("spawn")) as pool:
-        list(pool.map(fill_caches, cases))
-    stopwatch = Stopwatch()
-    return [row(*prepare(stopwatch, case)) for case in cases]
+    context, processes = multiprocessing.get_context("spawn"), min(len(os.sched_getaffinity(0)), len(cases))
+    with context.Manager() as manager, ProcessPoolExecutor(processes, context) as pool:
+        waiting = manager.Queue()
+        for number in [*range(len(cases)), *[None] * processes]:
+            waiting.put(number)
+        shared = cases, waiting, manager.Barrier(processes), manager.Lock()
+        shares = [pool.submit(measure_share, *shared) for _ in range(processes)]
+        rows = {number: row for share in shares for number, row in share.result().items()}
+    return [rows[number] for number in range(len(cases))]

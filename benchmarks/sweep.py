@@ -10,7 +10,7 @@ import sys
 
 from common import table
 
-SEED = int(os.environ.get("SWEEP_SEED", "2"))
+SEED = int(os.environ.get("SWEEP_SEED", "7"))
 
 
 def draw(draw_case, count):
