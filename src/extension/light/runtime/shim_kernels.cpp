@@ -36,14 +36,15 @@ size_t kernel_count = 0;
 template <class Original>
 class InTransit : public pybind11::builtin_exception {
  public:
-  explicit InTransit(const Original& original) : builtin_exception(original.what()), original_(original) {}
+  explicit InTransit(const Original& original)
+      : builtin_exception(original.what()), original_(std::make_shared<Original>(original)) {}
 
   void set_error() const override {
-    guarded_for_python([this]() -> Object { throw original_; });
+    guarded_for_python([this]() -> Object { throw Original(*original_); });
   }
 
  private:
-  Original original_;
+  std::shared_ptr<const Original> original_;
 };
 
 [[gnu::noinline]] void call_kernel(const ShimKernel& kernel, Slot* stack) {
