@@ -170,7 +170,9 @@ void Environment::start(Route route) {
 // Macros cost little, and must be defined from the first run on, since an `#if` leaves no word behind.
 void Environment::update_gate_words() {
   // This word opens the gates of what a library's header may use without the source naming it.
-  if (libraries_need_prelude_) gate_words_.emplace("include");
+  // A macro that pastes can name those too, and only a device view shows which it does name.
+  const bool may_paste_names = route_ == Route::as_written && !words_.macros_with(SourceWords::kPaste).empty();
+  if (libraries_need_prelude_ || may_paste_names) gate_words_.emplace("include");
   const std::size_t count = words_.all().size() + words_.in_directives().size();
   if (std::exchange(seen_word_count_, count) == count) return;
   for (const std::string_view word : words_.all()) {

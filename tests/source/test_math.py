@@ -129,6 +129,14 @@ def both(source, flags=()):
     return cukiln_ptx(path, flags), nvcc_ptx(path, ["--expt-relaxed-constexpr", *flags])
 
 
+@pytest.mark.parametrize("header", ["", "#include <cuda_fp16.h>\n"])
+@pytest.mark.parametrize("name", ["fmax", "WITH_F(max)"])
+def test_mixed_arguments_are_computed_in_double_however_the_function_is_named(header, name):
+    macro = "#define WITH_F(rest) f##rest\n" if name != "fmax" else ""
+    source = f"{header}{macro}__global__ void k(decltype({name}(16777217, 2.f)) value) {{}}"
+    assert [one.type for one in cukiln.Program(source).kernel("k").compile("sm_80").parameters] == ["double"]
+
+
 @needs_nvcc
 @pytest.mark.parametrize(
     "host_code", ["", pytest.param(MAIN, marks=pytest.mark.full)], ids=["as written", "device view"]
