@@ -203,6 +203,23 @@ def test_operators_are_replaced_by_those_of_a_new_build(build):
     assert (first(), with_value(2)(), first()) == (1, 2, 2)
 
 
+def test_a_kernel_refuses_the_arguments_of_a_schema_that_has_replaced_its_own(build):
+    space = f"space_{uuid.uuid4().hex}"
+    definitions = torch.library.Library(space, "DEF")
+    definitions.define("add(Tensor a, Tensor b) -> Tensor")
+    kernel = "[](const at::Tensor& a, const at::Tensor& b) { return a + b; }"
+    text = f'#include <torch/library.h>\nTORCH_LIBRARY_IMPL({space}, CPU, m) {{ m.impl("add", {kernel}); }}'
+    assert explain(build(text, is_python_module=False)).headers == "light"
+    x = torch.ones(1)
+    assert getattr(torch.ops, space).add(x, x).item() == 2
+
+    definitions._destroy()
+    definitions = torch.library.Library(space, "DEF")
+    definitions.define("add(Tensor a, int b) -> Tensor")
+    with pytest.raises(TypeError, match="incompatible function arguments"):
+        getattr(torch.ops, space).add(x, 3)
+
+
 @pytest.mark.parametrize(
     ("code", "ties"),
     [

@@ -1,4 +1,6 @@
 // Registers an extension's operators with `torch.library`. A library does so as it is loaded, with or without the GIL.
+#include <set>
+
 #include "python_api.hpp"
 #include "shim_kernels.hpp"
 
@@ -50,7 +52,7 @@ std::string inferred_schema(const Overload& kernel) {
   return "(" + numbered(parameters_of(kernel)) + ") -> (" + numbered(results_of(kernel)) + ")";
 }
 
-// `full_name` is "space::name.overload". It throws if the operator is not defined.
+// `full_name` is "space::name.overload".
 Reference schema_of(const std::string& full_name) {
   const size_t dot = std::min(full_name.find('.'), full_name.size());
   const std::string name = full_name.substr(0, dot);
@@ -72,16 +74,19 @@ bool are_of_types(const Reference& arguments, c10::ArrayRef<const TypeName*> typ
   return true;
 }
 
-// The shim fills the stack by the schema, and nothing in a slot says what it holds.
-bool has_types_of_schema(const Overload& kernel) {
-  try {
-    const Reference schema = schema_of(kernel.unread_operator);
-    return are_of_types(listed_in(schema, "arguments"), parameters_of(kernel)) &&
-           are_of_types(listed_in(schema, "returns"), results_of(kernel));
-  } catch (const PythonError&) {
-    // A kernel may come before its operator.
-    return false;
-  }
+// The full names of the operators that this library has defined.
+std::set<std::string>& own_operators() {
+  static auto& all = *new std::set<std::string>();
+  return all;
+}
+
+// The shim fills the stack by the schema, and nothing in a slot says what it holds. So the types must be the same, and
+// must stay so. Another library could replace its operator while this one's kernel remains.
+bool fits_own_schema(const Overload& kernel) {
+  if (!own_operators().contains(kernel.unread_operator)) return false;
+  const Reference schema = schema_of(kernel.unread_operator);
+  return are_of_types(listed_in(schema, "arguments"), parameters_of(kernel)) &&
+         are_of_types(listed_in(schema, "returns"), results_of(kernel));
 }
 
 std::string_view trimmed(std::string_view text) {
@@ -94,6 +99,13 @@ std::string without_namespace(std::string_view text, const char* space) {
   const std::string start = std::string(space) + "::";
   text = trimmed(text);
   return std::string(text.substr(text.starts_with(start) ? start.size() : 0));
+}
+
+// An empty `aliasing` goes by the schema.
+void define(Object library, const char* space, const std::string& schema, const char* aliasing) {
+  owned(PyObject_CallMethod(library, "define", "ss", schema.c_str(), aliasing));
+  const std::string_view name = trimmed(std::string_view(schema).substr(0, schema.find('(')));
+  own_operators().insert(std::string(space) + "::" + std::string(name));
 }
 
 }  // namespace
@@ -143,7 +155,7 @@ Library::Library(Kind kind, const char* name, std::optional<c10::DispatchKey> ke
 
 Library& Library::def(std::string_view schema) {
   const pybind11::gil_scoped_acquire gil;
-  owned(PyObject_CallMethod(library_, "define", "s", without_namespace(schema, namespace_).c_str()));
+  cukiln::light::define(library_, namespace_, without_namespace(schema, namespace_), "");
   return *this;
 }
 
@@ -153,7 +165,7 @@ Library& Library::def(std::string_view name_or_schema, Kernel kernel) {
   if (name.size() < name_or_schema.size()) return def(name_or_schema).impl(name, kernel);
   // Nothing says what such a function changes.
   const std::string schema = without_namespace(name, namespace_) + cukiln::light::inferred_schema(*kernel.overload);
-  owned(PyObject_CallMethod(library_, "define", "ss", schema.c_str(), "CONSERVATIVE"));
+  cukiln::light::define(library_, namespace_, schema, "CONSERVATIVE");
   return impl(name, kernel);
 }
 
@@ -163,7 +175,7 @@ Library& Library::impl(std::string_view name, Kernel kernel) {
   kernel.overload->unread_operator = std::string(namespace_) + "::" + own_name;
   kernel.overload->conversion = cukiln::light::Conversion::from_dispatcher;
   const c10::DispatchKey key = kernel.key.value_or(key_.value_or(c10::DispatchKey::CompositeImplicitAutograd));
-  const bool fits_stack = kernel.invoke_on_stack != nullptr && cukiln::light::has_types_of_schema(*kernel.overload);
+  const bool fits_stack = kernel.invoke_on_stack != nullptr && cukiln::light::fits_own_schema(*kernel.overload);
   if (fits_stack && register_with_shim(namespace_, own_name.c_str(), cukiln::light::name_of(key), kernel)) return *this;
   const cukiln::light::Reference function = cukiln::light::new_function(own_name.c_str(), *kernel.overload, nullptr);
   // The library's own `impl` refuses some orders and repeats of registrations that C++ code may have.
