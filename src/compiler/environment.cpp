@@ -26,7 +26,6 @@
 #include "dialect/library_edits.hpp"
 #include "dialect/line_edits.hpp"
 #include "dialect/literal_edits.hpp"
-#include "dialect/noexcept_tests.hpp"
 #include "dialect/predefined_macros.hpp"
 #include "dialect/preprocessed.hpp"
 #include "dialect/preprocessor_marks.hpp"
@@ -63,9 +62,6 @@ constexpr std::string_view kHeadersOfHostCode =
 // These call NVRTC's own functions only with the exact types of their parameters. So the prelude's overloads of
 // <cmath>, which would add a tenth to a small compile, could not change them.
 constexpr std::string_view kSelfSufficientHeaders = "cuda_fp16.h cuda_fp16.hpp cuda_bf16.h cuda_bf16.hpp";
-
-// The stand-ins of the types of `std` that only the host can use.
-constexpr std::string_view kHostTypesFolder = "cukiln/std/host/";
 
 // The headers with an extension that come with g++, or with every C library. The rest of g++'s have none.
 constexpr std::string_view kCompilersHeaders =
@@ -271,9 +267,6 @@ FileReply Environment::serve_stand_in(const std::string& path) {
   if (!name.starts_with("cukiln/")) note_library_header(name);
   if (route_ == Route::as_written && matches_any(kHeadersOfHostCode, name))
     return {.identity = pinned.identity, .text = "#error this header is for host code\n"};
-  // Only the view can check what code asks of a host type, so a source that names one must fail as it is written.
-  if (route_ == Route::as_written && name.starts_with(kHostTypesFolder))
-    return {.identity = pinned.identity, .text = "\n"};
 
   std::string gates;
   for (const std::string_view gate : open_gates(pinned.file->text, gate_words_, pasted_words_))
@@ -386,22 +379,16 @@ bool Environment::needs_device_view() const {
     const SourcePtr file = unit_.snapshot.read(path).file;
     return file && may_need_layout_edits(edited(path, *file));
   };
-  return std::ranges::any_of(kWordsForDeviceView, is_used) || would_math_macros_show() || needs_edits_of_view() ||
+  return std::ranges::any_of(kWordsForDeviceView, is_used) || would_math_macros_show() || needs_comma_marks() ||
          has_unconditional_launch(source) ||
          std::ranges::any_of(scan_directives(source).uses, always_includes_host_header) ||
          (std::ranges::any_of(kLayoutWords, is_used) &&
           (may_need_layout_edits(source) || std::ranges::any_of(unit_.snapshot.named_paths(), has_odd_layout)));
 }
 
-// Only the view can correct a macro's commas, and refuse a test of `noexcept` that NVRTC would answer wrongly.
-bool Environment::needs_edits_of_view() const {
-  const auto is_withheld = [](const auto& item) { return contains(item.first, kHostTypesFolder); };
-  const bool lacks_host_functions = std::ranges::any_of(stand_ins_, is_withheld);
+bool Environment::needs_comma_marks() const {
   return std::ranges::any_of(source_files_, [&](const auto& item) {
-    const std::string& text = item.second->text;
-    // A test for an unqualified call, such as `to_string(x)`, would be no error without the function.
-    if (lacks_host_functions && contains(text, "using namespace std")) return true;
-    return may_test_noexcept_of_c_library(text, words_) || with_commas_of_gnu(text, words_, gnu_extensions_of(unit_));
+    return with_commas_of_gnu(item.second->text, words_, gnu_extensions_of(unit_)).has_value();
   });
 }
 

@@ -102,7 +102,7 @@ class Environment {
   [[nodiscard]] std::string flag_macro_lines();
   [[nodiscard]] bool is_set_by_option(std::string_view macro) const;
   [[nodiscard]] bool would_math_macros_show() const;
-  [[nodiscard]] bool needs_edits_of_view() const;
+  [[nodiscard]] bool needs_comma_marks() const;
   [[nodiscard]] std::string with_marks_of_route(std::string text) const;
   [[nodiscard]] bool is_last_try_of_stand_in(const std::string& path) const;
   void scan_named_files();

@@ -8,10 +8,7 @@
 #include <set>
 
 #include "dialect/include_guards.hpp"
-#include "dialect/private_macros.hpp"
 #include "dialect/stand_ins.hpp"
-#include "model/virtual_path.hpp"
-#include "source/lexer.hpp"
 #include "source/options.hpp"
 #include "util/text.hpp"
 
@@ -33,15 +30,8 @@ struct KnownMacros {
   bool reads_libraries = false;
   /// The macros that flags leave undecided, and the defined ones whose values are made of unknown ones.
   std::set<std::string, std::less<>> derived_from_unknown;
-  /// The private macros of the C and C++ libraries that the user's files name. The system's headers name many more.
-  std::set<std::string, std::less<>> named_private_macros;
   /// The answers of `may_define` so far.
   std::map<std::string, bool, std::less<>> may_be_in_header;
-
-  // `__USE_GNU`, but not `_POSIX_VERSION`, which is meant to be tested.
-  [[nodiscard]] bool is_internal(std::string_view macro) const {
-    return named_private_macros.contains(macro) && matches_any("__* _BITS_*", macro);
-  }
 
   bool is_unknown(std::string_view macro) {
     if (derived_from_unknown.contains(macro)) return true;
@@ -50,7 +40,6 @@ struct KnownMacros {
     // The macros of those headers all have an underscore.
     if (defined.contains(macro) || !contains(macro, "_")) return false;
     if (is_include_guard(macro)) return reads_libraries;
-    if (named_private_macros.contains(macro)) return true;
     const auto [answer, is_new] = may_be_in_header.try_emplace(std::string(macro));
     const auto may_define_it = [&](const std::string& header) { return may_define(header, macro); };
     if (is_new)
@@ -64,20 +53,6 @@ bool is_value(const std::vector<std::string_view>& replacement) {
   return !has(replacement, ";") && !has(replacement, "{") && !has(replacement, "__VA_ARGS__");
 }
 
-std::set<std::string, std::less<>> find_private_macros(const Environment& environment) {
-  std::set<std::string, std::less<>> found;
-  if (std::ranges::none_of(environment.words().in_directives(), is_private_macro)) return found;
-  for (const auto& [path, file] : environment.source_files()) {
-    if (!is_user_path(path)) continue;
-    for_each_directive(file->text, [&](const Token& directive) {
-      for (const Token& word : lex_directive(directive)) {
-        if (word.is_word() && is_private_macro(word.text)) found.emplace(word.text);
-      }
-    });
-  }
-  return found;
-}
-
 }  // namespace
 
 IsUnknown find_unknown_macros(const Environment& environment) {
@@ -86,7 +61,6 @@ IsUnknown find_unknown_macros(const Environment& environment) {
   macros->replaced_headers = environment.replaced_headers();
   macros->reads_libraries = environment.reads_libraries();
   macros->derived_from_unknown = environment.undecided_macros();
-  macros->named_private_macros = find_private_macros(environment);
   macros->tests_for_builtins = environment.words().in_directives().contains("__has_builtin");
   // Most sources name none, and need no more than this.
   const auto is_named = [&] {
@@ -97,13 +71,7 @@ IsUnknown find_unknown_macros(const Environment& environment) {
 
   decltype(scan_defines("")) defines;
   for (const FilesByVirtualPath* files : {&environment.source_files(), &environment.stand_ins()}) {
-    for (const auto& [path, file] : *files) {
-      auto found = scan_defines(file->text);
-      // A system header's own macros mostly lie in branches, which it need not have taken.
-      if (path.starts_with(kSystemRoot))
-        std::erase_if(found, [&](const auto& define) { return macros->is_internal(define.first); });
-      std::ranges::move(found, std::back_inserter(defines));
-    }
+    for (const auto& [path, file] : *files) std::ranges::move(scan_defines(file->text), std::back_inserter(defines));
   }
   for (const auto& [name, replacement] : defines) macros->defined.emplace(name);
   if (!is_named()) return {};

@@ -4,6 +4,9 @@
 //
 // Nearly all these macros pass their arguments to a function such as `printf`. A comma that stays there is a syntax
 // error under nvcc. Their calls are left alone, so they cost nothing, and a source for NVRTC can rely on its rule.
+//
+// A mark would change what `##` makes of its argument. So a macro that may pass its arguments to a `##` is left alone
+// too.
 #include "dialect/comma_edits.hpp"
 
 #include <algorithm>
@@ -17,18 +20,20 @@
 namespace cukiln {
 namespace {
 
-// The name before the innermost `(` that is open at `i`; empty if there is none.
+constexpr int kDeepestCall = 8;
+
+// The name or the `)` before the innermost `(` that is open at `i`; empty if there is none.
 std::string_view callee_around(Tokens tokens, std::size_t i) {
   for (int depth = 0; i-- > 1;) {
     if (tokens[i].is(")")) ++depth;
-    if (tokens[i].is("(") && depth-- == 0) return tokens[i - 1].is_word() ? tokens[i - 1].text : "";
+    if (tokens[i].is("(") && depth-- == 0)
+      return tokens[i - 1].is_word() || tokens[i - 1].is(")") ? tokens[i - 1].text : "";
   }
   return "";
 }
 
 // Whether the variable arguments at `i` of a replacement end up as the last arguments of a function.
 bool goes_to_function(const MacroDefinition& macro, std::size_t i, const SourceWords& words, int depth = 0) {
-  constexpr int kDeepestCall = 8;
   const std::string_view callee = callee_around(macro.replacement, i);
   const bool is_last = i + 1 < macro.replacement.size() && macro.replacement[i + 1].is(")");
   if (!is_last || callee.empty() || has(macro.parameters, callee) || macro.is_stringified(i)) return false;
@@ -44,14 +49,31 @@ bool goes_to_function(const MacroDefinition& macro, std::size_t i, const SourceW
              });
 }
 
-bool does_comma_matter(const MacroDefinition& macro, const SourceWords& words) {
-  for (std::size_t i = 0; i < macro.replacement.size(); ++i) {
-    if (macro.may_swallow_comma(i) && !goes_to_function(macro, i, words)) return true;
-  }
-  return false;
+// Whether the variable arguments at `i` of a replacement, which are not yet expanded, may become an operand of `##`.
+bool may_be_pasted(const MacroDefinition& macro, std::size_t i, const SourceWords& words, int depth = 0) {
+  const std::string_view callee = callee_around(macro.replacement, i);
+  // A parameter, or the result of another call, may be the name of any macro.
+  if (depth == kDeepestCall || callee == ")" || has(macro.parameters, callee)) return true;
+  return std::ranges::any_of(words.definitions_of(callee), [&](const MacroDefinition& next) {
+    for (std::size_t j = 0; j < next.replacement.size(); ++j) {
+      if (!next.is_pasted(j) || !has(next.parameters, next.replacement[j].text)) continue;
+      if (!next.may_swallow_comma(j) || may_be_pasted(next, j, words, depth + 1)) return true;
+    }
+    return !next.is_function_like;
+  });
 }
 
-// For each macro whose comma matters, and for its other names, the count of its parameters.
+bool needs_marks(const MacroDefinition& macro, const SourceWords& words) {
+  bool does_comma_matter = false;
+  for (std::size_t i = 0; i < macro.replacement.size(); ++i) {
+    if (!macro.may_swallow_comma(i)) continue;
+    if (may_be_pasted(macro, i, words)) return false;
+    does_comma_matter |= !goes_to_function(macro, i, words);
+  }
+  return does_comma_matter;
+}
+
+// For each macro that needs marks, and for its other names, the count of its parameters.
 using CommaMacros = std::map<std::string_view, std::size_t>;
 
 void add_with_aliases(std::string_view name, std::size_t count, const SourceWords& words, CommaMacros& macros) {
@@ -69,8 +91,7 @@ CommaMacros find_comma_macros(const SourceWords& words, GnuExtensions extensions
   for (const std::string_view name : words.macros_with(SourceWords::kCommaAndPaste)) {
     for (const MacroDefinition& macro : words.definitions_of(name)) {
       const bool is_read_alike = macro.parameters.size() == 1 && extensions == GnuExtensions::on;
-      if (!is_read_alike && does_comma_matter(macro, words))
-        add_with_aliases(name, macro.parameters.size(), words, macros);
+      if (!is_read_alike && needs_marks(macro, words)) add_with_aliases(name, macro.parameters.size(), words, macros);
     }
   }
   return macros;
@@ -106,9 +127,7 @@ class CommaEditor {
     for (std::size_t i = 0; i + 1 < tokens.size(); ++i) {
       if (!tokens[i + 1].is("(")) continue;
       const auto macro = macros_.find(tokens[i].text);
-      // A parameter, or the result of another call, may be the name of any macro.
-      const bool is_indirect = tokens[i].is(")") || (caller != nullptr && has(caller->parameters, tokens[i].text));
-      if (macro == macros_.end() && !is_indirect) continue;
+      if (macro == macros_.end()) continue;
       const std::vector<std::size_t> ends = ends_of_macro_arguments(tokens, i + 1);
       if (ends.empty()) continue;
 
@@ -118,10 +137,7 @@ class CommaEditor {
       const bool is_forwarded = is_parameter && caller->is_variadic && last.is(caller->parameters.back());
       // After `, ##`, an empty argument takes the comma with it, and after `#` it is a string.
       if (is_parameter && tokens[ends.back() - 2].is("#")) continue;
-      // A macro with no parameters would refuse the mark.
-      bool needs_mark = ends.size() > 1 && (is_empty || is_forwarded);
-      if (macro != macros_.end())
-        needs_mark = is_forwarded || (ends.size() == macro->second && (is_empty || is_parameter));
+      const bool needs_mark = is_forwarded || (ends.size() == macro->second && (is_empty || is_parameter));
       if (needs_mark) last_tokens_.emplace(offset_in(text_, last.text), last);
     }
   }

@@ -6,9 +6,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "dialect/friend_instances.hpp"
-#include "dialect/host_type_tests.hpp"
-#include "dialect/noexcept_tests.hpp"
 #include "dialect/nvrtc_edits.hpp"
 #include "dialect/rendering.hpp"
 #include "model/virtual_path.hpp"
@@ -44,10 +41,7 @@ DeviceView::DeviceView(const Preprocessed& unit, ViewOptions options)
 
 std::string DeviceView::render(const ShownPath& path_of) const {
   TokenEdits edits = edits_for(outline_, recovery_.selection());
-  refuse_friends_of_dropped_instances(outline_, reachability_.used.treatments, edits);
   adapt_to_nvrtc(outline_, reachability_.used.treatments, edits);
-  refuse_noexcept_tests(outline_, edits);
-  refuse_tests_of_host_types(outline_, edits);
   show_paths_in_file_macro(outline_.unit(), path_of, edits);
   return outline_.unit().render(edits, path_of);
 }

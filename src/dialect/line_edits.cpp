@@ -11,7 +11,6 @@
 #include <map>
 #include <vector>
 
-#include "dialect/nvrtc_edits.hpp"
 #include "dialect/preprocessor_marks.hpp"
 #include "dialect/splicer.hpp"
 #include "dialect/syntax.hpp"
@@ -76,15 +75,6 @@ std::vector<Line> lines_of(std::string_view text, Tokens tokens) {
   return lines;
 }
 
-// When the macros in an argument are expanded, which decides the line that g++ gives them. An operand of `#` is
-// neither.
-struct ArgumentUse {
-  // They are expanded before the call, and have their own lines.
-  bool is_expanded = false;
-  // `##` holds them back, and they have the line of the call.
-  bool is_pasted = false;
-};
-
 // A macro and its arguments, with the value of `__LINE__` in it.
 struct Stretch {
   TokenRange tokens;
@@ -103,7 +93,7 @@ class LineEditor {
   std::optional<std::string> run() {
     for (std::size_t i = 0; i < tokens_.size();) {
       std::vector<Stretch> stretches;
-      const std::size_t end = add_stretches(i, lines_[i].number, stretches);
+      const std::size_t end = add_stretches(i, stretches);
       if (!stretches.empty()) correct(stretches);
       i = end;
     }
@@ -131,36 +121,46 @@ class LineEditor {
     });
   }
 
-  // By any of the macro's definitions.
-  [[nodiscard]] ArgumentUse use_of_argument(std::string_view macro, std::size_t index) const {
-    const std::vector<MacroDefinition> definitions = words_.definitions_of(macro);
-    ArgumentUse use{.is_expanded = definitions.empty()};
-    for (const MacroDefinition& definition : definitions) {
-      use.is_expanded |= !definition.is_function_like;
-      if (definition.parameters.empty()) continue;
+  // Whether the macro is only another name for one that takes arguments, as after `#define CHECK CHECK_IMPL`.
+  [[nodiscard]] bool is_alias(std::string_view macro) const {
+    return !has(kLineMacros, macro) && takes_arguments(macro) &&
+           std::ranges::none_of(words_.definitions_of(macro), &MacroDefinition::is_function_like);
+  }
+
+  // Whether any definition of the macro expands the argument before the call, so that its words have their own lines.
+  // `##` holds an argument back, and it then has the line of the call.
+  [[nodiscard]] bool expands_argument(std::string_view macro, std::size_t index) const {
+    const auto expands_it = [&](const MacroDefinition& definition) {
+      if (definition.parameters.empty()) return !definition.is_function_like;
       const std::string_view parameter = definition.parameters[std::min(index, definition.parameters.size() - 1)];
       for (std::size_t i = 0; i < definition.replacement.size(); ++i) {
-        if (!definition.replacement[i].is(parameter) || definition.is_stringified(i)) continue;
-        (definition.is_pasted(i) ? use.is_pasted : use.is_expanded) = true;
+        const bool is_held_back = definition.is_stringified(i) || definition.is_pasted(i);
+        if (definition.replacement[i].is(parameter) && !is_held_back) return true;
       }
-    }
-    return use;
+      return false;
+    };
+    const std::vector<MacroDefinition> definitions = words_.definitions_of(macro);
+    return definitions.empty() || std::ranges::any_of(definitions, expands_it);
   }
 
   // Adds the stretch that starts at `name`, if one does, and then those inside it. Returns the token after it.
-  std::size_t add_stretches(std::size_t name, std::size_t line, std::vector<Stretch>& stretches, int depth = 0) const {
+  std::size_t add_stretches(std::size_t name, std::vector<Stretch>& stretches, int depth = 0) const {
     constexpr int kDeepestCall = 200;
     if (depth > kDeepestCall || !may_be_macro(tokens_[name])) return name + 1;
     const std::size_t own = stretches.size();
-    stretches.push_back({.line = line});
+    stretches.push_back({.line = lines_[name].number});
 
     // In `F(a)(b)`, the first call may expand to the name of another macro.
     std::size_t end = name + 1;
     for (std::vector<std::size_t> ends; !(ends = ends_of_macro_arguments(tokens_, end)).empty();) {
       const std::string_view macro = end == name + 1 ? tokens_[name].text : "";
+      // If the outermost macro has no parameters itself, g++ gives its line to all of the call.
+      const bool has_one_line = depth == 0 && is_alias(macro);
       for (std::size_t index = 0; index < ends.size(); ++index) {
         const TokenRange argument{end + 1, ends[index]};
-        if (has_line_macro(argument)) add_stretches_in(argument, use_of_argument(macro, index), line, stretches, depth);
+        if (!has_one_line && has_line_macro(argument) && expands_argument(macro, index)) {
+          for (std::size_t i = argument.begin; i < argument.end;) i = add_stretches(i, stretches, depth + 1);
+        }
         end = ends[index];
       }
       ++end;
@@ -170,16 +170,6 @@ class LineEditor {
     const bool is_use = has_line_macro({name, end}) && (end > name + 1 || !takes_arguments(tokens_[name].text));
     if (!is_use) stretches.pop_back();
     return end;
-  }
-
-  void add_stretches_in(TokenRange argument, ArgumentUse use, std::size_t line_of_call, std::vector<Stretch>& stretches,
-                        int depth) const {
-    if (!use.is_expanded) return;
-    for (std::size_t i = argument.begin; i < argument.end;) {
-      const bool has_two_lines = use.is_pasted && lines_[i].number != line_of_call;
-      const bool is_known = !has_two_lines && line_of_call != kUnknownLine;
-      i = add_stretches(i, is_known ? lines_[i].number : kUnknownLine, stretches, depth + 1);
-    }
   }
 
   [[nodiscard]] Tokens tokens_in(TokenRange range) const {
@@ -209,20 +199,16 @@ class LineEditor {
   }
 
   void mark(const std::vector<Stretch>& stretches) {
+    if (is_line_tested(words_)) return;
     std::map<std::size_t, std::string> spellings;
     const auto spelling = [&](std::size_t i) -> std::string& {
       return spellings.try_emplace(i, tokens_[i].text).first->second;
     };
-    const bool can_be_marked = !is_line_tested(words_);
     for (const auto& [range, line] : stretches) {
-      if (can_be_marked) {
-        spelling(range.begin).insert(0, opening_line_mark(line));
-        const bool touches_word = range.end < tokens_.size() && tokens_[range.end].kind != Token::Kind::symbol &&
-                                  tokens_[range.end - 1].text.end() == tokens_[range.end].text.begin();
-        spelling(range.end - 1) += touches_word ? separating_line_mark(line) : closing_line_mark(line);
-      } else if (line_macros_.contains(tokens_[range.begin].text)) {
-        spelling(range.begin).insert(0, unsupported("line") + " ");
-      }
+      spelling(range.begin).insert(0, opening_line_mark(line));
+      const bool touches_word = range.end < tokens_.size() && tokens_[range.end].kind != Token::Kind::symbol &&
+                                tokens_[range.end - 1].text.end() == tokens_[range.end].text.begin();
+      spelling(range.end - 1) += touches_word ? separating_line_mark(line) : closing_line_mark(line);
     }
     for (const auto& [index, text] : spellings) splicer_.replace(tokens_[index].text, text);
   }

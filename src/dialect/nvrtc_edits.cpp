@@ -34,10 +34,9 @@ constexpr auto kUnsupported = std::to_array<Unsupported>({
     {"cleanup", "the attribute `cleanup`"},
     {"ms_struct", "the attribute `ms_struct`"},
     {"timestamp", "`__TIMESTAMP__`"},
-    {"line", "this use of `__LINE__` in a macro's call that spans lines"},
-    {"noexcept", "a test of whether a function of the C library is `noexcept`"},
-    {"host_type", "a test of a host type of `std`, of which it has only the layout"},
 });
+
+std::string unsupported(std::string_view key) { return fmt::format("{}{}", kUnsupportedPrefix, key); }
 
 // NVRTC ignores these with a warning, and they change what code computes.
 bool is_unsupported_attribute(std::string_view name) {
@@ -229,8 +228,6 @@ void adapt_to_nvrtc(const Outline& outline, Treatments used, TokenEdits& edits) 
   }
   for (std::size_t i = 0; i < outline.tokens().size(); ++i) adapter.adapt_token(i);
 }
-
-std::string unsupported(std::string_view key) { return fmt::format("{}{}", kUnsupportedPrefix, key); }
 
 std::optional<std::string_view> unsupported_extension(std::string_view name) {
   for (const Unsupported& extension : kUnsupported) {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <optional>
-#include <string>
 #include <string_view>
 
 #include "dialect/outline.hpp"
@@ -14,9 +13,6 @@ namespace cukiln {
 void adapt_to_nvrtc(const Outline& outline, Treatments used, TokenEdits& edits);
 
 /// An extension that cannot be rewritten gives way to a name that is not defined, so that it is an error on its line.
-/// This is that name, for a key of the table in nvrtc_edits.cpp.
-std::string unsupported(std::string_view key);
-
 /// Given such a name, this says what NVRTC lacks.
 std::optional<std::string_view> unsupported_extension(std::string_view name);
 

@@ -128,7 +128,6 @@ class Preprocessed::Reader {
     if (words.size() < 2 || !words[0].is("line")) return false;
     if (words.size() > 2) here_.path = *unit_.paths_.insert(unquoted(words[2].text)).first;
     origin_ = origin_of(here_.path);
-    is_in_host_header_ = origin_ == Origin::library && contains(here_.path, "/cukiln/std/host/");
     here_.line = parse_unsigned(words[1].text).value_or(1) - 1;
     unit_.edit_points_.push_back({.kind = Kind::line_marker, .text = token.text, .position = here_});
     return true;
@@ -218,7 +217,6 @@ class Preprocessed::Reader {
   void read_library_token(const Token& token) {
     if (token.kind == Token::Kind::directive) return;
     if (token.is_word()) unit_.library_words_.insert(token.text);
-    if (is_in_host_header_) note_host_type(token);
 
     if (brace_depth_ > 0 || token.is("typedef") || token.is("using")) statement_.clear();
     statement_.push_back(token);
@@ -226,13 +224,6 @@ class Preprocessed::Reader {
     // Under NVRTC, libcu++ makes the global `int64_t` a `long long`. Under nvcc it is the C library's `long`.
     if (declares_integer_alias(statement_)) drop_statement();
     statement_.clear();
-  }
-
-  // These headers declare their types directly in `std`, or in a namespace such as `filesystem`.
-  void note_host_type(const Token& token) {
-    const bool is_declared = brace_depth_ == 1 && has(std::array{"class", "struct", "using", "namespace"}, last_word_);
-    if (is_declared && token.is_word() && !token.text.starts_with('_')) unit_.host_types_.insert(token.text);
-    last_word_ = token.text;
   }
 
   // The statement may already have edit points among its tokens, such as line markers.
@@ -252,9 +243,6 @@ class Preprocessed::Reader {
   Position here_;
   Origin origin_ = Origin::user;
   int brace_depth_ = 0;
-  // Whether the file is a stand-in with host types of `std`, and the token before in such a file.
-  bool is_in_host_header_ = false;
-  std::string_view last_word_;
   // The stack of `#pragma pack`, whose last is in force.
   std::vector<std::size_t> packs_{0};
   // The tokens so far of a `_Pragma`.
@@ -321,7 +309,9 @@ std::string Preprocessed::render(const TokenEdits& edits, const ShownPath& path_
     if (insertion != edits.insertions.end() && insertion->first == i)
       replace(token.substr(0, 0), " " + (insertion++)->second);
     if (replacement != edits.replacements.end() && replacement->first == i) {
-      replace(token, with_lines_of(token, (replacement++)->second));
+      const std::string& text = (replacement++)->second;
+      // The token may touch a `:`, as in `a ? b :throw c`, and `:::` would be read as `::` and `:`.
+      replace(token, with_lines_of(token, text.starts_with(':') ? " " + text : text));
     } else if (edits.is_dropped[i]) {
       replace(token, with_lines_of(token, " "));
     }

@@ -72,9 +72,6 @@ class Preprocessed {
   /// Whether the headers that are not among the user's tokens have this word.
   [[nodiscard]] bool library_has(std::string_view word) const { return library_words_.contains(word); }
 
-  /// Whether the stand-ins have a type of this name in `std` that only the host can use, such as `vector`.
-  [[nodiscard]] bool is_host_type_of_std(std::string_view name) const { return host_types_.contains(name); }
-
   /// The name expressions with their macros expanded. They are the lines of `kExpressionsPath`, and are not rendered.
   [[nodiscard]] const std::vector<std::string>& expressions() const { return expressions_; }
 
@@ -110,7 +107,6 @@ class Preprocessed {
   std::multimap<std::size_t, std::string_view> pragma_words_;
   std::map<std::size_t, std::size_t> pack_alignments_;
   std::unordered_set<std::string_view> library_words_;
-  std::unordered_set<std::string_view> host_types_;
   /// Holds the text of each `Position::path`.
   std::set<std::string> paths_;
   std::vector<std::string> expressions_;

@@ -7,7 +7,6 @@
 #include <utility>
 #include <vector>
 
-#include "dialect/nvrtc_edits.hpp"
 #include "dialect/predefined_macros.hpp"
 #include "source/lexer.hpp"
 #include "util/text.hpp"
@@ -65,18 +64,8 @@ class LineResolver {
       if (is_inside_token && result_.ends_with(' ')) result_.pop_back();
     } else if (kind == kValue && result_.ends_with('0')) {
       result_.pop_back();
-      write_value(stretches_.empty() ? *line : stretches_.back(), token);
+      result_ += std::to_string(stretches_.empty() ? *line : stretches_.back());
     }
-  }
-
-  void write_value(std::size_t line, std::string_view token) {
-    if (line != kUnknownLine || stretches_.empty()) {
-      result_ += std::to_string(line);
-      return;
-    }
-    // Inside a string, the word would be no error.
-    const std::string_view quote = token.ends_with('"') ? "\"" : "";
-    result_ += fmt::format("{0} {1} {0}", quote, unsupported("line"));
   }
 
   std::string_view output_;

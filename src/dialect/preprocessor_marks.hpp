@@ -13,9 +13,6 @@ namespace cukiln {
 /// A macro that expands to nothing.
 inline constexpr std::string_view kNoTokensMark = "__cukiln_no_tokens";
 
-/// The line that is given for a stretch of text in which the value of `__LINE__` cannot be known.
-inline constexpr std::size_t kUnknownLine = 0;
-
 /// These stand before and after a stretch of text in which `__LINE__` is to be `line`. Stretches may nest.
 std::string opening_line_mark(std::size_t line);
 std::string closing_line_mark(std::size_t line);

@@ -1,9 +1,8 @@
-"""Macros expand as under g++'s preprocessor, which nvcc uses, or device code that could tell is refused."""
+"""Macros expand as under g++'s preprocessor, which nvcc uses."""
 
 import re
 from pathlib import Path
 
-import cukiln
 import pytest
 from oracle import (
     ROUTES,
@@ -17,7 +16,7 @@ from oracle import (
     stores,
     stores_whether_defined,
 )
-from support import finish, start, write
+from support import write
 
 pytestmark = needs_nvcc
 
@@ -35,7 +34,7 @@ LINE_MACROS = """#define SUM(a, b) (1000 * (a) + (b))
 #define PICK() WHERE
 #define HELD(first, ...) (first, ##__VA_ARGS__)
 #define BOTH(a) (1000 * hash(#a) + (a))
-#define MIXED(first, ...) (first, ##__VA_ARGS__) + (__VA_ARGS__)
+#define ADD SUM
 """
 
 
@@ -53,6 +52,8 @@ def test_line_in_an_argument_is_its_own(host):
         "SUM(1,\n-MINUS())",
         "APPLY(\nWHERE)",
         "APPLY(\nOTHER_NAME)",
+        "ADD(__LINE__,\nWHERE(\n)\n)",
+        "SUM(1,\nADD(1,\nHERE))",
         "PICK(\n)\n(\n)",
         "HELD(1,\nHERE\n)",
         "CAT(1,\n__LINE__)",
@@ -100,13 +101,14 @@ def test_an_assertion_in_an_argument_reports_its_own_line_and_text(include, host
     assert ", ".join(str(byte) for byte in b"x[0] > LIMIT") in ptx
 
 
-@pytest.mark.parametrize(
-    ("first", "call"), [("", "MIXED(1,\nHERE)"), ("#if HERE > 1\n#endif\n", "SUM(1,\nHERE)")], ids=["mixed", "tested"]
-)
-def test_a_line_that_cannot_be_known_is_refused_only_in_device_code(first, call):
-    with pytest.raises(cukiln.CompileError, match=r'\(\d+\): error: .*`__LINE__`.*compiler="nvcc"'):
-        ptx_of(LINE_MACROS + first + stores(call))
-    assert_agrees(LINE_MACROS + first + stores("HERE") + f"int main() {{ return {call}; }}")
+@ROUTES
+@pytest.mark.parametrize("first", ["", "#if __LINE__ > 1\n#endif\n"])
+def test_an_assertion_in_an_argument_that_is_used_with_and_without_pasting(first, host):
+    macros = """#define CASE(T, ...) { using scalar_t = T; __VA_ARGS__(); }
+    #define DISPATCH(...) CASE(float, __VA_ARGS__) CASE(double, ##__VA_ARGS__)
+    """
+    body = "DISPATCH([&] {\nassert(x[0] > 0);\no[sizeof(scalar_t)] = 1;\n})"
+    assert len(assert_agrees(first + macros + kernel(body) + host)) == 2
 
 
 COMMA_MACROS = """#define THIRD(a, b, c, n, ...) n
@@ -118,7 +120,6 @@ COMMA_MACROS = """#define THIRD(a, b, c, n, ...) n
 #define TO_AFTER(first, ...) AFTER(first, __VA_ARGS__)
 #define HELD(first, ...) AFTER(first, ##__VA_ARGS__)
 #define ONE(a) AFTER(0, a)
-#define APPLY(f, ...) f(0, __VA_ARGS__)
 #define SHOW(first, ...) TEXT(first, ##__VA_ARGS__)
 #define TO_SHOW(...) SHOW(0, __VA_ARGS__)
 #define NOTHING
@@ -129,9 +130,21 @@ COMMA_MACROS = """#define THIRD(a, b, c, n, ...) n
 @pytest.mark.parametrize("flags", [[], ["-std=c++17"]])
 def test_a_comma_before_empty_variable_arguments(flags, host):
     calls = """ALONE() ALONE(1) ALONE(NOTHING) AFTER(1) AFTER(1,) AFTER(1,2) AFTER() NAMED(1) NAMED(1,) OTHER_NAME(1,)
-    TO_ALONE() TO_ALONE(1) TO_AFTER(1) TO_AFTER(1,2) HELD(1) HELD(1,) ONE() ONE(NOTHING) ONE(1) APPLY(AFTER)
+    TO_ALONE() TO_ALONE(1) TO_AFTER(1) TO_AFTER(1,2) HELD(1) HELD(1,) ONE() ONE(NOTHING) ONE(1)
     sizeof(SHOW(1,)) sizeof(SHOW(1)) sizeof(TO_SHOW(a))"""
     assert_agrees(TEXT + COMMA_MACROS + stores(*calls.split()) + host, flags)
+
+
+@ROUTES
+def test_variable_arguments_that_are_pasted_into_the_name_of_a_macro(host):
+    macros = """#define OP_negate(x) (-(x))
+    #define RUN_1(x, op) OP_##op(x)
+    #define BY_COUNT(x, ...) CAT(RUN_, AFTER(0, __VA_ARGS__))(x, __VA_ARGS__)
+    #define BY_NAME(x, ...) RUN_1(x, ##__VA_ARGS__)
+    #define BY_PARAMETER(f, ...) f(3, ##__VA_ARGS__)
+    #define ALL(...) BY_COUNT(1, __VA_ARGS__) + BY_NAME(2, __VA_ARGS__) + BY_PARAMETER(RUN_1, __VA_ARGS__)
+    """
+    assert_agrees(PASTE + COMMA_MACROS + macros + stores("ALL(negate)") + host)
 
 
 def test_a_logging_macro_may_rely_on_nvrtcs_rule_for_the_comma():
@@ -149,42 +162,10 @@ def test_a_condition_on_a_name_that_is_pasted_together(host):
     assert len(assert_agrees(PASTE + "#define LIMIT(type) type##_BIT\n" + kernel(body) + host, ["-O3"])) == len(tests)
 
 
-@ROUTES
-@pytest.mark.parametrize("macro", ["_BITS_TYPES_H", "__USE_GNU", "_GLIBCXX_USE_C99", "__int8_t_defined"])
-def test_a_private_macro_of_the_libraries_is_refused_only_if_device_code_depends_on_it(macro, host):
-    with pytest.raises(cukiln.CompileError, match=rf'\(2\): .*{macro}.*compiler="nvcc"'):
-        ptx_of(stores_whether_defined(macro) + host)
-    assert_agrees(f"#ifdef {macro}\nvoid report();\n#endif\n" + stores(1) + host)
-
-
-def test_a_reserved_macro_of_another_platform_is_undefined():
+def test_a_reserved_macro_of_another_platform_or_of_the_project_is_undefined():
     macros = "_MSC_VER _WIN32 _LIBCPP_VERSION __ANDROID__ __USE_MINGW_ANSI_STDIO _GLIBCXX_DEBUG __HIP_PLATFORM_AMD__"
+    macros += " __USE_CUDA__ __USE_FP16__ __USE_NVTX _BITS_PER_WORD"
     assert not assert_agrees(stores_whether_defined(macros))
-
-
-@pytest.mark.full
-def test_no_private_macro_of_the_real_headers_is_silently_undefined():
-    headers = "".join(f"#include <{name}>\n" for name in ("algorithm", "cstdint", "iostream", "map", "thread"))
-    listing = finish(start(["nvcc", "-E", "-std=c++20", "-Xcompiler", "-dD", write(Path("all.cu"), headers)])).stdout
-    macros, path = set(), ""
-    for line in listing.splitlines():
-        words = re.split(r"[ (]", line)
-        if words[0] == "#":
-            path = words[2]
-        elif words[0] == "#undef":
-            macros.discard(words[1])
-        elif words[0] == "#define" and words[1].startswith("_") and re.match(r'"/usr/(include|lib)/(?!.*cuda)', path):
-            macros.add(words[1])
-    # One macro of each family of names is tried.
-    families = {re.match(r"_*[^_]{0,2}", macro)[0]: macro for macro in sorted(macros)}
-    silent = []
-    for family in families.values():
-        try:
-            if not outcome(ptx_of(headers + stores_whether_defined(family), "-std=c++20")):
-                silent.append(family)
-        except cukiln.CompileError as error:
-            assert family in str(error)
-    assert not silent
 
 
 @ROUTES

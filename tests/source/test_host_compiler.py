@@ -147,6 +147,16 @@ def test_an_assertion_in_an_inner_block_is_not_checked_against_a_name_that_is_hi
     assert_agrees("constexpr int i = 0;\n" + stores("i + 1") + f"int main() {{ {body} }}")
 
 
+def test_a_throw_or_a_typeof_may_touch_a_colon():
+    source = """#include <stdexcept>
+    constexpr int positive(int n) { return n>0?n:throw std::invalid_argument("n"); }
+    constexpr int chosen(int n) { switch (n) { case 1:return 2; default:throw "n"; } }
+    class Box { public:__typeof__(1) value; };
+    constexpr int kSum = positive(2) + chosen(1);
+    """
+    assert_agrees(source + stores("kSum + Box{3}.value"), ["--expt-relaxed-constexpr"])
+
+
 def test_host_types_of_std_compile_beside_torchs_types():
     source = "#include <c10/util/Half.h>\n#include <exception>\n#include <memory>\n"
     source += stores("sizeof(c10::Half) + sizeof(std::exception_ptr) + sizeof(std::shared_ptr<int>)")

@@ -1,41 +1,78 @@
-"""Device code that asks about the host's code or libraries gets nvcc's answer, or an error."""
+"""Device code may name the host's types, ask about them, and use their names for its own purposes."""
 
-import cukiln
 import pytest
-from oracle import ARCH, ROUTES, assert_agrees, needs_nvcc, ptx_of, stores
+from oracle import ROUTES, assert_agrees, kernel, needs_nvcc, stores
 
 pytestmark = needs_nvcc
 
 
-def assert_refused(source, cause, *flags):
-    with pytest.raises(cukiln.CompileError, match=rf'\(\d+\): error: .*{cause}.*compiler=\\?"nvcc\\?"'):
-        ptx_of(source, *flags)
-
-
-CARRIER = "template <class T> __device__ T root(T v) noexcept(noexcept(sqrt(v))) { return sqrt(v); }\n"
+@ROUTES
+def test_a_name_of_the_kernels_own_hides_an_alias_of_a_host_type(host):
+    source = """#include <functional>
+    #include <vector>
+    using Vec = std::vector<float>;
+    using Op = std::function<float(float)>;
+    typedef std::vector<float> matrix;
+    template <class T> __device__ int kind(const T&, long) { return 1; }
+    template <class Vec> __device__ int kind(const Vec&, int) { return 2; }
+    template <class T> struct Which { static constexpr int value = 1; };
+    template <class Op> struct Which<Op*> { static constexpr int value = 2; };
+    template <class Op> __device__ float run(Op op) { Op copy = op; return copy(3); }
+    __device__ float second(const float* matrix) { return matrix[1]; }
+    enum class Kind { Int, Vec };
+    struct Config { using Vec = int2; };
+    template <class C> __device__ int last() { return typename C::Vec{1, 2}.y; }
+    namespace own { struct Vec { int n; }; __device__ int size(Vec v) { Vec copy = v; return copy.n; } }
+    """
+    values = ["kind(float2{1, 2}, 0)", "Which<int*>::value", "run([](float v) { return v; })", "second(x)"]
+    assert_agrees(source + stores(*values, "int(Kind::Vec)", "last<Config>()", "own::size({4})") + host)
 
 
 @ROUTES
-@pytest.mark.parametrize(
-    ("before", "value"),
-    [
-        ("", "noexcept(sinf(1))"),
-        ("", "(int)noexcept (::malloc(1))"),
-        ("#include <cmath>\n", "noexcept(std::exp(1.))"),
-        ("#define ASK(call) noexcept(call)\n", "ASK(__expf(1))"),
-        ("#define CALL fmaxf(1, 2)\n", "noexcept(CALL)"),
-        (CARRIER, "noexcept(root(1.))"),
-        ("#include <type_traits>\n", "std::is_nothrow_invocable_v<decltype(&sinf), float>"),
-    ],
-)
-def test_noexcept_of_the_c_library_is_refused(before, value, host):
-    assert_refused(before + stores(value) + host, "C library is `noexcept`")
+def test_a_name_of_the_kernels_own_hides_a_host_type(host):
+    source = """#include <list>
+    #include <map>
+    #include <mutex>
+    #include <thread>
+    #include <vector>
+    using namespace std;
+    namespace own { template <class T, int N> struct vector { T items[N]; }; }
+    template <class T> struct Box { T value; };
+    __device__ float at(const float* vector, int thread, int* mutex) { return vector[thread] + *mutex; }
+    """
+    body = """for (int list = 0; list < 2; ++list) o[list] = x[list] > 2;
+    auto map = [](int n) { return n; };
+    decltype(map) copy = map;
+    int one = copy(1);
+    o[2] = at(x, 1, &one) + sizeof(Box<own::vector<int, 2>>);"""
+    assert_agrees(source + kernel(body) + host)
 
 
-def test_noexcept_that_no_kernel_asks_about_is_accepted():
-    assert_agrees(CARRIER + stores("root(4.)") + "int main() { return noexcept(sinf(1)); }")
-    own = "struct Vector { __device__ float abs() const noexcept; };\n"
-    assert_agrees(own + stores("noexcept(Vector().abs())"))
+@ROUTES
+def test_a_template_may_hold_a_host_type_or_rule_it_out(host):
+    source = """#include <string>
+    #include <type_traits>
+    template <class T> __device__ int in_body(T) {
+      if constexpr (std::is_convertible_v<T, std::string>) return 0; else return sizeof(T);
+    }
+    template <class T, class = std::enable_if_t<!std::is_convertible<T, std::string>::value>>
+    __device__ int in_head(T) { return sizeof(T); }
+    template <class T> struct Maybe { T value; bool is_set; };
+    struct Arguments { int count; Maybe<std::string> name; };
+    """
+    assert_agrees(source + stores("in_body(1)", "in_head(1.)", "sizeof(Arguments)") + host)
+
+
+@ROUTES
+def test_a_function_may_pass_on_the_noexcept_of_a_call(host):
+    source = """#include <cmath>
+    #include <type_traits>
+    template <class T> __device__ T root(T v) noexcept(noexcept(sqrt(v))) { return sqrt(v); }
+    template <class F> __device__ int run(F round) noexcept(noexcept(round(1))) { return round(1); }
+    struct Same { __device__ int operator()(int n) const noexcept { return n; } };
+    static_assert(std::is_nothrow_move_constructible<Same>::value && noexcept(Same{}));
+    """
+    assert_agrees(source + stores("root(4.)", "run(Same{})", "noexcept(run(Same{}))") + host)
 
 
 HAS_PUSH_BACK = """#include <map>
@@ -44,44 +81,8 @@ HAS_PUSH_BACK = """#include <map>
 #include <vector>
 template <class T, class = void> struct Grows : std::false_type {};
 template <class T> struct Grows<T, decltype(std::declval<T>().clear())> : std::true_type {};
-template <class T> __device__ bool grows(const T&) { return Grows<T>::value; }
 struct Config { std::vector<int> extents; int last; };
 """
-
-
-@pytest.mark.parametrize(
-    ("before", "value"),
-    [
-        ("", "Grows<std::vector<int>>::value"),
-        ("using namespace std;", "Grows<string>::value"),
-        ("using Names = std::map<int, int>; typedef Names Table;", "Grows<Table>::value"),
-        ("struct Derived : std::string {};", "Grows<Derived>::value"),
-        ("", "Grows<decltype(Config::extents)>::value"),
-        ("", "grows((*(const Config*)x).extents)"),
-        ("", "grows(((const Config*)x)->extents)"),
-        ("std::string title();", "Grows<decltype(title())>::value"),
-        ("", "std::is_convertible_v<std::string, std::string_view>"),
-        ("template <class T> constexpr bool kIsText = std::is_constructible_v<std::string, T>;", "kIsText<int>"),
-        ("", "[] { using Local = std::string; return Grows<Local>::value; }()"),
-        ("", "[&] { auto& held = ((const Config*)x)->extents; return grows(held); }()"),
-        ("template <class T = std::string> constexpr bool kGrows = Grows<T>::value;", "kGrows<>"),
-        ("struct Own { std::string title; __device__ bool f() { return grows(title); } };", "((Own*)o)->f()"),
-        ("", "std::is_literal_type_v<Config>"),
-    ],
-)
-def test_a_test_of_a_host_type_is_refused(before, value):
-    assert_refused(f"{HAS_PUSH_BACK}{before}\n{stores(value)}", "a host type of `std`")
-
-
-def test_a_test_of_a_host_type_is_refused_in_a_source_with_no_host_code():
-    source = "#include <map>\ntemplate <class T> constexpr int kSize = sizeof(T);\n"
-    assert_refused(source + stores("kSize<std::map<int, int>>"), "a host type of `std`")
-
-
-def test_a_host_type_as_the_argument_of_a_kernel_is_refused():
-    program = cukiln.Program(HAS_PUSH_BACK + "template <class T> __global__ void k(int* o) { *o = Grows<T>::value; }")
-    with pytest.raises(cukiln.CompileError, match="gives a host type of std to a template"):
-        program.kernel("k<std::string>").compile(ARCH)
 
 
 def test_a_host_type_may_be_held_measured_and_tested_by_the_host():
@@ -90,7 +91,6 @@ def test_a_host_type_may_be_held_measured_and_tested_by_the_host():
         + """template <class T> struct Name { static constexpr int id = 1; };
     template <> struct Name<std::string> : Grows<std::string> { static constexpr int id = 2; };
     template <class T> __device__ bool unused() { return Grows<std::vector<T>>::value; }
-    static_assert(Grows<std::string>::value);
     int main() { return Grows<std::string>::value; }
     """
     )
@@ -133,13 +133,19 @@ template <class T> constexpr __device__ int read(...) { return -1; }
 """
 
 
-@pytest.mark.parametrize(
-    "host", ["void prepare() { Setter<7> setter; }", "int prepare() { return set<7>(); }", "template struct Setter<7>;"]
-)
-def test_a_friend_that_host_code_defines_is_refused(host):
-    assert_refused(f"{FRIENDS}{host}\n{stores('read<Tag>(0)')}int main() {{}}", "friend function flag")
-
-
 def test_a_friend_that_device_code_defines_or_never_sees_is_accepted():
     assert_agrees(FRIENDS + stores("sizeof(Setter<7>)", "read<Tag>(0)") + "int main() {}")
     assert_agrees(FRIENDS + "void prepare() { Setter<7> setter; }\n" + stores(1))
+
+
+def test_host_code_and_a_kernel_may_share_a_template_that_defines_operators():
+    source = """template <class T> struct Equal {
+      friend constexpr __host__ __device__ bool operator==(const T& a, const T& b) { return a.n == b.n; }
+    };
+    struct Plain { int n; };
+    constexpr __host__ __device__ bool operator==(Plain, Plain);
+    constexpr __host__ __device__ bool operator==(Plain a, Plain b) { return a.n == b.n; }
+    struct ForDevice : Equal<ForDevice> { int n; };
+    struct ForHost : Equal<ForHost> { int n; };
+    """
+    assert_agrees(source + stores("ForDevice{} == ForDevice{}", "Plain{1} == Plain{2}") + "int main() { ForHost h; }")
