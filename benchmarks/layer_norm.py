@@ -54,9 +54,8 @@ def digest_of_results(module):
 
 def build_sample_with_torch(folder):
     """The mean of nvcc's seconds for a file, and the digest."""
-    # The binding comes last, so that it waits for a free core.
-    sources = [str(folder / name) for name in [*SAMPLE, "ln_api.cpp"]]
-    os.environ["MAX_JOBS"] = str(len(os.sched_getaffinity(0)))
+    # The binding must come first, since the static constructors of the others use its tables.
+    sources = [str(folder / name) for name in ["ln_api.cpp", *SAMPLE]]
     with tempfile.TemporaryDirectory() as scratch:
         module = cpp_extension.load(
             "layer_norm", sources, ["-O3"], FLAGS, extra_include_paths=[str(folder)], build_directory=scratch
