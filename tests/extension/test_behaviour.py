@@ -263,6 +263,13 @@ def test_a_warning_is_pythons(m):
         m.warn(3)
 
 
+def test_a_failed_call_catches_no_later_warning(m, x, capfd):
+    with pytest.raises(RuntimeError, match="unknown exception"):
+        m.fail_wrapped("other", x)
+    m.warn_unwrapped()
+    assert "warned plainly" in capfd.readouterr().err
+
+
 def test_generators(m):
     generator = torch.Generator().manual_seed(3)
     assert torch.equal(m.random(generator), torch.rand(3, generator=torch.Generator().manual_seed(3)))

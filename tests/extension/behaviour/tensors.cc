@@ -144,6 +144,7 @@ void bind_tensors(py::module_& m) {
   m.def("metadata", metadata).def("formats", formats).def("arithmetic", arithmetic).def("operators", operators);
   m.def("factories", factories).def("indexed", indexed).def("dispatched_sum", dispatched_sum).def("rounded", rounded);
   m.def("fail", fail).def("fail_wrapped", torch::wrap_pybind_function(fail));
+  m.def("warn_unwrapped", [] { TORCH_WARN("warned plainly"); });
   m.def("warn", torch::wrap_pybind_function([](int count) { TORCH_WARN("warned ", count); }));
   m.def("with_literals", [](const Tensor& x) { return x * torch::tensor(2.0) + torch::tensor({1.F, 2.F, 3.F}); });
   m.def("with_vector", [](const Tensor& x) { return x + torch::tensor(std::vector<float>{1, 2, 3}); });

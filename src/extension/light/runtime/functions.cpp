@@ -1,4 +1,6 @@
 // Python's functions over C++ ones: the choice of an overload, keywords and defaults, documentation, and modules.
+#include <cxxabi.h>
+
 #include <map>
 
 #include "python_api.hpp"
@@ -103,7 +105,11 @@ Object invoke_catching_warnings(const Overload& overload, Call& call) {
   Reference result;
   try {
     result = Reference(overload.invoke(call));
-  } catch (const std::exception&) {
+  } catch (const abi::__forced_unwind&) {
+    // Python is ending this thread, which must not ask for the GIL again.
+    throw;
+  } catch (...) {
+    // torch keeps the handler's address until this call.
     issue_warnings();
     throw;
   }
