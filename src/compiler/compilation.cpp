@@ -11,6 +11,7 @@
 #include "dialect/stand_ins.hpp"
 #include "model/virtual_path.hpp"
 #include "util/log.hpp"
+#include "util/scratch_dir.hpp"
 #include "util/text.hpp"
 
 namespace cukiln {
@@ -109,14 +110,16 @@ Compilation::Compilation(const CompileRequest& request)
 
 CompilerRecord Compilation::ask_nvcc() {
   const std::string nvcc = request_.toolchain.library;
-  const CommandResult about = run(CommandJob{.words = {nvcc, "--version"}},
+  // Even to answer a question, nvcc makes a temporary file in its working directory.
+  const ScratchDir scratch;
+  const CommandResult about = run(CommandJob{.words = {nvcc, "--version"}, .directory = scratch.path()},
                                   {.tool = "nvcc", .subject = request_.program.name, .reason = "to learn its version"});
   const auto version = nvcc_version_in(about.log);
   if (!version)
     throw ToolchainError(fmt::format("{} does not answer as nvcc does: {} {}", nvcc, about.error, trim(about.log)));
   CompilerRecord record{.version = *version, .build_id = request_.toolchain.build_id};
   const CommandResult listed =
-      run(CommandJob{.words = {nvcc, "--list-gpu-code"}},
+      run(CommandJob{.words = {nvcc, "--list-gpu-code"}, .directory = scratch.path()},
           {.tool = "nvcc", .subject = request_.program.name, .reason = "to learn its architectures"});
   for (const std::string_view word : split(listed.log, kSpaces)) {
     if (const auto target = target_from_name(fmt::format("{}.cubin", word))) record.archs.push_back(target->sm);

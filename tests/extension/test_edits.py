@@ -58,6 +58,8 @@ def test_an_edit_of_device_code_runs_no_host_compiler_and_keeps_lines_right(
     folder = tmp_path / "my sourcés"
     source = write(folder / "k.cu", SOURCE.replace("\n", line_end))
     header = write(folder / "kernel.cuh", HEADER.replace("\n", line_end))
+    # Line ends are no part of a kernel's key, so this keeps the two cases from sharing their kernels.
+    write(source, f"{source.read_bytes().decode()}constexpr int line_end_length = {len(line_end)};")
     first = load(source, compiler=compiler.path)
     assert (first.line(), first.line_in_text(), first.line_in_header()) == (11, 3012, 4)
     assert compiles() == 0

@@ -1,5 +1,5 @@
-// The worker program defines `fopen`, `stat` and `time` itself, and exports them, so NVRTC calls these in place of the
-// C library's. With no view active, the first two do what the C library's do.
+// The worker program defines `fopen`, `stat`, `mkstemp` and `time` itself, and exports them, so NVRTC calls these in
+// place of the C library's. With no view active, the first three do what the C library's do.
 #include "worker/program/file_view.hpp"
 
 #include <dlfcn.h>
@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdlib>
 #include <ctime>
 #include <cukiln/export.hpp>
 
@@ -83,6 +84,7 @@ CUKILN_API std::FILE* view_fopen(const char* path, const char* mode) __asm__("fo
 CUKILN_API std::FILE* view_fopen64(const char* path, const char* mode) __asm__("fopen64");
 CUKILN_API int view_stat(const char* path, struct stat* status) __asm__("stat");
 CUKILN_API int view_xstat(int version, const char* path, struct stat* status) __asm__("__xstat");
+CUKILN_API int view_mkstemp(char* pattern) __asm__("mkstemp");
 CUKILN_API std::time_t view_time(std::time_t* result) __asm__("time");
 
 std::FILE* view_fopen(const char* path, const char* mode) {
@@ -99,6 +101,12 @@ int view_stat(const char* path, struct stat* status) {
 }
 
 int view_xstat(int /*version*/, const char* path, struct stat* status) { return view_stat(path, status); }
+
+// From 13.1 on, this is how NVRTC makes the scratch file of a precompiled header, in a folder that only root can write.
+int view_mkstemp(char* pattern) {
+  const bool has_pch = cukiln::active_view != nullptr && cukiln::active_view->has_pch();
+  return has_pch ? cukiln::PchFiles::open_scratch_file() : ::mkostemp(pattern, 0);
+}
 
 // `__DATE__` and `__TIME__` would make each build of the same inputs differ.
 std::time_t view_time(std::time_t* result) {

@@ -28,6 +28,8 @@ class FileView {
   std::optional<std::FILE*> open(const std::string& path, const char* mode);
   int describe(const std::string& path, struct stat& status);
 
+  [[nodiscard]] bool has_pch() const { return pch_ != nullptr; }
+
  private:
   const FileReply& find(const std::string& path);
 

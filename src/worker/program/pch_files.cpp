@@ -22,9 +22,10 @@ constexpr std::size_t kRoomForTables = std::size_t{4} << 20;
 
 PchFiles::PchFiles(const PchRequest& request, PchImage& image) : request_(request), image_(image), heap_(image) {}
 
+int PchFiles::open_scratch_file() { return ::open("/dev/null", O_RDWR); }
+
 std::optional<std::FILE*> PchFiles::open(const std::string& path, const char* mode, std::size_t lookups) {
-  // NVRTC writes a byte to its scratch file for each block of the heap, and never reads it.
-  if (path != request_.path && std::strchr(mode, '+') != nullptr) return ::fdopen(::open("/dev/null", O_RDWR), mode);
+  if (path != request_.path && std::strchr(mode, '+') != nullptr) return ::fdopen(open_scratch_file(), mode);
   if (path != request_.path) return std::nullopt;
   if (request_.action == PchAction::use) return open_for_reading();
   if (*mode != 'w') return nullptr;

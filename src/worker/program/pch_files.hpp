@@ -28,6 +28,10 @@ class PchFiles {
   /// Once the compile has ended, what it has made.
   [[nodiscard]] PchResult finish();
 
+  /// A descriptor for NVRTC's scratch file, to which it writes a byte for each block of the heap, and which it never
+  /// reads.
+  static int open_scratch_file();
+
  private:
   static int seek_to(void* cookie, off64_t* offset, int origin);
   std::FILE* open_for_reading();
