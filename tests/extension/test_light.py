@@ -312,7 +312,8 @@ def test_every_generated_function_is_one_of_torchs(build, tmp_path, monkeypatch,
     pairs = [(functions, headers), (methods, (TORCH / "include" / "ATen" / "core" / "TensorBody.h").read_text())]
     for pattern, real in pairs:
         ours, theirs = signatures(pattern, generated), signatures(pattern, real)
-        assert len(ours) > 700
+        # torch 2.11 has just 700 methods whose types the light headers know, and more functions.
+        assert len(ours) >= 700
         assert sorted(ours - theirs) == []
         # torch derives some further overloads that have no schema in the file. None of ours could take their calls.
         declared = {name for name, _ in ours if not re.search("_outf?$|^bernoulli$", name)}
