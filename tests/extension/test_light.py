@@ -203,6 +203,15 @@ def test_operators_are_replaced_by_those_of_a_new_build(build):
     assert (first(), with_value(2)(), first()) == (1, 2, 2)
 
 
+def test_an_operator_that_a_new_build_lacks_is_no_longer_listed(build):
+    space = f"space_{uuid.uuid4().hex}"
+    for name in ("old", "new"):
+        text = f'#include <torch/library.h>\nTORCH_LIBRARY({space}, m) {{ m.def("{name}", [] {{ return true; }}); }}'
+        build(text, is_python_module=False)
+        assert getattr(getattr(torch.ops, space), name)()
+    assert list(getattr(torch.ops, space)) == ["new"]
+
+
 def test_a_kernel_refuses_the_arguments_of_a_schema_that_has_replaced_its_own(build):
     space = f"space_{uuid.uuid4().hex}"
     definitions = torch.library.Library(space, "DEF")
@@ -218,6 +227,7 @@ def test_a_kernel_refuses_the_arguments_of_a_schema_that_has_replaced_its_own(bu
     definitions.define("add(Tensor a, int b) -> Tensor")
     with pytest.raises(TypeError, match="incompatible function arguments"):
         getattr(torch.ops, space).add(x, 3)
+    definitions._destroy()
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,10 @@ def _keep(operator: str) -> None:
             _keepers[namespace] = torch.library.Library(namespace, "IMPL")
         _keepers[namespace].impl(name, torch.library.fallthrough_kernel, "FPGA")
         _kept.add(operator)
-    vars(getattr(torch.ops, namespace)).pop(name.partition(".")[0], None)
+    known, packet = getattr(torch.ops, namespace), name.partition(".")[0]
+    if vars(known).pop(packet, None) is not None:
+        # `torch.compile` looks up each name in this list, and fails if the new build has no such operator.
+        known._dir.remove(packet)
 
 
 @contextlib.contextmanager
