@@ -12,12 +12,6 @@
 namespace cukiln {
 namespace {
 
-// The parentheses after such a word hold no parameters.
-bool takes_operand(const HostText& text, std::size_t i) {
-  return text.is_any(i, {"__attribute__", "__attribute", "alignas", "alignof", "decltype", "__typeof__", "typeof",
-                         "noexcept", "throw", "sizeof", "requires", "explicit", "asm", "__asm__"});
-}
-
 // Whether this is a `=` that is no part of `==`, `!=`, `<=` or `>=`.
 bool is_assignment(const HostText& text, std::size_t i) {
   if (!text.is(i, "=")) return false;
@@ -28,21 +22,6 @@ bool is_assignment(const HostText& text, std::size_t i) {
 // What follows a function's body starts a declaration. What follows the braces in `Trait<T>{}` or `: size{0}` does not.
 bool continues_expression(const HostText& text, std::size_t i) {
   return text.is_any(i, {">", "<", ",", ")", "&", "|", "=", "!", "+", "-", "*", "/", "?", ":", ".", "{"});
-}
-
-// The `(` of the parameters of the operator whose keyword is at `i`.
-std::size_t operator_parameters(const HostText& text, std::size_t i) {
-  std::size_t open = text.is(i + 1, "(") ? i + 3 : i + 1;
-  while (open < text.tokens().size() && !text.is_any(open, {"(", ";"})) ++open;
-  return open;
-}
-
-std::size_t end_of_statement(const HostText& text, std::size_t i) {
-  const Tokens tokens = text.tokens();
-  for (; i < tokens.size() && !text.is_any(i, {";", "}"}); ++i) {
-    if (opens_bracket(tokens[i])) i = closing_bracket(tokens, i);
-  }
-  return std::min(i + 1, tokens.size());
 }
 
 bool is_qualifier(const HostText& text, std::size_t i) {
@@ -79,14 +58,6 @@ std::size_t read_parameter_piece(const HostText& text, std::size_t i, ParameterD
   if (!is_part_of_type) draft.name = i;
   draft.has_type = true;
   return i;
-}
-
-// How a token changes the depth of template arguments in a list of parameters.
-int angle_step(const HostText& text, std::size_t i) {
-  const bool is_pair_start = text.touches_next(i) && text.is_any(i + 1, {"=", "<"});
-  const bool is_pair_end = text.touches_next(i - 1) && text.is_any(i - 1, {"<", "-"});
-  if (text.is(i, "<") && !is_pair_start && !is_pair_end) return 1;
-  return text.is(i, ">") && !text.is(i - 1, "-") && !(is_pair_start && text.is(i + 1, "=")) ? -1 : 0;
 }
 
 // Reads the parameter that starts at token `i`, and returns the index of the comma or the parenthesis after it.
@@ -146,6 +117,33 @@ std::optional<std::size_t> end_of_configuration(const HostText& text, std::size_
 }
 
 }  // namespace
+
+bool takes_operand(const HostText& text, std::size_t i) {
+  return text.is_any(
+      i, {"__attribute__", "__attribute", "alignas", "alignof", "decltype", "__typeof__", "typeof", "__typeof",
+          "__decltype", "noexcept", "throw", "sizeof", "requires", "explicit", "asm", "__asm__"});
+}
+
+std::size_t operator_parameters(const HostText& text, std::size_t i) {
+  std::size_t open = text.is(i + 1, "(") ? i + 3 : i + 1;
+  while (open < text.tokens().size() && !text.is_any(open, {"(", ";"})) ++open;
+  return open;
+}
+
+std::size_t end_of_statement(const HostText& text, std::size_t i) {
+  const Tokens tokens = text.tokens();
+  for (; i < tokens.size() && !text.is_any(i, {";", "}"}); ++i) {
+    if (opens_bracket(tokens[i])) i = closing_bracket(tokens, i);
+  }
+  return std::min(i + 1, tokens.size());
+}
+
+int angle_step(const HostText& text, std::size_t i) {
+  const bool is_pair_start = text.touches_next(i) && text.is_any(i + 1, {"=", "<"});
+  const bool is_pair_end = text.touches_next(i - 1) && text.is_any(i - 1, {"<", "-"});
+  if (text.is(i, "<") && !is_pair_start && !is_pair_end) return 1;
+  return text.is(i, ">") && !text.is(i - 1, "-") && !(is_pair_start && text.is(i + 1, "=")) ? -1 : 0;
+}
 
 std::string_view cuda_attribute_at(const HostText& text, std::size_t i) {
   if (!text.is(i, "__attribute__") || !text.is(i + 1, "(") || !text.is(i + 2, "(")) return {};

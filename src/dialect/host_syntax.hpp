@@ -13,6 +13,18 @@
 
 namespace cukiln {
 
+/// Whether token `i` is a word such as `decltype`, the parentheses after which hold no parameters.
+bool takes_operand(const HostText& text, std::size_t i);
+
+/// The `(` of the parameters of the operator whose keyword is at `i`.
+std::size_t operator_parameters(const HostText& text, std::size_t i);
+
+/// One past the next `;` or `}` from token `i` on that is in no brackets.
+std::size_t end_of_statement(const HostText& text, std::size_t i);
+
+/// How token `i` changes the depth of template arguments, if it is no comparison.
+int angle_step(const HostText& text, std::size_t i);
+
 /// The name in the `__attribute__((name...))` that starts at token `i`, if it is one of CUDA's; otherwise empty.
 std::string_view cuda_attribute_at(const HostText& text, std::size_t i);
 

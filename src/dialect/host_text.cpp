@@ -66,7 +66,13 @@ HostText::HostText(std::string text, const IsUserFile& is_user_file, Scope scope
   const std::vector<Chunk> chunks = split_at_markers(is_user_file);
   for (const Chunk& chunk : chunks) {
     File& file = files_[chunk.start.file];
-    if (!file.has_tokens) file.has_tokens = file.is_user || (scope != Scope::user_files && may_hold_cuda(chunk.text));
+    file.has_tokens = file.has_tokens || file.is_user || scope == Scope::all_files ||
+                      (scope == Scope::user_and_cuda_files && may_hold_cuda(chunk.text));
+  }
+  if (scope == Scope::all_files) {
+    constexpr std::size_t kFewestBytesPerToken = 3;
+    tokens_.reserve(text_.size() / kFewestBytesPerToken);
+    places_.reserve(tokens_.capacity());
   }
   for (const Chunk& chunk : chunks) {
     passages_.push_back({Passage::Kind::line_marker, chunk.marker, tokens_.size()});
@@ -122,6 +128,14 @@ bool HostText::is_name(std::size_t i) const {
 
 bool HostText::touches_next(std::size_t i) const {
   return i < tokens_.size() && i + 1 < tokens_.size() && end_of(tokens_[i].text) == tokens_[i + 1].text.data();
+}
+
+std::vector<std::pair<std::size_t, std::string_view>> HostText::directives() const {
+  std::vector<std::pair<std::size_t, std::string_view>> all;
+  for (const Passage& passage : passages_) {
+    if (passage.kind == Passage::Kind::directive) all.emplace_back(passage.next_token, passage.text);
+  }
+  return all;
 }
 
 std::size_t HostText::opening_bracket(std::size_t close) const {

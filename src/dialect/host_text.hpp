@@ -1,7 +1,7 @@
 // The output of the host compiler's preprocessor, as tokens that can be edited and written out again on the same lines.
 //
-// With torch's headers that is 25 MB of text. So only the files that are the user's, or that have CUDA's attributes or
-// launches, are split into tokens. The others pass through as they are.
+// With torch's headers that is 25 MB of text. So a host view has only the files that are the user's, or that have
+// CUDA's attributes or launches, split into tokens. The others pass through as they are.
 #pragma once
 
 #include <cstddef>
@@ -11,6 +11,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "source/lexer.hpp"
@@ -55,7 +56,7 @@ class HostText {
   };
 
   /// Which files are split into tokens.
-  enum class Scope : std::uint8_t { user_files, user_and_cuda_files };
+  enum class Scope : std::uint8_t { user_files, user_and_cuda_files, all_files };
 
   HostText(std::string text, const IsUserFile& is_user_file, Scope scope);
   HostText(const HostText&) = delete;
@@ -79,6 +80,9 @@ class HostText {
 
   /// Whether no space stands between a token and the next.
   [[nodiscard]] bool touches_next(std::size_t i) const;
+
+  /// The directives other than line markers, each with the index of the token after it.
+  [[nodiscard]] std::vector<std::pair<std::size_t, std::string_view>> directives() const;
 
   /// The index of the `(`, `[` or `{` that the bracket at `close` closes; 0 if there is none.
   [[nodiscard]] std::size_t opening_bracket(std::size_t close) const;

@@ -7,8 +7,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <cukiln/error.hpp>
 
+#include "dialect/host_pruning.hpp"
 #include "driver/device_list.hpp"
 #include "extension/host_log.hpp"
 #include "extension/light/light_source.hpp"
@@ -25,6 +27,10 @@ namespace {
 
 // The assembler then works beside the compiler, and not for a second or two after it.
 constexpr const char* kPipe = "-pipe";
+
+// GCC otherwise resolves the links of every path at which it looks for a system header, with tens of thousands of
+// calls.
+constexpr const char* kPlainPaths = "-fno-canonical-system-headers";
 
 Words host_command(const Tools& tools, std::size_t index) {
   Words command = tools.compiler();
@@ -76,6 +82,22 @@ Words with_first_flags(Words command, const Words& flags) {
   return command;
 }
 
+// A flag can ask for the code of unused functions, name another language, or make an error of a warning that
+// preprocessed text would not give.
+bool allows_pruning(const Words& command) {
+  return std::ranges::none_of(command, [](const std::string& flag) {
+    const auto starts = [&](std::string_view start) { return flag.starts_with(start); };
+    return std::ranges::any_of(std::array{"-fkeep-", "-femit-all-decls", "-x", "-Werror", "-pedantic-errors", "@"},
+                               starts);
+  });
+}
+
+// The test for the paths in preprocessed text, where the light headers have a fixed folder.
+IsUserFile in_marked_text(UserFileTest test) {
+  return
+      [test = std::move(test)](const std::string& path) mutable { return !path.starts_with(kLightRoot) && test(path); };
+}
+
 class FileCompiler {
  public:
   FileCompiler(const Tools& tools, std::size_t index)
@@ -92,8 +114,10 @@ class FileCompiler {
     start_light_source(command, is_user);
     command = with_first_flags(command, light_flags(LightCompiler::host));
     command.emplace_back(kPipe);
+    append(command, tools_.only_for_gcc(tools_.compiler(), {kPlainPaths}));
     try {
-      compile_source(command, is_user, light_ ? Words{"LC_ALL=C"} : Words());
+      if (!compile_pruned_source(command, is_user))
+        compile_source(command, is_user, light_ ? Words{"LC_ALL=C"} : Words());
     } catch (const CompileError& error) {
       if (light_) light_->require_own_error(error);
       throw;
@@ -141,14 +165,39 @@ class FileCompiler {
     return std::move(compiled_);
   }
 
-  void compile_source(Words command, UserFileTest is_user, const Words& variables) {
-    const fs::path output = scratch_.path() / "out.o";
-    const fs::path dependencies = scratch_.path() / "out.d";
-    append(command, {"-MD", "-MF", dependencies, "-c", path_, "-o", output});
+  [[nodiscard]] fs::path object_path() const { return scratch_.path() / "out.o"; }
+  [[nodiscard]] fs::path dependencies_path() const { return scratch_.path() / "out.d"; }
+
+  void compile_source(Words command, const UserFileTest& is_user, const Words& variables) {
+    append(command, {"-MD", "-MF", dependencies_path(), "-c", path_, "-o", object_path()});
     const std::string log = tools_.run_checked(command, subject_, scratch_.path(), variables);
     if (tools_.spec().verbose && !log.empty()) log_line(trim(log));
-    for (const std::string& path : read_dependencies(read_output(dependencies))) add_input(path, is_user(path));
-    compiled_.object.bytes = read_output(output);
+    read_object(is_user);
+  }
+
+  // Returns whether that has worked. If not, the source is compiled as it is, so all messages are about its own text.
+  bool compile_pruned_source(const Words& command, const UserFileTest& is_user) {
+    const bool is_cxx = has(std::array{".cpp", ".cc", ".cxx"}, fs::path(path_).extension());
+    if (!light_ || !is_cxx || !allows_pruning(command)) return false;
+    const auto succeeds = [&](const Words& arguments) {
+      Words whole = command;
+      append(whole, arguments);
+      const CommandResult result = tools_.run(whole, subject_, scratch_.path());
+      return result.error.empty() && (result.log.empty() || !tools_.spec().verbose);
+    };
+    const fs::path preprocessed = scratch_.path() / "source.ii";
+    if (!succeeds({"-MD", "-MF", dependencies_path(), "-E", path_, "-o", preprocessed})) return false;
+    const std::string text =
+        without_unused_declarations(light_->with_fixed_paths(read_output(preprocessed)), in_marked_text(is_user));
+    write_file(preprocessed, text, scratch_.path());
+    if (!succeeds({"-Wno-unused-command-line-argument", "-c", preprocessed, "-o", object_path()})) return false;
+    read_object(is_user);
+    return true;
+  }
+
+  void read_object(UserFileTest is_user) {
+    for (const std::string& path : read_dependencies(read_output(dependencies_path()))) add_input(path, is_user(path));
+    compiled_.object.bytes = read_output(object_path());
     compiled_.object_key =
         digest(encode(build_revision(), path_, compiled_.object.description.reason, compiled_.object.bytes));
   }
@@ -193,11 +242,17 @@ class FileCompiler {
   std::array<std::string, 2> preprocess() {
     Words first_flags = light_flags(LightCompiler::host_view);
     append(first_flags, {"-include", "cuda_runtime.h"});
+    const Words compiler = tools_.compiler(flags_.host_compiler);
+    append(first_flags, tools_.only_for_gcc(compiler, {kPlainPaths}));
     std::array<std::string, 2> texts;
-    BuildJob(Priority::first_call, 2).run(2, [&](std::size_t number) {
+    BuildJob(Priority::first_call, 3).run(3, [&](std::size_t number) {
+      if (number == 2) return preprocess_host_functions();
       const fs::path output = scratch_.path() / fmt::format("{}.ii", number);
       Words command = preprocess_command(tools_, flags_, first_flags);
-      if (number == 1) append(command, {"-w", "-U__LINE__", fmt::format("-D__LINE__={}", kLinePlaceholder)});
+      if (number == 1) {
+        append(command, {"-w", "-U__LINE__", fmt::format("-D__LINE__={}", kLinePlaceholder)});
+        append(command, tools_.only_for_gcc(compiler, {"-ftrack-macro-expansion=0"}));
+      }
       append(command, {"-E", "-x", "c++", path_, "-o", output});
       if (number == 0) tools_.run_checked(command, subject_, scratch_.path());
       if (number == 0 || tools_.run(command, subject_, scratch_.path()).error.empty())
@@ -206,13 +261,30 @@ class FileCompiler {
     return texts;
   }
 
+  void preprocess_host_functions() {
+    const fs::path output = scratch_.path() / "host_functions.ii";
+    Words command = view_command();
+    append(command, write_host_functions_source(scratch_.path()));
+    append(command, {"-E", "-P", "-o", output});
+    tools_.run_checked(command, subject_, scratch_.path());
+    host_functions_ = read_output(output);
+  }
+
+  [[nodiscard]] Words view_command() const {
+    Words command = tools_.compiler(flags_.host_compiler);
+    append(command, flags_for_view(flags_.host));
+    append(command, tools_.cuda_include_flags());
+    append(command, {"-fpermissive", "-Wno-narrowing", "-Wno-attributes", "-fPIC", "-fno-lto", kPipe, "-x", "c++"});
+    // A source that has undefined these may use them as names.
+    append(command, {"-Ulinux", "-Uunix"});
+    return command;
+  }
+
   // Returns why the file needs nvcc, or nothing if it has been built.
   std::string try_host_view() {
     try {
       std::array<std::string, 2> texts = preprocess();
-      const IsUserFile is_user = [test = user_file_test()](const std::string& path) mutable {
-        return !path.starts_with(kLightRoot) && test(path);
-      };
+      const IsUserFile is_user = in_marked_text(user_file_test());
       const HostText text(std::move(texts[0]), is_user, HostText::Scope::user_and_cuda_files);
       const HostText with_placeholder(std::move(texts[1]), is_user, HostText::Scope::user_files);
       Heartbeat::tick();
@@ -243,14 +315,9 @@ class FileCompiler {
     if (!view.facts().nvcc_reason.empty()) return view.facts().nvcc_reason;
     if (tests_arch_list(text, view)) return "it uses __CUDA_ARCH_LIST__, and its flags name no architecture";
 
-    Words command = tools_.compiler(flags_.host_compiler);
-    append(command, flags_for_view(flags_.host));
-    append(command, tools_.cuda_include_flags());
-    append(command,
-           {"-fpermissive", "-Wno-narrowing", "-Wno-attributes", "-fPIC", "-fno-lto", kPipe, "-c", "-x", "c++"});
     const bool needs_lines = with_placeholder == nullptr || lines.has_fixed_line;
-    view_key_ = digest(
-        encode(tools_.key_of(command), path_, needs_lines ? digest(view.render()) : view.digest_without_lines()));
+    view_key_ = digest(encode(tools_.key_of(view_command()), path_,
+                              needs_lines ? digest(view.render()) : view.digest_without_lines()));
     compiled_.object_key = view_key_;
     if (auto known = tools_.cache().get<HostObject>(view_key_)) {
       compiled_.object = std::move(*known);
@@ -258,16 +325,34 @@ class FileCompiler {
       return compiled_.object.description.reason;
     }
 
-    const fs::path output = scratch_.path() / "view.o";
-    append(command, write_view_source(text, view, {.tag = view_key_, .count = lines.table.size()}, scratch_.path()));
-    append(command, {"-o", output});
+    const ViewSource source = view_source(text, view, {.tag = view_key_, .count = lines.table.size()}, host_functions_);
+    compiled_.object = read_host_view_object(compile_pruned_view(source), path_, view.facts());
+    if (compiled_.object.description.route == Route::nvcc) tools_.cache().put(view_key_, compiled_.object);
+    return compiled_.object.description.reason;
+  }
+
+  // Both return the object's bytes. An error counts only if the whole view has it too.
+  [[nodiscard]] std::string compile_pruned_view(const ViewSource& source) const {
+    if (light_ && allows_pruning(flags_for_view(flags_.host))) {
+      try {
+        const IsUserFile is_user = in_marked_text(user_file_test());
+        return compile_view(source.prelude + without_unused_declarations(source.code, is_user, source.prelude));
+      } catch (const CompileError&) {  // NOLINT(bugprone-empty-catch): the compile below tells.
+      }
+    }
+    return compile_view(source.prelude + source.code);
+  }
+
+  [[nodiscard]] std::string compile_view(const std::string& source) const {
+    const fs::path input = scratch_.path() / "view.cpp";
+    write_file(input, source, scratch_.path());
+    Words command = view_command();
+    append(command, {"-c", input, "-o", object_path()});
     const std::string log = tools_.run_checked(command, subject_, scratch_.path(), {"LC_ALL=C"});
     if (has_permitted_error(log))
       throw CompileError(fmt::format("Error building extension '{}': cannot build {}", tools_.spec().name, subject_),
                          log);
-    compiled_.object = read_host_view_object(read_output(output), path_, view.facts());
-    if (compiled_.object.description.route == Route::nvcc) tools_.cache().put(view_key_, compiled_.object);
-    return compiled_.object.description.reason;
+    return read_output(object_path());
   }
 
   void add_inputs_of_view(const HostText& text, const HostView& view, const LineUses& lines) {
@@ -306,6 +391,7 @@ class FileCompiler {
   CudaFlags flags_;
   CompiledFile compiled_;
   std::map<std::string, std::uint32_t> user_indices_{{path_, 0}};
+  std::string host_functions_;
   std::string view_key_;
   std::optional<CompileError> view_error_;
 };

@@ -16,6 +16,7 @@
 #include "util/environment.hpp"
 #include "util/log.hpp"
 #include "util/scratch_dir.hpp"
+#include "util/sync.hpp"
 #include "util/text.hpp"
 #include "worker/pool.hpp"
 
@@ -167,6 +168,8 @@ std::string Tools::run_checked(const Words& command, const std::string& subject,
 }
 
 SearchList Tools::search_list(const Words& command) const {
+  // The files of a build ask at the same moment, and mostly about the same command.
+  const KeyedLock asking(fmt::format("search list {} {}", fmt::ptr(this), fmt::join(command, " ")));
   if (const auto known = search_lists_.lock(); known->contains(command)) return known->at(command);
   Words probe = command;
   append(probe, {"-E", "-v", "-x", "c++", "/dev/null", "-o", "/dev/null"});
@@ -174,6 +177,11 @@ SearchList Tools::search_list(const Words& command) const {
   const SearchList list =
       read_search_list(run(probe, "the compiler's list of folders", scratch.path(), {"LC_ALL=C"}).log);
   return search_lists_.lock()->emplace(command, list).first->second;
+}
+
+Words Tools::only_for_gcc(const Words& compiler, Words flags) const {
+  const auto is_gccs = [](const std::string& program) { return program.ends_with("/cc1plus"); };
+  return std::ranges::any_of(search_list(compiler).programs, is_gccs) ? std::move(flags) : Words();
 }
 
 std::string read_output(const fs::path& path) {

@@ -59,6 +59,9 @@ class Tools {
   /// That of a compiler with its flags.
   [[nodiscard]] SearchList search_list(const Words& command) const;
 
+  /// Those of `flags` that `compiler` takes: all if it is GCC, and otherwise none.
+  [[nodiscard]] Words only_for_gcc(const Words& compiler, Words flags) const;
+
  private:
   ExtensionSpec spec_;
   HostHeaders headers_;

@@ -12,15 +12,6 @@
 namespace cukiln {
 namespace {
 
-// Host code can call `rsqrtf`, `min` and their like, which this header defines when it is read as nvcc's last step
-// reads it. It includes builtin_types.h, whose types the view has already, so it is given one of ours.
-constexpr std::string_view kHostFunctions = R"(
-# 1 "<cukiln>"
-#define __CUDA_INCLUDE_COMPILER_INTERNAL_HEADERS__
-#define __CUDA_INTERNAL_COMPILATION__
-#include <crt/math_functions.h>
-)";
-
 // The lists are joined in groups, to stay within the compiler's limit on the depth of templates.
 std::string joined(Words lists) {
   constexpr std::size_t kGroup = 64;
@@ -45,7 +36,20 @@ std::string member_probes(const Words& names) {
 
 }  // namespace
 
-Words write_view_source(const HostText& text, const HostView& view, const LineTable& lines, const fs::path& dir) {
+// The header defines the functions when it is read as nvcc's last step reads it. It includes builtin_types.h, whose
+// types the view has already, so it is given one of ours.
+Words write_host_functions_source(const fs::path& dir) {
+  write_file(dir / "host_functions.cpp",
+             "#define __CUDA_INCLUDE_COMPILER_INTERNAL_HEADERS__\n#define __CUDA_INTERNAL_COMPILATION__\n"
+             "#include <crt/math_functions.h>\n",
+             dir);
+  fs::create_directory(dir / "include");
+  write_file(dir / "include" / "builtin_types.h", "#include <limits.h>\n", dir);
+  return {"-iquote", dir / "include", dir / "host_functions.cpp"};
+}
+
+ViewSource view_source(const HostText& text, const HostView& view, const LineTable& lines,
+                       std::string_view host_functions) {
   // CUDA's header renames its functions like this for `--default-stream per-thread`.
   const bool has_stream_per_thread = contains(text.text(), "cudaMemcpy_ptds(");
   std::string source = fmt::format(
@@ -53,12 +57,8 @@ Words write_view_source(const HostText& text, const HostView& view, const LineTa
       "#define __CUKILN_PER_THREAD_STREAM {:d}\n",
       lines.count, lines.tag, has_stream_per_thread);
   source.append(embedded_file("src/extension/support/prelude.h").value_or(""));
-  source.append(member_probes(view.facts().member_names)).append(view.render()).append(kHostFunctions);
-  write_file(dir / "view.cpp", source, dir);
-  fs::create_directory(dir / "include");
-  write_file(dir / "include" / "builtin_types.h", "#include <limits.h>\n", dir);
-  // A source that has undefined these may use them as names.
-  return {"-Ulinux", "-Uunix", "-iquote", dir / "include", dir / "view.cpp"};
+  source.append(member_probes(view.facts().member_names));
+  return {.prelude = std::move(source), .code = view.render().append("\n# 1 \"<cukiln>\" 3\n").append(host_functions)};
 }
 
 Words flags_for_view(const Words& flags) {

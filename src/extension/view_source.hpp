@@ -1,4 +1,4 @@
-// Writes the source that the host compiler gets for a host view: the prelude, the view, and CUDA's host functions.
+// Makes the source that the host compiler gets for a host view: the prelude, the view, and CUDA's host functions.
 #pragma once
 
 #include <string>
@@ -18,8 +18,20 @@ struct LineTable {
 /// How far the values lie from the start of the tag.
 inline constexpr std::size_t kLineTagBytes = 36;
 
-/// Writes the files in `dir`, and returns the arguments by which the compiler reads them.
-Words write_view_source(const HostText& text, const HostView& view, const LineTable& lines, const fs::path& dir);
+/// The compiler gets the two parts as one file.
+struct ViewSource {
+  std::string prelude;
+  /// This part is preprocessed.
+  std::string code;
+};
+
+/// Host code can call `rsqrtf`, `min` and their like. This writes a source in `dir` that defines them, and returns the
+/// arguments by which the preprocessor reads it.
+Words write_host_functions_source(const fs::path& dir);
+
+/// `host_functions` is what the preprocessor has made of that source.
+ViewSource view_source(const HostText& text, const HostView& view, const LineTable& lines,
+                       std::string_view host_functions);
 
 /// The host compiler's flags, without those on warnings and those that would define or include anything a second time.
 Words flags_for_view(const Words& flags);

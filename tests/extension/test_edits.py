@@ -29,22 +29,6 @@ inline int header_line() { return abs(__LINE__); }
 """
 
 
-@pytest.fixture
-def compiler(tmp_path):
-    """A host compiler that logs its runs. `runs()` gives the arguments of those since it was last asked."""
-    log = write(tmp_path / "runs", "")
-    script = write(tmp_path / "logging-c++", f'#!/bin/sh\necho "$@" >> "{log}"\nexec c++ "$@"\n')
-    script.chmod(0o755)
-
-    def runs():
-        lines = log.read_text().splitlines()
-        log.write_text("")
-        return lines
-
-    runs.path = str(script)
-    return runs
-
-
 def edit(path, old, new):
     text = path.read_bytes().decode()
     assert old in text

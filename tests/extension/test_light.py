@@ -350,3 +350,42 @@ def test_the_global_math_functions_are_those_of_the_real_header(build, monkeypat
         monkeypatch.setenv("CUKILN_HOST_HEADERS", headers)
         values.add(ctypes.CDLL(build(text, with_cuda=True, is_python_module=False)).value())
     assert len(values) == 1
+
+
+def compiles_of_own_code(compiler):
+    return [run for run in compiler() if " -c " in run and "table.cpp" not in run]
+
+
+@pytest.mark.parametrize("file", ["a.cpp", "a.cu"])
+@pytest.mark.parametrize("standard", ["-std=c++17", "-std=c++20"])
+def test_pruned_system_headers_have_all_that_the_source_uses(build, only_light, compiler, monkeypatch, file, standard):
+    code = """
+    #include <chrono>
+    #include <map>
+    #include <sstream>
+    std::string f() {
+      using namespace std::literals;
+      std::ostringstream text;
+      for (const auto& [name, time] : std::map{std::pair("a"s, 2000ms)}) text << name << time / 1s << typeid(1).name();
+      return text.str();
+    }"""
+    monkeypatch.setenv("CXX", compiler.path)
+    assert build(MODULE.format(code), file, extra_cflags=[standard], extra_cuda_cflags=[standard]).f() == "a2i"
+    assert len(compiles_of_own_code(compiler)) == 1
+
+
+@pytest.mark.parametrize("file", ["a.cpp", "a.cu"])
+def test_a_source_is_compiled_whole_if_pruning_has_taken_too_much(
+    build, only_light, compiler, monkeypatch, tmp_path, file
+):
+    write(tmp_path / "system" / "tags.h", "struct Tag* declares_a_tag_in_passing();\n")
+    monkeypatch.setenv("CPLUS_INCLUDE_PATH", str(tmp_path / "system"))
+    monkeypatch.setenv("CXX", compiler.path)
+    assert build(MODULE.format("#include <tags.h>\nint f() { return sizeof(Tag*); }"), file).f() == 8
+    assert len(compiles_of_own_code(compiler)) == 2
+
+
+def test_a_warning_about_a_macro_can_be_an_error(build, only_light):
+    code = "#define TWO_STEPS x = 1; x += 1\nint f(int x) { if (x) TWO_STEPS; return x; }"
+    with pytest.raises(cukiln.CompileError, match="multistatement-macros"):
+        build(MODULE.format(code), extra_cflags=["-Werror=multistatement-macros"])

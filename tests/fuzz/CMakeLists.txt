@@ -32,7 +32,8 @@ add_fuzzer(outline ${outline_sources})
 add_fuzzer(device_view ${outline_sources} dialect/blame.cpp dialect/device_view.cpp dialect/host_assertions.cpp dialect/keep_rules.cpp
            dialect/layout_edits.cpp dialect/nvrtc_edits.cpp dialect/reachability.cpp dialect/recovery.cpp dialect/rendering.cpp)
 
-add_fuzzer(host_view dialect/host_lines.cpp dialect/host_skeleton.cpp dialect/host_syntax.cpp dialect/host_text.cpp dialect/host_view.cpp
+add_fuzzer(host_view dialect/host_declarations.cpp dialect/host_lines.cpp dialect/host_pruning.cpp dialect/host_skeleton.cpp
+           dialect/host_syntax.cpp dialect/host_text.cpp dialect/host_view.cpp
            source/declarations.cpp source/expression.cpp source/includes.cpp source/lexer.cpp util/digest.cpp util/guarded.cpp)
 
 add_fuzzer(ptx reflect/certain_pointers.cpp reflect/effects.cpp reflect/instructions.cpp reflect/ptx.cpp reflect/storage.cpp)

@@ -1,9 +1,10 @@
-// Any text has a host view, and a skeleton that it matches with the holes where they were found.
+// Any text has a host view, and a skeleton that it matches with the holes where they were found. It can be pruned.
 #include "dialect/host_view.hpp"
 
 #include <cstdint>
 #include <cstdlib>
 
+#include "dialect/host_pruning.hpp"
 #include "util/text.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -21,5 +22,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const cukiln::Skeleton skeleton = cukiln::skeleton_of(source, view.dropped_bodies()[0]);
   const auto holes = cukiln::match_skeleton(source, skeleton);
   if (!holes || cukiln::encode(*holes) != cukiln::encode(skeleton.holes)) std::abort();
+
+  if (cukiln::without_unused_declarations("# 1 \"a.cu\"\n# 1 \"a.h\"\n" + source, is_user).empty()) std::abort();
   return 0;
 }
