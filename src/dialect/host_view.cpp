@@ -153,6 +153,8 @@ void HostView::read_kernel(const Head& head) {
     facts_.kernel_scopes.emplace(text_.tokens()[name].text, scope());
   }
   const std::vector<ParameterName> parameters = name_parameters(text_, *head.last_parentheses, edits_);
+  // The compiler would otherwise optimise the stub again at each launch, which gains the launch nothing.
+  if (!head.words.contains("always_inline")) edits_.insert_before(head.attribute, "__attribute__((__noinline__))");
   drop_body(head, stub_body(parameters, text_.is_user(name) ? kStubRecord : kLibraryStubRecord));
 }
 

@@ -1,5 +1,5 @@
 // Each stub has a static variable, its record. The record's symbol holds that of the kernel, even where the compiler
-// has inlined the stub, and its bytes hold the layout of the parameters.
+// has inlined the stub, and its bytes hold the id of the layout of the parameters, which is another variable.
 #include "extension/host_object.hpp"
 
 #include <fmt/format.h>
@@ -8,6 +8,7 @@
 #include <array>
 #include <cstring>
 #include <cukiln/error.hpp>
+#include <map>
 
 #include "extension/elf.hpp"
 #include "extension/instance_names.hpp"
@@ -35,12 +36,23 @@ std::string function_holding(std::string_view symbol, std::string_view variable)
   return fmt::format("_Z{}", encoding);
 }
 
-// The record has a pointer, the count of the numbers, and then those.
-std::vector<std::uint64_t> layout_in(std::string_view record) {
-  std::vector<std::uint64_t> words(record.size() / sizeof(std::uint64_t));
-  std::memcpy(words.data(), record.data(), words.size() * sizeof(std::uint64_t));
-  if (words.size() < 2 || words[1] > words.size() - 2) return {};
-  return {words.begin() + 2, words.begin() + 2 + static_cast<std::ptrdiff_t>(words[1])};
+using Numbers = std::vector<std::uint64_t>;
+
+Numbers numbers_in(std::string_view bytes) {
+  Numbers numbers(bytes.size() / sizeof(std::uint64_t));
+  if (!numbers.empty()) std::memcpy(numbers.data(), bytes.data(), numbers.size() * sizeof(std::uint64_t));
+  return numbers;
+}
+
+// By their ids. Each has its id, the count of its numbers, and then those.
+std::map<std::uint64_t, Numbers> layouts_among(const std::vector<ElfSymbol>& symbols) {
+  std::map<std::uint64_t, Numbers> layouts;
+  for (const ElfSymbol& symbol : symbols) {
+    const Numbers all = symbol.name.starts_with("_ZN8__cukiln7_Layout") ? numbers_in(symbol.bytes) : Numbers();
+    if (all.size() >= 2 && all[1] <= all.size() - 2)
+      layouts[all[0]].assign(all.begin() + 2, all.begin() + 2 + static_cast<std::ptrdiff_t>(all[1]));
+  }
+  return layouts;
 }
 
 std::string shortened(std::string_view name) {
@@ -50,7 +62,8 @@ std::string shortened(std::string_view name) {
 
 class ObjectReader {
  public:
-  ObjectReader(HostObject& object, const HostFacts& facts) : object_(object), facts_(facts) {}
+  ObjectReader(HostObject& object, const HostFacts& facts, std::map<std::uint64_t, Numbers> layouts)
+      : object_(object), facts_(facts), layouts_(std::move(layouts)) {}
 
   // Each of these returns why the file needs nvcc, or nothing.
   std::string read(const ElfSymbol& symbol) {
@@ -106,7 +119,12 @@ class ObjectReader {
 
     std::string name = normalise_kernel_name(without_inline_namespaces(expression));
     if (!names_.insert(name).second) return fmt::format("it has two kernels that are both called {}", shortened(name));
-    object_.description.stubs.push_back({.name = std::move(name), .symbol = symbol, .layout = layout_in(record)});
+    // The record has a pointer, and then the id.
+    const Numbers numbers = numbers_in(record);
+    const auto layout = numbers.size() < 2 ? layouts_.end() : layouts_.find(numbers[1]);
+    if (layout == layouts_.end())
+      return fmt::format("its object lacks the layout of the parameters of {}", shortened(name));
+    object_.description.stubs.push_back({.name = std::move(name), .symbol = symbol, .layout = layout->second});
     return {};
   }
 
@@ -126,6 +144,7 @@ class ObjectReader {
 
   HostObject& object_;
   const HostFacts& facts_;
+  std::map<std::uint64_t, Numbers> layouts_;
   std::set<std::string> names_;
 };
 
@@ -133,8 +152,9 @@ class ObjectReader {
 
 HostObject read_host_view_object(std::string bytes, const std::string& path, const HostFacts& facts) {
   HostObject object{.bytes = std::move(bytes), .description = {.path = path, .route = Route::lazy}};
-  ObjectReader reader(object, facts);
-  for (const ElfSymbol& symbol : read_symbols(object.bytes)) {
+  const std::vector<ElfSymbol> symbols = read_symbols(object.bytes);
+  ObjectReader reader(object, facts, layouts_among(symbols));
+  for (const ElfSymbol& symbol : symbols) {
     std::string reason = reader.read(symbol);
     if (!reason.empty())
       return {.bytes = "", .description = {.path = path, .route = Route::nvcc, .reason = std::move(reason)}};

@@ -161,10 +161,16 @@ class Link {
     const std::string encoded = encode(descriptions);
     Words addresses = addresses_;
     addresses.emplace_back("nullptr");
+    // The description can be megabytes long, so the assembler copies it from a file.
+    write_file(dir() / "description", encoded, dir());
+    const std::string assembly = fmt::format(".pushsection .rodata\n__cukiln_description: .incbin {}\n.popsection\n",
+                                             string_literal((dir() / "description").native()));
     const std::string source = fmt::format(
-        "{}{}extern \"C\" int cudaGetDevice(int*);\nstatic void* const addresses[] = {{{}}};\n"
-        "cukiln_extension_table cukiln_extension = {{cukiln_abi_version, {}, {}, addresses, cudaGetDevice}};\n",
-        support_text("abi.h"), declarations_, fmt::join(addresses, ", "), string_literal(encoded), encoded.size());
+        "{}{}__asm__({});\nextern \"C\" __attribute__((visibility(\"hidden\"))) const char __cukiln_description[];\n"
+        "extern \"C\" int cudaGetDevice(int*);\nstatic void* const addresses[] = {{{}}};\n"
+        "cukiln_extension_table cukiln_extension = {{cukiln_abi_version, __cukiln_description, {}, addresses, "
+        "cudaGetDevice}};\n",
+        support_text("abi.h"), declarations_, string_literal(assembly), fmt::join(addresses, ", "), encoded.size());
     write_file(dir() / "table.cpp", source, dir());
     Words command = tools_.compiler();
     append(command, {"-std=c++14", "-w", "-fPIC", "-pipe", "-c", dir() / "table.cpp", "-o", dir() / "table.o"});

@@ -145,16 +145,41 @@ struct _Sighting<_Tp, true> : _Seen<_Tp> {};
 template <class _Tp>
 struct _Sighting<_Tp*, false> : _Sighting<typename _Element<_Tp>::_Type> {};
 
-// It starts as `cukiln_stub` does. It is a constant until a launch, so the rows can be read from the object file.
+constexpr _U64 _mixed(_U64 _bits) { return (_bits ^ (_bits >> 29)) * 0xbf58476d1ce4e5b9 + 1; }
+constexpr _U64 _hash(const _U64* _values, _U64 _count) {
+  return _count == 1 ? _mixed(*_values)
+                     : _mixed(_mixed(_hash(_values, _count / 2)) + _hash(_values + _count / 2, _count - _count / 2));
+}
+
+template <_U64... _Values>
+struct _Numbers {
+  static constexpr _U64 _All[] = {_Values...};
+  static constexpr _U64 _Id = _hash(_All, sizeof...(_Values));
+  _U64 _id = _Id;
+  _U64 _values[sizeof...(_Values)] = {_Values...};
+};
+
+// The stubs with the same parameters share one layout. It is read from the object file, and never by the program.
+template <class... _Rs>
+struct __attribute__((visibility("hidden"))) _Layout {
+  typedef _Numbers<7 * sizeof...(_Rs), _Rs::_Depth..., _Rs::_Name..., _Rs::_Offset..., _Rs::_Size..., _Rs::_Align...,
+                   _Rs::_Code..., _Rs::_PointeeSize...>
+      _Columns;
+  _Columns _columns;
+  const char* _seen[sizeof...(_Rs) + 1] = {&_Sighting<typename _Rs::_Bare>::_mark..., nullptr};
+  static _Layout _only;
+};
+template <class... _Rs>
+_Layout<_Rs...> _Layout<_Rs...>::_only;
+
+// It starts as `cukiln_stub` does. It is a constant until a launch, so the id can be read from the object file.
 template <class _Rows>
 struct _RecordOf;
 template <class... _Rs>
 struct _RecordOf<_List<_Rs...>> {
   void* _kernel = nullptr;
-  _U64 _count = 7 * sizeof...(_Rs);
-  _U64 _columns[7 * sizeof...(_Rs) + 1] = {_Rs::_Depth..., _Rs::_Name..., _Rs::_Offset...,      _Rs::_Size...,
-                                           _Rs::_Align..., _Rs::_Code..., _Rs::_PointeeSize..., 0};
-  const char* _seen[sizeof...(_Rs) + 1] = {&_Sighting<typename _Rs::_Bare>::_mark..., nullptr};
+  _U64 _layout_id = _Layout<_Rs...>::_Columns::_Id;
+  const void* _layout = &_Layout<_Rs...>::_only;
 };
 
 // Where the driver finds a parameter's bytes. A reference is passed as an address.
