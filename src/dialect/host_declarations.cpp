@@ -342,7 +342,7 @@ class DeclarationFinder {
     for (std::size_t i = open + 1; i < close; i = is(i, "<") ? after_angles(i, close) : after_token(i)) {
       if (text_.is_any(i, {"new", "sizeof", "not", "and", "or"})) return false;
       const bool ends_type = is(i, "*") || is(i, "&") || is_keyword_type(i);
-      if (ends_type && text_.is_any(i + 1, {",", ")"})) return true;
+      if (ends_type && (is(i - 1, ">") || text_.is_any(i + 1, {",", ")"}))) return true;
       if (is(i, "const") || (tokens_[i].is_word() && text_.is_name(i + 1))) return true;
     }
     return close == open + 1;

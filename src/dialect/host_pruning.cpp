@@ -74,11 +74,7 @@ class Pruner {
   }
 
   void mention_words_of(std::string_view code) {
-    for_each_token(code, [&](const Token& token) {
-      if (token.is_word()) mention(token.text);
-      if (token.kind != Token::Kind::directive) return;
-      for (const Token& part : lex_directive(token)) mention(part.text);
-    });
+    for_each_word(code, [&](std::string_view word) { mention(word); });
   }
 
   void read_token(std::size_t i) {

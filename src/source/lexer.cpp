@@ -191,6 +191,16 @@ void for_each_directive(std::string_view text, const std::function<void(const To
   Lexer(text).run_over_directives(visit);
 }
 
+void for_each_word(std::string_view text, const std::function<void(std::string_view)>& visit) {
+  const auto visit_if_word = [&](const Token& token) {
+    if (token.is_word()) visit(token.text);
+  };
+  for_each_token(text, [&](const Token& token) {
+    if (token.kind == Token::Kind::directive) std::ranges::for_each(lex_directive(token), visit_if_word);
+    visit_if_word(token);
+  });
+}
+
 std::size_t closing_bracket(Tokens tokens, std::size_t open) {
   int depth = 0;
   for (std::size_t i = open; i < tokens.size(); ++i) {

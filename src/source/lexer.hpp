@@ -39,6 +39,9 @@ void for_each_token(std::string_view text, const std::function<void(const Token&
 /// Visits only the directives among those tokens, which is many times faster.
 void for_each_directive(std::string_view text, const std::function<void(const Token&)>& visit);
 
+/// Visits only the words among those tokens, and those in the directives.
+void for_each_word(std::string_view text, const std::function<void(std::string_view)>& visit);
+
 /// The tokens of a directive, after its `#`.
 inline std::vector<Token> lex_directive(const Token& directive) { return lex(directive.text.substr(1)); }
 

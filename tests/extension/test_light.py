@@ -130,6 +130,11 @@ def test_a_macro_is_not_missed_in_a_header_that_the_scan_skips(build, only_light
         )
 
 
+def test_a_macro_in_a_comment_of_such_a_header_does_not_count(build, only_light, tmp_path):
+    write(tmp_path / "config.h", "// It needs no TORCH_VERSION_MAJOR.\n#define N 3\n")
+    assert build(MODULE.format('#define CONFIG "config.h"\n#include CONFIG\nint f() { return N; }')).f() == 3
+
+
 def test_tests_of_macros_get_the_answers_of_torchs_headers(build, only_light):
     test = "#if NEW && defined(EINVAL) && defined(_POSIX_TIMERS) && defined(CLOCK_MONOTONIC) && defined(HAVE_UNISTD_H)"
     assert (

@@ -62,7 +62,7 @@ Words definitions_in(const Words& command) {
   return definitions;
 }
 
-// It is far quicker than a scan, which matters for the system's many headers.
+// It is far quicker than a scan, which matters for the system's many headers. It also finds words in comments.
 WordSet words_like_torchs_macros(std::string_view text) {
   const auto is_in_word = [](char letter) {
     return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
@@ -74,6 +74,17 @@ WordSet words_like_torchs_macros(std::string_view text) {
         words.emplace(text.begin() + at, std::find_if_not(text.begin() + at, text.end(), is_in_word));
     }
   }
+  return words;
+}
+
+// glibc's comments have such words, and would make every build list torch's macros.
+WordSet code_words_like_torchs_macros(std::string_view text) {
+  const WordSet candidates = words_like_torchs_macros(text);
+  WordSet words;
+  if (candidates.empty()) return words;
+  for_each_word(text, [&](std::string_view word) {
+    if (candidates.contains(word)) words.emplace(word);
+  });
   return words;
 }
 
@@ -126,7 +137,7 @@ bool LightSource::note_input(const std::string& path) {
 
 void LightSource::require_macros_of(const std::string& path) const {
   const fs::path file = tools_.spec().working_dir / path;
-  const WordSet words = words_like_torchs_macros(read_file(file, limits::kEntryBytes).value_or(""));
+  const WordSet words = code_words_like_torchs_macros(read_file(file, limits::kEntryBytes).value_or(""));
   if (words.empty() || scan_.torch_headers.empty() || scan_.files.contains(fs::canonical(file))) return;
   // The light headers define some macros only for a source in which the scan has seen them.
   const WordSet of_torch = macros_of_torch(tools_);
