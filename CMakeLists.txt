@@ -72,12 +72,12 @@ endif()
 
 # All the logic. The command and the tests link it whole, since they use more than the public API.
 file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.cpp src/cache/*/*.cpp src/extension/light/*.cpp)
-cukiln_embed(embedded_source kernels/* src/dialect/headers/* src/reflect/probe.cuh src/extension/support/*.h
-             src/extension/light/headers/*)
+cukiln_embed(embedded_source kernels/* src/dialect/headers/* src/dialect/host_macros/*.txt src/reflect/probe.cuh
+             src/extension/support/*.h src/extension/light/headers/*)
 
 # A cache entry is a hit only for the code that made it: all that can shape a binary, or what is known of one.
-file(GLOB_RECURSE shaping_files CONFIGURE_DEPENDS src/compiler/* src/dialect/* src/model/* src/reflect/* src/source/*
-     src/util/* src/worker/* src/extension/* src/prebuild/bootstrap/*)
+file(GLOB_RECURSE shaping_files CONFIGURE_DEPENDS src/compiler/* src/dialect/* src/model/* src/preprocessor/*
+     src/reflect/* src/source/* src/util/* src/worker/* src/extension/* src/prebuild/bootstrap/*)
 list(JOIN shaping_files "\n" shaping_list)
 file(GENERATE OUTPUT shaping_files.txt CONTENT "${shaping_list}\n")
 add_custom_command(OUTPUT revision.cpp DEPENDS ${shaping_files} cmake/Revision.cmake ${PROJECT_BINARY_DIR}/shaping_files.txt

@@ -19,7 +19,6 @@ from common import table
 EDITS = ["{}\n__global__ void one_more_kernel() {{}}\n", "{}", "// A comment.\n{}"]
 SIGNS_OF_REUSE = {
     "headers parsed": "already parsed",
-    "headers preprocessed": "already preprocessed",
     "output": "need not run",
 }
 

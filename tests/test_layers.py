@@ -14,11 +14,12 @@ MAY_USE = {
     "src/model": {"util"},
     **{f"src/{name}": BASE for name in ("source", "toolchain", "cache", "driver")},
     "src/dialect": BASE | {"source"},
+    "src/preprocessor": BASE | {"source"},
     "src/reflect": BASE | {"source"},
     "src/worker": BASE | {"source", "toolchain"},
     "src/bundle": BASE | {"cache"},
     "src/manifest": BASE | {"source"},
-    "src/compiler": BASE | {"source", "toolchain", "dialect", "reflect", "worker"},
+    "src/compiler": BASE | {"source", "toolchain", "preprocessor", "dialect", "reflect", "worker"},
     "src/import": BASE | {"source", "dialect", "manifest"},
     "src/resolve": BASE
     | {"source", "toolchain", "cache", "driver", "dialect", "reflect", "worker", "bundle", "manifest", "compiler"},

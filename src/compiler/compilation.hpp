@@ -65,8 +65,8 @@ class Compilation {
   [[nodiscard]] const Target& target() const { return target_; }
   [[nodiscard]] Worker& worker() { return worker_; }
 
-  /// Runs a job in the worker, and logs it if the request asks for that. Every run of a tool goes through here. A tool
-  /// that dies, or runs out of time or memory, is a `CompileError`; any other failure is in the result.
+  /// Runs a job in the worker, and logs it if the request asks for that. A tool that dies, or runs out of time or
+  /// memory, is a `CompileError`; any other failure is in the result.
   template <class Job>
   typename Job::Result run(const Job& job, const RunLabel& label, const FetchFile& fetch = {}) {
     const auto start = std::chrono::steady_clock::now();
@@ -81,6 +81,10 @@ class Compilation {
     check_memory(result.error, result.log);
     return result;
   }
+
+  /// Logs a run that began at `start`, if the request asks for that.
+  void log_run(const RunLabel& label, std::chrono::steady_clock::time_point start, const std::string& error,
+               const std::string& log) const;
 
   /// Logs, as `run` would, that a run was not needed because its output was stored.
   void log_reuse(const RunLabel& label) const;
@@ -113,8 +117,6 @@ class Compilation {
 
  private:
   [[nodiscard]] CompilerRecord ask_nvcc();
-  void log_run(const RunLabel& label, std::chrono::steady_clock::time_point start, const std::string& error,
-               const std::string& log) const;
   void check_memory(const std::string& error, const std::string& log);
 
   const CompileRequest& request_;

@@ -17,18 +17,16 @@
 
 #include "compiler/nvrtc_job.hpp"
 #include "dialect/c_library_edits.hpp"
-#include "dialect/comma_edits.hpp"
 #include "dialect/conditionals.hpp"
 #include "dialect/directive_edits.hpp"
 #include "dialect/host_libraries.hpp"
 #include "dialect/include_guards.hpp"
 #include "dialect/layout_edits.hpp"
 #include "dialect/library_edits.hpp"
-#include "dialect/line_edits.hpp"
 #include "dialect/literal_edits.hpp"
+#include "dialect/macro_calls.hpp"
 #include "dialect/predefined_macros.hpp"
 #include "dialect/preprocessed.hpp"
-#include "dialect/preprocessor_marks.hpp"
 #include "dialect/stand_ins.hpp"
 #include "model/virtual_path.hpp"
 #include "source/host_flags.hpp"
@@ -39,14 +37,11 @@
 namespace cukiln {
 namespace {
 
-// NVRTC's preprocessor has these only when it imitates g++, in which mode NVRTC cannot compile.
-constexpr auto kGnuPreprocessorWords = std::to_array<std::string_view>({"__COUNTER__", "__VA_OPT__", "push_macro"});
-
 // NVRTC would take these in a source as it is written, but not with the meaning that they have under nvcc.
 constexpr auto kWordsForDeviceView = std::to_array<std::string_view>(
     {"__COUNTER__", "__VA_OPT__", "push_macro", "no_unique_address", "__no_unique_address__", "gnu", "__gnu__",
      "vector_size", "__vector_size__", "cleanup", "__cleanup__", "ms_struct", "__BASE_FILE__", "__INCLUDE_LEVEL__",
-     "__FILE_NAME__"});
+     "__FILE_NAME__", "carries_dependency", "__nodiscard__"});
 
 // These may have such a meaning, depending on where they stand.
 constexpr auto kLayoutWords =
@@ -88,11 +83,6 @@ bool is_integer_name(std::string_view name) {
 // Such a flag is applied after the prelude, since NVRTC's own header must not see `__GNUC__` and its like.
 bool overrides_predefined_macro(const std::string& flag) { return is_predefined_for_nvcc(macro_of(flag)); }
 
-GnuExtensions gnu_extensions_of(const Unit& unit) {
-  const auto is_standard = [](const std::string& flag) { return flag.starts_with("--std="); };
-  return std::ranges::any_of(unit.key.options, is_standard) ? GnuExtensions::off : GnuExtensions::on;
-}
-
 // `M_PI`, but not `pow`.
 bool is_spelled_as_macro(std::string_view word) {
   return std::ranges::none_of(word, [](unsigned char letter) { return std::islower(letter) != 0; });
@@ -107,6 +97,11 @@ std::string edited(const std::string& path, const SourceFile& header) {
 }
 
 }  // namespace
+
+GnuExtensions gnu_extensions_of(const Unit& unit) {
+  const auto is_standard = [](const std::string& flag) { return flag.starts_with("--std="); };
+  return std::ranges::any_of(unit.key.options, is_standard) ? GnuExtensions::off : GnuExtensions::on;
+}
 
 std::set<std::string_view> flag_macros_among(const SourceWords::Words& words, const Unit& unit) {
   std::set<std::string_view> macros;
@@ -126,7 +121,9 @@ Environment::Environment(Compilation& compilation, Unit unit, const std::vector<
   // The options' macros and the name expressions are the user's text too.
   std::string more = macro_directives(unit_.key.options) + pre_include_lines(unit_.key.options);
   for (const std::string& expression : expressions) more += expression + "\n";
-  words_.add(make_source(std::move(more), unit_.key.name));
+  other_text_ = make_source(std::move(more), unit_.key.name);
+  words_.add(other_text_);
+  line_macros_ = find_line_macros(words_);
   for (const std::string_view name : words_.included_headers()) {
     if (!scanned_file_names_.contains(fs::path(name).filename())) note_library_header(name);
   }
@@ -196,9 +193,6 @@ NvrtcInput Environment::input() {
   roots.emplace_back(kSystemRoot);
   NvrtcInput input = nvrtc_input(compilation_, unit_, std::move(roots));
   std::erase_if(input.options, overrides_predefined_macro);
-  for (std::string& flag : input.options) {
-    if (flag.starts_with("-D")) flag = with_marks_of_route(std::move(flag));
-  }
   input.source = adapted(unit_.snapshot.tree().source->text);
   return input;
 }
@@ -228,7 +222,7 @@ FileReply Environment::serve_prelude() {
   // It is a keyword to both compilers, and to NVRTC a macro as well.
   if (words_.in_tests().contains("__noinline__")) text += "#undef __noinline__\n";
   text += adapted(flag_macro_lines());
-  text += route_ == Route::as_written ? math_renaming_lines() : mark_definitions();
+  if (route_ == Route::as_written) text += math_renaming_lines();
 
   for (const std::string& name : own_names_)
     text += fmt::format("#undef {0}\n#define __cukiln_own_{0}\n#define {0} __cukiln_hidden_{0}\n", name);
@@ -272,7 +266,7 @@ FileReply Environment::serve_stand_in(const std::string& path) {
   for (const std::string_view gate : open_gates(pinned.file->text, gate_words_, pasted_words_))
     gates += fmt::format("#define {}\n", gate);
   if (!gates.empty()) gates += "#line 1\n";
-  return {.identity = pinned.identity, .text = gates + with_marks_of_route(pinned.file->text)};
+  return {.identity = pinned.identity, .text = gates + pinned.file->text};
 }
 
 FileReply Environment::serve_nvidia_header(const std::string& path) {
@@ -318,17 +312,12 @@ std::string Environment::adapted(const std::string& written) const {
   std::string text = route_ == Route::as_written ? with_alignas(written).value_or(written) : written;
   if (auto portable = with_portable_lines(text, gnu_extensions_of(unit_))) text = std::move(*portable);
   if (auto portable = with_portable_literals(text)) text = std::move(*portable);
-  if (auto portable = with_commas_of_gnu(text, words_, gnu_extensions_of(unit_))) text = std::move(*portable);
-  if (auto portable = with_line_numbers_of_gnu(text, words_)) text = std::move(*portable);
-  text = with_marks_of_route(std::move(text));
+  if (route_ == Route::as_written) {
+    if (auto moved = with_calls_on_one_line(text, line_macros_)) text = std::move(*moved);
+  }
   if (!may_name_fixed_macro(text)) return text;
   const auto is_renamed = [&](std::string_view word) { return is_fixed_by_nvrtc(word) && !is_set_by_option(word); };
   return with_words_renamed(text, is_renamed);
-}
-
-std::string Environment::with_marks_of_route(std::string text) const {
-  if (route_ == Route::as_written || is_line_tested(words_)) return text;
-  return with_line_macro_marked(std::move(text));
 }
 
 bool Environment::is_set_by_option(std::string_view macro) const {
@@ -379,17 +368,20 @@ bool Environment::needs_device_view() const {
     const SourcePtr file = unit_.snapshot.read(path).file;
     return file && may_need_layout_edits(edited(path, *file));
   };
-  return std::ranges::any_of(kWordsForDeviceView, is_used) || would_math_macros_show() || needs_comma_marks() ||
+  return std::ranges::any_of(kWordsForDeviceView, is_used) || would_math_macros_show() ||
          has_unconditional_launch(source) ||
          std::ranges::any_of(scan_directives(source).uses, always_includes_host_header) ||
          (std::ranges::any_of(kLayoutWords, is_used) &&
-          (may_need_layout_edits(source) || std::ranges::any_of(unit_.snapshot.named_paths(), has_odd_layout)));
+          (may_need_layout_edits(source) || std::ranges::any_of(unit_.snapshot.named_paths(), has_odd_layout))) ||
+         may_macros_differ();
 }
 
-bool Environment::needs_comma_marks() const {
-  return std::ranges::any_of(source_files_, [&](const auto& item) {
-    return with_commas_of_gnu(item.second->text, words_, gnu_extensions_of(unit_)).has_value();
-  });
+// Only the preprocessor can tell which name an `#if` pastes together, and so whether that one's value is known.
+bool Environment::may_macros_differ() const {
+  if (!words_.pasted_in_conditions().empty()) return true;
+  const MacroCallCheck check(words_, line_macros_, gnu_extensions_of(unit_));
+  return check.may_differ(other_text_->text) ||
+         std::ranges::any_of(source_files_, [&](const auto& item) { return check.may_differ(item.second->text); });
 }
 
 bool Environment::would_math_macros_show() const {
@@ -408,14 +400,6 @@ std::vector<std::string> Environment::replaced_headers() const {
     if (!real_headers_.contains(name)) names.push_back(std::move(name));
   }
   return names;
-}
-
-bool Environment::needs_gnu_preprocessor() const {
-  const SourceWords::Words& tested = words_.in_directives();
-  const bool tests_for_gnu_attribute =
-      tested.contains("__has_cpp_attribute") && (tested.contains("no_unique_address") || tested.contains("gnu"));
-  return tests_for_gnu_attribute ||
-         std::ranges::any_of(kGnuPreprocessorWords, [&](std::string_view word) { return words_.all().contains(word); });
 }
 
 std::set<std::string> Environment::own_integer_names() const {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "compiler/compilation.hpp"
+#include "dialect/directive_edits.hpp"
 #include "source/source_words.hpp"
 
 namespace cukiln {
@@ -52,9 +53,6 @@ class Environment {
 
   /// Whether the source, as far as it has been read, can be compiled only by way of its device view.
   [[nodiscard]] bool needs_device_view() const;
-
-  /// Whether the source uses something that NVRTC's preprocessor has only when it imitates g++.
-  [[nodiscard]] bool needs_gnu_preprocessor() const;
 
   /// The standard names of types that the source declares for itself, as sources for NVRTC do.
   [[nodiscard]] std::set<std::string> own_integer_names() const;
@@ -102,8 +100,7 @@ class Environment {
   [[nodiscard]] std::string flag_macro_lines();
   [[nodiscard]] bool is_set_by_option(std::string_view macro) const;
   [[nodiscard]] bool would_math_macros_show() const;
-  [[nodiscard]] bool needs_comma_marks() const;
-  [[nodiscard]] std::string with_marks_of_route(std::string text) const;
+  [[nodiscard]] bool may_macros_differ() const;
   [[nodiscard]] bool is_last_try_of_stand_in(const std::string& path) const;
   void scan_named_files();
   void note_library_header(std::string_view name);
@@ -114,6 +111,10 @@ class Environment {
   Route route_ = Route::as_written;
   std::set<std::string> own_names_;
   SourceWords words_;
+  /// The options' macros and the name expressions.
+  SourcePtr other_text_;
+  /// The macros that were known from the start to lead to `__LINE__`.
+  SourceWords::Words line_macros_;
   /// The last parts of the paths of the headers whose words were known from the start.
   std::set<std::string> scanned_file_names_;
   /// Whether the source includes a header of NVIDIA's or a stand-in, or looks as if it will.
@@ -133,6 +134,8 @@ class Environment {
   /// The texts that the current run got for the prelude and for the stand-ins, by path.
   std::map<std::string, std::string> answers_;
 };
+
+GnuExtensions gnu_extensions_of(const Unit& unit);
 
 /// Those of `words` that are macros which the host compiler's flags decide, and which no option of `unit` sets.
 std::set<std::string_view> flag_macros_among(const SourceWords::Words& words, const Unit& unit);

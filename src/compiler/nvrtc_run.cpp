@@ -23,8 +23,7 @@ BuildResult load_or_compile(Compilation& compilation, const Unit& unit, const Nv
   const std::string main_path = is_view ? compilation.shown_path(unit, input.path) : input.path;
   const CodeLayout layout(input.source, run.form, main_path);
   const auto compile = [&](const FetchFile& files) {
-    auto split = is_view ? layout.split_after_libraries()
-                         : split_after_includes(unit.snapshot, input.source, HeadExtent::before_code);
+    auto split = is_view ? layout.split_after_libraries() : split_after_includes(unit.snapshot, input.source);
     return compile_split(compilation, unit, run.job, std::move(split), label, files);
   };
   if (compilation.request().reuse == nullptr) return compile(fetch);

@@ -1,4 +1,4 @@
-// NVRTC preprocesses the source in the environment of environment.hpp. That takes more than one run in two cases:
+// The source is preprocessed in the environment of environment.hpp. That takes more than one run in two cases:
 //
 //   1. Costly parts of the stand-ins lie behind macros, called gates. If the device code uses a name from such a
 //      part, its gate is opened and the source is preprocessed again. A gate is never closed, so this ends. CCCL takes
@@ -19,7 +19,6 @@
 #include "compiler/nvrtc_job.hpp"
 #include "compiler/preprocessor_run.hpp"
 #include "dialect/library_edits.hpp"
-#include "dialect/preprocessor_marks.hpp"
 #include "dialect/stand_ins.hpp"
 #include "model/virtual_path.hpp"
 #include "util/text.hpp"
@@ -37,32 +36,6 @@ bool has_large_library(const Snapshot& snapshot) {
 
 bool is_in_cccl(std::string_view path) {
   return is_toolchain_path(path) && matches_any("cub/* thrust/* cuda/*", split_root(path).second);
-}
-
-// In g++'s mode NVRTC declares `__int128_t` twice, before it reads any file. That stops a compile, but not
-// preprocessing.
-std::string without_errors_of_gnu_mode(const std::string& log) {
-  std::string kept;
-  for (const Diagnostic& diagnostic : Log(log).diagnostics) {
-    if (diagnostic.line != 0 || diagnostic.cause != Cause::redeclaration) kept += diagnostic.text;
-  }
-  return kept;
-}
-
-// In that mode it also writes `# 12 "path"` for `#line 12 "path"`, with numbers after it.
-std::string with_line_directives(std::string_view text) {
-  std::string result;
-  std::size_t copied = 0;
-  for_each_token(text, [&](const Token& token) {
-    if (token.kind != Token::Kind::directive) return;
-    const std::vector<Token> words = lex_directive(token);
-    if (words.empty() || !parse_unsigned(words[0].text)) return;
-    const std::size_t at = offset_in(text, token.text);
-    result.append(text.substr(copied, at - copied));
-    result += fmt::format("#line {} {}", words[0].text, words.size() > 1 ? words[1].text : "");
-    copied = at + token.text.size();
-  });
-  return result.append(text.substr(copied));
 }
 
 }  // namespace
@@ -86,44 +59,27 @@ Preprocessor::Result Preprocessor::run(const std::string& reason) {
   }
   while (true) {
     if (result.view) environment_.add_words(result.view->words());
-    if (environment_.needs_gnu_preprocessor() && !result.has_imitated_gnu) {
-      result = run_once(nullptr, "because a header that no scan foresaw needs a feature of g++'s preprocessor");
-    } else if (environment_.has_outdated_answers()) {
-      result = run_once(nullptr, "because the device code needs more of the stand-in headers");
-    } else {
-      break;
-    }
+    if (!environment_.has_outdated_answers()) break;
+    result = run_once(nullptr, "because the device code needs more of the stand-in headers");
   }
-  if (result.view) check_tests_of_unknown_macros(*result.view);
+  if (result.view) check_tests_of_unknown_macros(result);
   return result;
 }
 
 Preprocessor::Result Preprocessor::run_once(const Trial* trial, const std::string& reason) {
-  PreprocessJob job{.input = environment_.input()};
-  NvrtcInput& input = job.input;
+  NvrtcInput input = environment_.input();
   input.options.insert(input.options.end(), more_flags_.begin(), more_flags_.end());
-  // NVRTC's own header must still take it for NVRTC.
-  const bool imitates_gnu = environment_.needs_gnu_preprocessor();
-  if (imitates_gnu) input.options.insert(input.options.begin(), {"-Xcudafe=--gnu_version=120200", "-U__GNUC__"});
   input.source = with_trial_applied(input.path, std::move(input.source), trial);
-  const RunLabel label{
-      .tool = "NVRTC's preprocessor", .subject = unit_.description(), .reason = reason, .always_reports_failure = true};
-  // What is stored of the includes has their macros, but not those that were pushed, which the source may pop.
-  const bool may_be_stored = trial == nullptr && !contains(input.source, "pop_macro");
-  const Lifetime lifetime = may_be_stored ? Lifetime::beyond_process : Lifetime::this_process;
-  PreprocessResult preprocessed = preprocess(compilation_, unit_, std::move(job), expressions_, lifetime, label,
-                                             [&](const std::string& path) { return fetch(path, trial); });
+  pp::Result preprocessed = preprocess(compilation_, unit_, input, expressions_, reason,
+                                       [&](const std::string& path) { return fetch(path, trial); });
 
-  Result result{.log = std::move(preprocessed.log), .has_imitated_gnu = imitates_gnu};
-  if (imitates_gnu) {
-    result.log = without_errors_of_gnu_mode(result.log);
-    preprocessed.text = with_line_directives(preprocessed.text);
-  }
+  Result result{.log = std::move(preprocessed.log), .pasted_tests = std::move(preprocessed.pasted_tests)};
   if (std::ranges::any_of(Log(result.log).diagnostics, &Diagnostic::is_error)) return result;
-  result.unit = std::make_unique<Preprocessed>(with_marks_resolved(std::move(preprocessed.text)));
+  if (has(input.options, "--disable-warnings")) result.log.clear();
+  result.unit = std::make_unique<Preprocessed>(std::move(preprocessed.text));
   if (result.unit->expressions().size() != expressions_.size()) {
     throw CompileError(
-        fmt::format("cannot leave the host code out of {}: NVRTC's preprocessor stopped early", unit_.key.name),
+        fmt::format("cannot leave the host code out of {}: its macros swallow a name expression", unit_.key.name),
         result.log);
   }
   const bool is_all_device = has(unit_.key.options, "--device-as-default-execution-space");
@@ -148,20 +104,18 @@ FileReply Preprocessor::fetch(const std::string& path, const Trial* trial) {
   FileReply reply = environment_.fetch(path);
   if (!reply.identity.empty() && is_in_cccl(path)) {
     has_asked_for_cccl_ = true;
-    if (skips_cccl_) reply.text = "\n";
+    if (skips_cccl_) reply.text.clear();
   }
   // A branch that a trial forces open may include a header that does not exist. It gets an empty one, in the folder
   // that is searched last.
   if (trial != nullptr && reply.identity.empty() && path.starts_with(kSystemRoot))
     return {.identity = path, .text = "\n"};
   reply.text = with_trial_applied(path, std::move(reply.text), trial);
-  if (path == kPreludePath && environment_.needs_gnu_preprocessor())
-    reply.text.insert(0, fmt::format("#include \"{}/cukiln/gnu_mode.h\"\n", kStandInRoot));
   return reply;
 }
 
-void Preprocessor::check_tests_of_unknown_macros(const DeviceView& view) {
-  const IsUnknown is_unknown = find_unknown_macros(environment_);
+void Preprocessor::check_tests_of_unknown_macros(const Result& run) {
+  const IsUnknown is_unknown = find_unknown_macros(environment_, run.pasted_tests);
   if (!is_unknown) return;
   using PathAndTest = std::pair<std::string, UndecidableTest>;
   std::vector<PathAndTest> tests;
@@ -171,7 +125,7 @@ void Preprocessor::check_tests_of_unknown_macros(const DeviceView& view) {
   }
   if (tests.empty()) return;
 
-  const std::string code = view.user_code();
+  const std::string code = run.view->user_code();
   const auto changes_code = [&](const Trial& trial) {
     const Result result = run_once(&trial, "to learn whether device code depends on a macro of a host header");
     return !result.view || result.view->user_code() != code;

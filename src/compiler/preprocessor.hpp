@@ -9,16 +9,17 @@
 #include "compiler/unknown_macros.hpp"
 #include "dialect/conditionals.hpp"
 #include "dialect/device_view.hpp"
+#include "preprocessor/preprocess.hpp"
 
 namespace cukiln {
 
-/// Has NVRTC preprocess a source that was written for nvcc, against the stand-in headers, and takes the device's view
+/// Preprocesses a source that was written for nvcc, against the stand-in headers, and takes the device's view
 /// of the result.
 class Preprocessor {
  public:
   struct Result {
     std::string log;
-    bool has_imitated_gnu = false;
+    std::vector<pp::PastedTest> pasted_tests = {};
     /// Both are null if the preprocessor failed.
     std::unique_ptr<Preprocessed> unit;
     std::unique_ptr<DeviceView> view;
@@ -44,7 +45,7 @@ class Preprocessor {
   Result run_once(const Trial* trial, const std::string& reason);
   [[nodiscard]] std::string with_trial_applied(const std::string& path, std::string text, const Trial* trial) const;
   FileReply fetch(const std::string& path, const Trial* trial);
-  void check_tests_of_unknown_macros(const DeviceView& view);
+  void check_tests_of_unknown_macros(const Result& run);
 
   Compilation& compilation_;
   Environment& environment_;

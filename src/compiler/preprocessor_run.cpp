@@ -1,120 +1,104 @@
 // The instances of a file differ only in their name expressions, which are preprocessed too, since they may use the
-// file's macros. Most use none. So a run also tests the words that later expressions are likely to have, and an
-// expression with no other words than those that proved not to be macros is added to the remembered output as it is.
+// file's macros. Most use none. So an expression with no macro in it is added to the remembered output as it is.
 #include "compiler/preprocessor_run.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
-#include "compiler/preprocessed_head.hpp"
+#include "compiler/environment.hpp"
+#include "compiler/nvrtc_builtins.hpp"
+#include "compiler/nvrtc_job.hpp"
 #include "compiler/stored_work.hpp"
 #include "dialect/preprocessed.hpp"
+#include "model/virtual_path.hpp"
 #include "source/lexer.hpp"
+#include "util/sync.hpp"
 #include "util/text.hpp"
 
 namespace cukiln {
 namespace {
 
-// The types that a kernel is usually instantiated with, which its source need not name.
-constexpr std::string_view kLikelyWords =
-    "at c10 torch std headeronly complex Half BFloat16 Float8_e4m3fn Float8_e5m2 half half2 nv_bfloat16 __half __half2 "
-    "__nv_bfloat16 __nv_bfloat162 __nv_fp8_e4m3 __nv_fp8_e5m2 float2 float4 bool char short int long signed unsigned "
-    "float "
-    "double true false const void size_t int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t";
-
-// These are operators to the preprocessor, which it refuses to test.
-constexpr std::string_view kOperatorWords = "defined and and_eq bitand bitor compl not not_eq or or_eq xor xor_eq";
-
-// It stands in the output before each tested word that is not a macro.
-constexpr std::string_view kPlainWordMark = "__cukiln_plain_word_";
-
-using Words = std::set<std::string, std::less<>>;
-
 struct RememberedRun {
   std::vector<Lookup> lookups;
-  std::string log;
-  /// The output, up to the first name expression.
-  std::string text;
-  /// Words that are not macros at the end of the source.
-  Words plain_words;
+  /// Its text ends before the name expressions.
+  pp::Result result;
 };
-
-bool can_be_tested(std::string_view word) {
-  static const std::vector<std::string_view> operators = split(kOperatorWords, " ");
-  const auto is_ascii = [](char letter) { return static_cast<unsigned char>(letter) < 0x80 && letter != '$'; };
-  return !word.starts_with('_') && std::ranges::all_of(word, is_ascii) && !has(operators, word);
-}
 
 std::string expression_lines(std::span<const std::string> expressions) {
   std::string lines;
   for (const std::string& expression : expressions) lines += fmt::format("{} {}\n", kExpressionMark, expression);
-  return lines;
+  return lines.empty() ? lines : line_marker(1, kExpressionsPath) + lines;
 }
 
-// Directives that show which of the likely words, and of those in `text`, are not macros.
-std::string tests_of_words(std::string_view text) {
-  const std::vector<std::string_view> likely = split(kLikelyWords, " ");
-  std::set<std::string_view> words(likely.begin(), likely.end());
-  for_each_token(text, [&](const Token& token) {
-    if (token.is_word() && can_be_tested(token.text)) words.insert(token.text);
-  });
-  std::string tests;
-  for (const std::string_view word : words) tests += fmt::format("#ifndef {0}\n{1}{0}\n#endif\n", word, kPlainWordMark);
-  return tests;
-}
-
-bool has_only_words_in(const Words& words, std::string_view expression) {
-  return std::ranges::all_of(lex(expression), [&](const Token& token) {
-    return token.is_word() ? words.contains(token.text) : token.kind != Token::Kind::directive;
+bool needs_preprocessing(std::string_view expression, const pp::Result& run) {
+  return std::ranges::any_of(lex(expression), [&](const Token& token) {
+    return token.kind == Token::Kind::directive || std::ranges::binary_search(run.macros, token.text);
   });
 }
 
-// Takes the answers to `tests_of_words` out of `text`, and remembers the run.
-void remember(const std::string& key, std::vector<Lookup> lookups, PreprocessResult& result) {
-  const std::size_t start = result.text.find(kPlainWordMark);
-  if (start == std::string::npos) return;
-  const std::size_t end = std::min(result.text.find(kExpressionMark, start), result.text.size());
-  RememberedRun run{.lookups = std::move(lookups), .log = result.log, .text = result.text.substr(0, start)};
-  for (const std::string_view word : split(std::string_view(result.text).substr(start, end - start), kSpaces)) {
-    if (word.starts_with(kPlainWordMark)) run.plain_words.emplace(word.substr(kPlainWordMark.size()));
+pp::Result run_preprocessor(Compilation& compilation, const Unit& unit, const NvrtcInput& input, std::string epilogue,
+                            std::string_view reason, const FetchFile& fetch) {
+  const auto builtins = find_nvrtc_builtins(compilation, unit, input.options);
+  const auto fetch_file = [&](const std::string& path) {
+    FileReply reply = fetch(path);
+    return pp::File{.identity = std::move(reply.identity), .text = std::move(reply.text)};
+  };
+  // The user's files get g++'s answers. They reach its other tests through the macros of cukiln/has_feature.h.
+  const auto answer = [&](const std::string& question, std::string_view path) {
+    const bool is_for_gnu = is_source_path(path) && question.starts_with("__has_cpp_attribute");
+    const auto known = std::ranges::find(builtins->answers, question, &FeatureAnswer::question);
+    if (!is_for_gnu && known != builtins->answers.end()) return known->value;
+    return answer_feature_test(compilation, unit, input.options, question,
+                               is_for_gnu ? Answerer::nvrtc_imitating_gnu : Answerer::nvrtc);
+  };
+  std::vector<std::string> folders;
+  for (const std::string& flag : input.options) {
+    if (flag.starts_with("-I")) folders.push_back(flag.substr(2));
   }
-  result.text.erase(start, end - start);
-  // A message about an expression does not hold for another.
-  if (contains(run.log, kExpressionsPath)) return;
-  const std::size_t bytes = run.text.size();
-  remember_work(key, std::make_shared<const RememberedRun>(std::move(run)), bytes);
+
+  const auto start = std::chrono::steady_clock::now();
+  pp::Result result = pp::preprocess({.path = input.path,
+                                      .source = input.source,
+                                      .definitions = builtins->definitions,
+                                      .prelude = std::string(kPreludePath),
+                                      .epilogue = std::move(epilogue),
+                                      .folders = std::move(folders),
+                                      .is_strict = gnu_extensions_of(unit) == GnuExtensions::off,
+                                      .fetch = fetch_file,
+                                      .feature_tests = builtins->feature_tests,
+                                      .answer = answer,
+                                      .check_in = Heartbeat::tick});
+  compilation.log_run({.tool = "the preprocessor", .subject = unit.description(), .reason = reason}, start, "", "");
+  result.text.insert(0, builtins->header_words);
+  return result;
 }
 
 }  // namespace
 
-PreprocessResult preprocess(Compilation& compilation, const Unit& unit, PreprocessJob job,
-                            std::span<const std::string> expressions, Lifetime lifetime, const RunLabel& label,
-                            const FetchFile& fetch) {
-  std::string& source = job.input.source;
+pp::Result preprocess(Compilation& compilation, const Unit& unit, const NvrtcInput& input,
+                      std::span<const std::string> expressions, std::string_view reason, const FetchFile& fetch) {
   const std::string lines = expression_lines(expressions);
-  const std::string start_of_lines = "\n\n" + line_marker(1, kExpressionsPath);
-  if (compilation.request().reuse == nullptr) {
-    source += start_of_lines + lines;
-    return compilation.run(job, label, fetch);
-  }
+  if (compilation.request().reuse == nullptr) return run_preprocessor(compilation, unit, input, lines, reason, fetch);
 
-  const std::string key = work_key(compilation, "preprocessed source", job);
+  const std::string key = work_key(compilation, "preprocessed source", input);
   for (const std::shared_ptr<const void>& work : recall_work(key)) {
     const auto& run = *static_cast<const RememberedRun*>(work.get());
-    const auto has_no_macro = [&](const std::string& text) { return has_only_words_in(run.plain_words, text); };
-    if (std::ranges::all_of(expressions, has_no_macro) && replay(run.lookups, fetch))
-      return {.log = run.log, .text = run.text + lines};
+    const auto has_macro = [&](const std::string& text) { return needs_preprocessing(text, run.result); };
+    if (std::ranges::any_of(expressions, has_macro) || !replay(run.lookups, fetch)) continue;
+    pp::Result result = run.result;
+    result.text += lines;
+    return result;
   }
 
-  source += start_of_lines + tests_of_words(source + "\n" + lines) + lines;
-  std::vector<Lookup> lookups;
-  const FetchFile tracing = traced(fetch, lookups);
-  PreprocessResult result = lifetime == Lifetime::this_process
-                                ? compilation.run(job, label, tracing)
-                                : preprocess_reusing_head(compilation, unit, job, label, tracing);
-  remember(key, std::move(lookups), result);
+  const auto run = std::make_shared<RememberedRun>();
+  pp::Result result = run_preprocessor(compilation, unit, input, lines, reason, traced(fetch, run->lookups));
+  // A message about an expression does not hold for another.
+  if (contains(result.log, kExpressionsPath)) return result;
+  run->result = result;
+  std::string& text = run->result.text;
+  if (!lines.empty()) text.resize(std::min(text.rfind(line_marker(1, kExpressionsPath)), text.size()));
+  remember_work(key, run, text.size());
   return result;
 }
 

@@ -1,19 +1,16 @@
-// Has NVRTC preprocess a source and its name expressions, unless this process has the result already.
+// One run of cukiln's preprocessor, which starts from NVRTC's macros and reuses an earlier run where it can.
 #pragma once
 
 #include <span>
 #include <string>
 
 #include "compiler/compilation.hpp"
+#include "preprocessor/preprocess.hpp"
 
 namespace cukiln {
 
-/// Whether a run is worth keeping for other processes.
-enum class Lifetime : std::uint8_t { this_process, beyond_process };
-
-/// Preprocesses the source of `job`, and after it `expressions`, as the lines of `kExpressionsPath`.
-PreprocessResult preprocess(Compilation& compilation, const Unit& unit, PreprocessJob job,
-                            std::span<const std::string> expressions, Lifetime lifetime, const RunLabel& label,
-                            const FetchFile& fetch);
+/// Preprocesses `input`, and then each of `expressions`, as lines of `kExpressionsPath`. `reason` is for the log.
+pp::Result preprocess(Compilation& compilation, const Unit& unit, const NvrtcInput& input,
+                      std::span<const std::string> expressions, std::string_view reason, const FetchFile& fetch);
 
 }  // namespace cukiln

@@ -28,7 +28,7 @@ struct HeadEnd {
 
 std::string_view name_of(Tokens directive) { return directive.empty() ? "" : directive.front().text; }
 
-HeadEnd find_head_end(Tokens tokens, HeadExtent extent) {
+HeadEnd find_head_end(Tokens tokens) {
   HeadEnd end;
   int depth = 0;
   // Whether there is an include after `end`.
@@ -36,8 +36,7 @@ HeadEnd find_head_end(Tokens tokens, HeadExtent extent) {
   // Of the outermost `#if` that is open.
   bool is_in_first_branch = false;
   for (std::size_t i = 0; i < tokens.size(); ++i) {
-    if (tokens[i].kind != Token::Kind::directive && extent == HeadExtent::before_code) break;
-    if (tokens[i].kind != Token::Kind::directive) continue;
+    if (tokens[i].kind != Token::Kind::directive) break;
     const std::vector<Token> words = lex_directive(tokens[i]);
     const std::string_view name = name_of(words);
     // After `#line 12` or `# 12`, the lines of the tail are not known.
@@ -85,7 +84,7 @@ std::string key_of(Tokens tokens, std::string_view head) {
 
 }  // namespace
 
-std::optional<SourceSplit> split_after_includes(const Snapshot& snapshot, std::string_view source, HeadExtent extent) {
+std::optional<SourceSplit> split_after_includes(const Snapshot& snapshot, std::string_view source) {
   // A source that includes itself must find its own text there.
   if (snapshot.named_paths().contains(snapshot.main_path())) return std::nullopt;
   std::string marker = line_marker(1, snapshot.main_path());
@@ -94,7 +93,7 @@ std::optional<SourceSplit> split_after_includes(const Snapshot& snapshot, std::s
     source.remove_prefix(marker.size());
   }
   const std::vector<Token> tokens = lex(source);
-  const HeadEnd end = find_head_end(tokens, extent);
+  const HeadEnd end = find_head_end(tokens);
   if (end.tokens == 0 || has_computed_include(tokens)) return std::nullopt;
 
   const std::string_view last = tokens[end.tokens - 1].text;

@@ -1,7 +1,6 @@
 // Divides a source into a head, which brings in its headers, and a tail, which has its own code.
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -19,11 +18,8 @@ struct SourceSplit {
   std::string tail;
 };
 
-/// Which of a source's includes its head is to have.
-enum class HeadExtent : std::uint8_t { before_code, all_includes };
-
-/// Splits `source`, which is that of `snapshot` as the compiler is to see it, after the last of those includes. Nothing
-/// if it has none.
-std::optional<SourceSplit> split_after_includes(const Snapshot& snapshot, std::string_view source, HeadExtent extent);
+/// Splits `source`, which is that of `snapshot` as the compiler is to see it, after the last include that comes
+/// before any code. Nothing if it has none.
+std::optional<SourceSplit> split_after_includes(const Snapshot& snapshot, std::string_view source);
 
 }  // namespace cukiln

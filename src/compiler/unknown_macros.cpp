@@ -7,8 +7,10 @@
 #include <memory>
 #include <set>
 
+#include "dialect/host_macros.hpp"
 #include "dialect/include_guards.hpp"
 #include "dialect/stand_ins.hpp"
+#include "model/virtual_path.hpp"
 #include "source/options.hpp"
 #include "util/text.hpp"
 
@@ -28,7 +30,7 @@ struct KnownMacros {
   bool tests_for_builtins = false;
   /// A library's real headers include more of the C and C++ libraries than NVRTC reads.
   bool reads_libraries = false;
-  /// The macros that flags leave undecided, and the defined ones whose values are made of unknown ones.
+  /// The macros that flags leave undecided, those of the host's libraries, and those made of unknown ones.
   std::set<std::string, std::less<>> derived_from_unknown;
   /// The answers of `may_define` so far.
   std::map<std::string, bool, std::less<>> may_be_in_header;
@@ -48,6 +50,39 @@ struct KnownMacros {
   }
 };
 
+// The macros of the host's libraries that the source tests. It makes no difference if the source goes on to define one,
+// since under nvcc the test would have found the library's.
+std::set<std::string, std::less<>> tested_host_macros(const Environment& environment, const KnownMacros& macros,
+                                                      std::span<const pp::PastedTest> pasted_tests) {
+  const bool includes_cxx_library =
+      environment.includes_torch() ||
+      std::ranges::any_of(macros.replaced_headers, [](const std::string& header) { return !contains(header, "."); });
+  const auto is_host_macro = [&](std::string_view name) {
+    const bool is_listed =
+        is_host_macro_of_every_source(name) || (includes_cxx_library && is_host_macro_of_cxx_library(name));
+    return is_listed && !macros.defined.contains(name);
+  };
+  std::set<std::string, std::less<>> found;
+  for (const pp::PastedTest& test : pasted_tests) {
+    if (is_source_path(test.path) && is_host_macro(test.name)) found.insert(test.macro);
+  }
+  std::vector<std::string_view> names;
+  std::ranges::copy_if(environment.words().in_directives(), std::back_inserter(names), is_host_macro);
+  if (names.empty()) return found;
+
+  // The C library's own headers are read where the system has them, and define some of these.
+  for (const auto& [path, file] : environment.source_files()) {
+    if (!is_in_c_library(path)) continue;
+    for (const auto& define : scan_defines(file->text)) std::erase(names, define.first);
+  }
+  for (const auto& [path, file] : environment.source_files()) {
+    for (const std::string_view name : names) {
+      if (contains(file->text, name) && !is_in_c_library(path)) found.emplace(name);
+    }
+  }
+  return found;
+}
+
 // A macro that expands to a statement is only ever tested for being defined.
 bool is_value(const std::vector<std::string_view>& replacement) {
   return !has(replacement, ";") && !has(replacement, "{") && !has(replacement, "__VA_ARGS__");
@@ -55,13 +90,17 @@ bool is_value(const std::vector<std::string_view>& replacement) {
 
 }  // namespace
 
-IsUnknown find_unknown_macros(const Environment& environment) {
+IsUnknown find_unknown_macros(const Environment& environment, std::span<const pp::PastedTest> pasted_tests) {
   const auto macros = std::make_shared<KnownMacros>();
   for (const std::string& flag : environment.unit().key.options) macros->defined.emplace(macro_of(flag));
   macros->replaced_headers = environment.replaced_headers();
   macros->reads_libraries = environment.reads_libraries();
   macros->derived_from_unknown = environment.undecided_macros();
   macros->tests_for_builtins = environment.words().in_directives().contains("__has_builtin");
+  macros->derived_from_unknown.merge(tested_host_macros(environment, *macros, pasted_tests));
+  for (const pp::PastedTest& test : pasted_tests) {
+    if (is_source_path(test.path) && macros->is_unknown(test.name)) macros->derived_from_unknown.insert(test.macro);
+  }
   // Most sources name none, and need no more than this.
   const auto is_named = [&] {
     return std::ranges::any_of(environment.words().in_directives(),

@@ -17,9 +17,6 @@ using Kind = Declaration::Kind;
 
 constexpr std::string_view kUnsupportedPrefix = "__cukiln_unsupported_";
 
-// What headers/cukiln/predefined.h has for `__FILE_NAME__`.
-constexpr std::string_view kFileNameMark = R"("__cukiln_file_name")";
-
 struct Unsupported {
   std::string_view key;
   std::string_view description;
@@ -67,9 +64,6 @@ class Adapter {
       drop_lambda_attributes(i);
     } else if (syntax_.is(i, "?") && syntax_.is(i + 1, ":")) {
       edits_.insert(i + 1, unsupported("condition"));
-    } else if (syntax_.is(i, kFileNameMark)) {
-      const std::string_view path = outline_.unit().position(i).path;
-      edits_.replacements[i] = fmt::format("{:?}", path.substr(path.rfind('/') + 1));
     }
   }
 

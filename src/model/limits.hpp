@@ -15,6 +15,16 @@ inline constexpr std::size_t kFiles = 20000;
 /// A chain of includes.
 inline constexpr std::size_t kIncludeDepth = 200;
 
+/// Calls of macros inside each other's arguments, or brackets inside each other in an `#if`.
+inline constexpr std::size_t kMacroDepth = 1000;
+
+/// The tokens that one call of a macro makes, counting each step of its expansion.
+inline constexpr std::size_t kMacroTokens = std::size_t{1} << 24;
+
+/// The tokens that preprocessing a source reads and makes, and the size of the result.
+inline constexpr std::size_t kPreprocessorTokens = std::size_t{1} << 30;
+inline constexpr std::size_t kPreprocessedBytes = std::size_t{512} << 20;
+
 /// A name expression or the expression of a constant.
 inline constexpr std::size_t kExpressionBytes = std::size_t{64} << 10;
 

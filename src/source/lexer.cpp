@@ -52,6 +52,11 @@ class Lexer {
     }
   }
 
+  Token first() {
+    const Token::Kind kind = token();
+    return {kind, text_.substr(0, at_)};
+  }
+
  private:
   // The next place where some text stands.
   struct Mark {
@@ -186,6 +191,8 @@ std::vector<Token> lex(std::string_view text) {
 }
 
 void for_each_token(std::string_view text, const std::function<void(const Token&)>& visit) { Lexer(text).run(visit); }
+
+Token first_token(std::string_view text) { return Lexer(text).first(); }
 
 void for_each_directive(std::string_view text, const std::function<void(const Token&)>& visit) {
   Lexer(text).run_over_directives(visit);

@@ -36,6 +36,9 @@ std::vector<Token> lex(std::string_view text);
 /// Visits the tokens that `lex` would give, without keeping them: they take many times the memory of their text.
 void for_each_token(std::string_view text, const std::function<void(const Token&)>& visit);
 
+/// The token that starts `text`, which must not start with a blank or a comment. A `#` is only a symbol here.
+Token first_token(std::string_view text);
+
 /// Visits only the directives among those tokens, which is many times faster.
 void for_each_directive(std::string_view text, const std::function<void(const Token&)>& visit);
 

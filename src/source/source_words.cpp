@@ -77,7 +77,7 @@ void SourceWords::add_directive(const Token& directive) {
   if (is_include && tokens.size() > 1) included_headers_.insert(header_at(directive, tokens[1]));
   if (is_include && (tokens.size() < 2 || !tokens[1].is_word())) return;
 
-  if (tokens[0].is("define") && tokens.size() > 1) add_definition(directive, tokens);
+  if (tokens[0].is("define") && tokens.size() > 1) add_definition(tokens);
   if (tokens[0].is("if") || tokens[0].is("elif") || tokens[0].is("line")) add_condition(tokens);
 
   const bool is_test = tokens[0].text.starts_with("if") || tokens[0].text.starts_with("elif");
@@ -99,16 +99,25 @@ void SourceWords::add_directive(const Token& directive) {
   }
 }
 
-void SourceWords::add_definition(const Token& directive, Tokens tokens) {
+void SourceWords::add_definition(Tokens tokens) {
   const std::string_view macro = tokens[1].text;
   // Libraries define keywords such as `static_assert` only for compilers that lack them.
   if (is_keyword(macro)) return;
-  definitions_.emplace(macro, directive);
+  const bool is_function_like = tokens.size() > 2 && tokens[2].is("(") && macro.end() == tokens[2].text.begin();
+  const Tokens parameters = tokens.subspan(2, is_function_like ? closing_bracket(tokens, 2) - 2 : 0);
+  int depth = 0;
   for (std::size_t i = 2; i < tokens.size(); ++i) {
-    if (tokens[i].is_word()) macros_with_word_[tokens[i].text].push_back(macro);
-    if (!tokens[i].is("#") || !tokens[i - 1].is("#")) continue;
-    macros_with_word_[tokens[i - 2].is(",") ? kCommaAndPaste : kPaste].push_back(macro);
+    const Token& token = tokens[i];
+    if (token.is("(")) ++depth;
+    if (token.is(")") && depth > 0) --depth;
+    if (token.is_word() && std::ranges::find(parameters, token.text, &Token::text) == parameters.end()) {
+      macros_with_word_[token.text].push_back(macro);
+      words_of_macro_[macro].push_back(token.text);
+    }
+    if (token.is("#") && tokens[i - 1].is("#"))
+      macros_with_word_[tokens[i - 2].is(",") ? kCommaAndPaste : kPaste].push_back(macro);
   }
+  has_unclosed_macro_ = has_unclosed_macro_ || depth > 0;
 }
 
 void SourceWords::add_condition(Tokens tokens) {
@@ -121,25 +130,18 @@ void SourceWords::add_condition(Tokens tokens) {
 SourceWords::Words SourceWords::pasted_in_conditions() const {
   const auto is_in_condition = [&](std::string_view macro) { return in_conditions_.contains(macro); };
   if (std::ranges::none_of(with_macros_that_lead_to(std::array{kPaste}), is_in_condition)) return {};
-  Words found;
-  std::vector<std::string_view> pending(in_conditions_.begin(), in_conditions_.end());
-  while (!pending.empty()) {
-    const std::string_view word = pending.back();
-    pending.pop_back();
-    if (!found.insert(word).second) continue;
-    for (const MacroDefinition& definition : definitions_of(word)) {
-      for (const Token& token : definition.replacement) {
-        if (token.is_word() && !has(definition.parameters, token.text)) pending.push_back(token.text);
-      }
-    }
-  }
-  return found;
+  return with_words_of_expansions({in_conditions_.begin(), in_conditions_.end()});
 }
 
-std::vector<MacroDefinition> SourceWords::definitions_of(std::string_view macro) const {
-  std::vector<MacroDefinition> found;
-  const auto [first, last] = definitions_.equal_range(macro);
-  for (auto definition = first; definition != last; ++definition) found.emplace_back(definition->second);
+SourceWords::Words SourceWords::with_words_of_expansions(std::vector<std::string_view> words) const {
+  Words found;
+  while (!words.empty()) {
+    const std::string_view word = words.back();
+    words.pop_back();
+    const auto macro = words_of_macro_.find(word);
+    if (found.insert(word).second && macro != words_of_macro_.end())
+      std::ranges::copy(macro->second, std::back_inserter(words));
+  }
   return found;
 }
 

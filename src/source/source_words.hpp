@@ -12,7 +12,6 @@
 #include <vector>
 
 #include "source/lexer.hpp"
-#include "source/macro_definition.hpp"
 #include "source/source_file.hpp"
 
 namespace cukiln {
@@ -37,14 +36,14 @@ class SourceWords {
   /// Those of them that stand in an `#if` or its like.
   [[nodiscard]] const Words& in_tests() const { return in_tests_; }
 
-  /// Those of them whose values an `#if`, an `#elif` or a `#line` needs, and not only whether they are defined.
-  [[nodiscard]] const Words& in_conditions() const { return in_conditions_; }
-
-  /// The words from which `##` may put a name together in such a directive.
+  /// The words from which `##` may put a name together in an `#if`, an `#elif` or a `#line`.
   [[nodiscard]] Words pasted_in_conditions() const;
 
-  [[nodiscard]] bool is_macro(std::string_view word) const { return definitions_.contains(word); }
-  [[nodiscard]] std::vector<MacroDefinition> definitions_of(std::string_view macro) const;
+  /// Whether a macro opens more parentheses than it closes, so that a call may end outside it.
+  [[nodiscard]] bool has_unclosed_macro() const { return has_unclosed_macro_; }
+
+  /// `words`, and all that their expansions may have.
+  [[nodiscard]] Words with_words_of_expansions(std::vector<std::string_view> words) const;
 
   /// The macros whose own definitions have a word.
   [[nodiscard]] std::span<const std::string_view> macros_with(std::string_view word) const;
@@ -63,16 +62,17 @@ class SourceWords {
 
  private:
   void add_directive(const Token& directive);
-  void add_definition(const Token& directive, Tokens tokens);
+  void add_definition(Tokens tokens);
   void add_condition(Tokens tokens);
 
   std::set<SourcePtr> files_;
   Words all_;
   Words in_directives_;
   Words in_tests_;
+  /// The words whose values a directive needs, and not only whether they are defined.
   Words in_conditions_;
-  /// The `#define`s, by the names of their macros.
-  std::unordered_multimap<std::string_view, Token> definitions_;
+  /// For each macro, the words of its definitions, without the parameters.
+  std::unordered_map<std::string_view, std::vector<std::string_view>> words_of_macro_;
   /// For each word, the macros whose definitions have it.
   std::unordered_map<std::string_view, std::vector<std::string_view>> macros_with_word_;
   Words global_aliases_;
@@ -82,6 +82,7 @@ class SourceWords {
   Words defined_headers_;
   /// Whether a `__has_include` has a macro for its operand.
   bool has_computed_test_ = false;
+  bool has_unclosed_macro_ = false;
 };
 
 /// Whether `text` has a kernel launch outside every `#if`. Only a host compiler takes such a file.

@@ -12,7 +12,7 @@ KERNEL = "template <class T, int N> __global__ void k(T* out) { *out = N; }\n"
 SLOW = (
     "__global__ void k(float* out) {{\n#pragma unroll\nfor (int i = 0; i < 24; ++i) out[i] = sinf(out[i + 1]);\n{} }}\n"
 )
-RUN = re.compile(r"^cukiln: (NVRTC|NVRTC's preprocessor) ran on .* ms, (.*)$", re.MULTILINE)
+RUN = re.compile(r"^cukiln: (NVRTC|the preprocessor) ran on .* ms, (.*)$", re.MULTILINE)
 
 
 def runs_for(path, *names, **options):
@@ -102,12 +102,10 @@ def test_cub_is_preprocessed_once_whatever_its_own_code_names(path):
     body = "using Sum = cub::BlockReduce<T, N>; __shared__ typename Sum::TempStorage all; *out = Sum(all).Sum(*out);"
     write(path, "#include <cub/cub.cuh>\n" + HOST + KERNEL.replace("*out = N;", body))
     (runs,) = runs_for(path, "k<float, 64>")
-    assert [tool for tool, reason in runs if "for later edits" not in reason] == ["NVRTC's preprocessor"] * 2 + [
-        "NVRTC"
-    ]
+    assert tools(runs) == ["the preprocessor", "the preprocessor", "NVRTC"]
 
 
-def test_an_edit_of_the_kernel_preprocesses_and_parses_no_header_again(path, tmp_path):
+def test_an_edit_of_the_kernel_parses_no_header_again(path, tmp_path):
     padding = "".join(f"typedef int {'long_name_' * 50}{i};\n" for i in range(1100))
     header = write(tmp_path / "include" / "library.cuh", "#define SUM(a, ...) a + __VA_ARGS__\n" + padding + COSTLY)
     uses = "".join(f"S{i} s{i};" for i in range(700))
@@ -117,10 +115,10 @@ def test_an_edit_of_the_kernel_preprocesses_and_parses_no_header_again(path, tmp
     compiles_after(path, text, **options)
     write(path, text.replace("1000", "2000"))
     (runs,) = runs_for(path, "k<int, 1>", **options)
-    assert runs and all(re.search("with its headers already (preprocessed|parsed)", reason) for _, reason in runs)
+    assert tools(runs) == ["the preprocessor", "NVRTC"]
+    assert "with its headers already parsed" in runs[1][1]
     write(header, header.read_text().replace("a + __VA", "a - __VA"))
-    (runs,) = runs_for(path, "k<int, 1>", **options)
-    assert not any("already preprocessed" in reason for _, reason in runs)
+    assert compiles_after(path, path.read_text(), **options) == 1
 
 
 @pytest.mark.parametrize(
@@ -144,4 +142,4 @@ def test_a_source_with_a_large_library_is_preprocessed_once(path):
     traits = "#include <type_traits>\n__device__ int bias() { return std::is_signed<int>::value; }\n"
     write(path.with_name("large.cuh"), f"// {'-' * (1 << 20)}\n{traits}")
     write(path, '#include "large.cuh"\n' + HOST + KERNEL.replace("= N", "= N + bias()"))
-    assert tools(runs_for(path, "k<int, 1>")[0]) == ["NVRTC's preprocessor", "NVRTC"]
+    assert tools(runs_for(path, "k<int, 1>")[0]) == ["the preprocessor", "NVRTC"]

@@ -11,7 +11,7 @@ HOST = "void host() {}\n"
 RUN = re.compile(r"^cukiln: (.+) ran on program\.cu(?: for \w+)? in [\d.]+ ms, (.+)$", re.MULTILINE)
 
 AS_WRITTEN = ("NVRTC", "as it is written")
-DEVICE_VIEW = [("NVRTC's preprocessor", "host code is left out"), ("NVRTC", "host code is left out")]
+DEVICE_VIEW = [("the preprocessor", "host code is left out"), ("NVRTC", "host code is left out")]
 
 
 def runs_of(source, kernel="k", arch="compute_80", log=1, **options):
@@ -22,7 +22,9 @@ def runs_of(source, kernel="k", arch="compute_80", log=1, **options):
             print("failed")
     """
     result = python(code, env={"CUKILN_LOG": log})
-    return RUN.findall(result.stderr), result.stdout == "failed\n"
+    # NVRTC is asked for its built-in macros once for each set of options, whatever the source.
+    runs = [run for run in RUN.findall(result.stderr) if run[0] != "NVRTC's preprocessor"]
+    return runs, result.stdout == "failed\n"
 
 
 def assert_runs(runs, expected):
@@ -58,7 +60,7 @@ def test_each_further_run_has_its_reason(case):
 
 @pytest.mark.parametrize("host", ["#include <vector>\n", "void run() { k<<<1, 1>>>(0); }\n"])
 def test_a_source_that_plainly_has_host_code_is_not_tried_as_it_is_written(host):
-    assert_runs(runs_of(KERNEL + host)[0], [("NVRTC's preprocessor", "host code"), ("NVRTC", "host code")])
+    assert_runs(runs_of(KERNEL + host)[0], [("the preprocessor", "host code"), ("NVRTC", "host code")])
 
 
 def test_a_run_names_its_kernel_and_its_first_error():

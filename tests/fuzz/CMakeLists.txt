@@ -23,8 +23,11 @@ function(add_fuzzer name)
 endfunction()
 
 add_fuzzer(entry cache/entry_format.cpp model/entry.cpp model/fingerprint.cpp model/names.cpp model/request.cpp model/target.cpp util/digest.cpp)
-add_fuzzer(scanners dialect/directive_edits.cpp dialect/literal_edits.cpp source/declarations.cpp source/header_macros.cpp
-           source/includes.cpp source/lexer.cpp util/guarded.cpp)
+add_fuzzer(scanners dialect/directive_edits.cpp dialect/literal_edits.cpp dialect/macro_calls.cpp source/declarations.cpp
+           source/header_macros.cpp source/includes.cpp source/lexer.cpp source/source_words.cpp util/guarded.cpp)
+
+file(GLOB preprocessor_sources RELATIVE ${root}/src ${root}/src/preprocessor/*.cpp)
+add_fuzzer(preprocessor ${preprocessor_sources} source/lexer.cpp)
 
 set(outline_sources dialect/declaration_parser.cpp dialect/declaration_reader.cpp dialect/host_names.cpp dialect/outline.cpp
     dialect/preprocessed.cpp dialect/syntax.cpp dialect/template_arguments.cpp source/host_folders.cpp source/lexer.cpp)

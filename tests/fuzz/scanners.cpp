@@ -2,11 +2,9 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "dialect/comma_edits.hpp"
 #include "dialect/directive_edits.hpp"
-#include "dialect/line_edits.hpp"
 #include "dialect/literal_edits.hpp"
-#include "dialect/preprocessor_marks.hpp"
+#include "dialect/macro_calls.hpp"
 #include "source/declarations.hpp"
 #include "source/header_macros.hpp"
 #include "source/includes.hpp"
@@ -29,7 +27,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   cukiln::with_portable_literals(text);
   cukiln::SourceWords words;
   words.add(std::make_shared<const cukiln::SourceFile>(cukiln::SourceFile{.text = std::string(text)}));
-  cukiln::with_commas_of_gnu(text, words, cukiln::GnuExtensions::off);
-  cukiln::with_marks_resolved(cukiln::with_line_numbers_of_gnu(text, words).value_or(std::string(text)));
+  const cukiln::SourceWords::Words line_macros = cukiln::find_line_macros(words);
+  cukiln::with_calls_on_one_line(text, line_macros);
+  static_cast<void>(cukiln::MacroCallCheck(words, line_macros, cukiln::GnuExtensions::off).may_differ(text));
   return 0;
 }

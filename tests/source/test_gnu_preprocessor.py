@@ -179,3 +179,35 @@ def test_file_is_what_nvcc_gives_for_the_same_path(tmp_path, host):
     as_virtual = [f"-Xcompiler='{flag}'" for flag in renamings]
     assert outcome(cukiln_ptx(path, [include])) == outcome(nvcc_ptx(path, [include, *as_virtual]))
     assert_agrees(path, [include, "-lineinfo"])
+
+
+@pytest.mark.parametrize(
+    ("macros", "call"),
+    [
+        ("#define TWICE(a, ...) SUM((a, ##__VA_ARGS__), (__VA_ARGS__))", "TWICE(1,\nHERE\n)"),
+        ("#if __LINE__ > 1\n#endif", "SUM(__LINE__,\n__LINE__\n)"),
+        ("", "SUM(CAT(HE, RE),\nCAT(__LI, NE__)\n)"),
+        ("", "CAT(WHE, RE)(\n)"),
+        ("#if 0\n#line 900\n#endif", "SUM(HERE,\nHERE\n)"),
+        ("__device__ int SAME(int a) { return a; }", "SAME(ADD(1,\nHERE\n))"),
+        ("#define OPEN SUM(", "OPEN HERE,\n1\n)"),
+        ("#if \\\n__LINE__ == 16\n#define N 1\n#else\n#define N 2\n#endif", "N"),
+    ],
+)
+def test_line_where_no_scan_can_see_the_call(macros, call):
+    assert_agrees(PASTE + LINE_MACROS + "\n" + macros + "\n" + stores(call))
+
+
+@pytest.mark.parametrize(
+    ("macros", "call"),
+    [
+        ("#define CALL(f) f(1,)", "CALL(AFTER)"),
+        ("#define PICK() ALONE", "PICK()()"),
+        ("", "CAT(AF, TER)(1,)"),
+        ("#define JOIN(a, b, ...) a##b\n#define TO_JOIN(a, ...) JOIN(a, ##__VA_ARGS__, 7)", "TO_JOIN(1,)"),
+        ("#define CALL(a, ...) f(a, ##__VA_ARGS__)", "sizeof(EXPANDED(CALL(1,)))"),
+        ("#if AFTER(1,) == 2\n#define N 1\n#else\n#define N 2\n#endif", "N"),
+    ],
+)
+def test_a_comma_where_no_scan_can_see_the_call(macros, call):
+    assert_agrees(PASTE + TEXT + COMMA_MACROS + macros + "\n" + stores(call), ["-std=c++17"])

@@ -23,8 +23,7 @@
 #define __USER_LABEL_PREFIX__
 #define __VERSION__ "12.2.0"
 
-// The file that is being read. src/dialect/nvrtc_edits.cpp puts in its name, and refuses a use of its time.
-#define __FILE_NAME__ "__cukiln_file_name"
+// src/dialect/nvrtc_edits.cpp refuses a use of the file's time.
 #define __cukiln__TIMESTAMP__ __cukiln_unsupported_timestamp
 
 // The system.

@@ -1,0 +1,211 @@
+// The two preprocessors differ in two things.
+//
+// To g++, `__LINE__` is the line of the word in the file that has expanded to it. To NVRTC, it is the line of the last
+// bracket of the outermost call, and lines that a `\` or a raw string joins count as their first.
+//
+// NVRTC drops the comma of `, ##__VA_ARGS__` whenever the variable arguments are empty. g++ drops it only if they are
+// absent, as in `F(1)`. It keeps it in `F(1,)`, and under `-std` also in `G()`, where `...` is the only parameter.
+//
+// NVIDIA's headers are not scanned for their macros, so any name before a parenthesis counts as a call of one.
+#include "dialect/macro_calls.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <vector>
+
+#include "dialect/splicer.hpp"
+#include "util/text.hpp"
+
+namespace cukiln {
+namespace {
+
+using Words = SourceWords::Words;
+
+// `__LINE__`, and the stand-ins' macros that lead to it.
+constexpr auto kLineMacros = std::to_array<std::string_view>(
+    {"__LINE__", "assert", "CUDA_KERNEL_ASSERT", "CUDA_KERNEL_ASSERT_MSG", "CUDA_KERNEL_ASSERT_PRINTF"});
+
+// `##`, and the stand-ins' macros that paste their arguments.
+constexpr auto kPastingMacros =
+    std::to_array<std::string_view>({SourceWords::kPaste, "__CONCAT", "C10_CONCATENATE", "C10_CONCATENATE_IMPL"});
+
+bool has_one_of(Tokens tokens, const Words& words) {
+  return std::ranges::any_of(tokens, [&](const Token& token) { return words.contains(token.text); });
+}
+
+std::string_view text_of(Tokens tokens) { return {tokens.front().text.begin(), tokens.back().text.end()}; }
+
+// The token after the `)` that closes the `(` at `open`; the count of tokens if none does.
+std::size_t after_parentheses(Tokens tokens, std::size_t open) {
+  for (int depth = 0; open < tokens.size(); ++open) {
+    if (tokens[open].is("(")) ++depth;
+    if (tokens[open].is(")") && --depth == 0) return open + 1;
+  }
+  return tokens.size();
+}
+
+// The token at `start`, and if it is a name, all the lists of arguments after it. In `F(a)(b)`, the first call may
+// expand to the name of another macro.
+Tokens call_at(Tokens tokens, std::size_t start) {
+  std::size_t end = start + 1;
+  const bool is_called = end < tokens.size() && tokens[end].is("(");
+  if (is_called && tokens[start].is_word() && !is_keyword(tokens[start].text)) {
+    while (end < tokens.size() && tokens[end].is("(")) end = after_parentheses(tokens, end);
+  }
+  return tokens.subspan(start, end - start);
+}
+
+// Whether all of a call that spans lines may go on its first, where every use of `__LINE__` in it is.
+bool can_move(Tokens call, const Words& line_macros) {
+  const std::string_view written = text_of(call);
+  const std::size_t first_break = written.find('\n');
+  if (first_break == std::string_view::npos || !line_macros.contains(call.front().text)) return false;
+  const auto must_stay = [&](const Token& token) {
+    const bool is_later_use = offset_in(written, token.text) > first_break && line_macros.contains(token.text);
+    return is_later_use || token.kind == Token::Kind::directive || contains(token.text, "\n");
+  };
+  return !contains(written, "\\\n") && std::ranges::none_of(call, must_stay);
+}
+
+// Comments and line breaks become one space, which is also what `#` makes of them.
+std::string on_one_line(Tokens call) {
+  std::string line;
+  const char* end_of_last = call.front().text.data();
+  for (const Token& token : call) {
+    if (token.text.data() != end_of_last) line += ' ';
+    line += token.text;
+    end_of_last = token.text.data() + token.text.size();
+  }
+  return line;
+}
+
+// Whether a `\` or a raw string joins the line of the token at `i` to the one before.
+bool is_on_joined_line(std::string_view text, Tokens tokens, std::size_t i) {
+  const std::size_t last_break = text.rfind('\n', offset_in(text, tokens[i].text));
+  if (last_break == std::string_view::npos) return false;
+  const auto ends_before_break = [&](const Token& token) {
+    return offset_in(text, token.text) + token.text.size() <= last_break;
+  };
+  const Token& first_on_line = *std::ranges::partition_point(tokens.first(i + 1), ends_before_break);
+  return text.substr(0, last_break).ends_with('\\') || offset_in(text, first_on_line.text) < last_break;
+}
+
+// Whether `name` can be put together from two or more of `pieces`, and from numbers.
+bool can_be_pasted(std::string_view name, const Words& pieces) {
+  std::vector<bool> is_reached(name.size() + 1);
+  is_reached[0] = true;
+  for (std::size_t start = 0; start < name.size(); ++start) {
+    const bool starts_number = std::isdigit(static_cast<unsigned char>(name[start])) != 0;
+    for (std::size_t end = start + 1; is_reached[start] && end <= name.size(); ++end) {
+      const std::string_view piece = name.substr(start, end - start);
+      if (piece != name && (starts_number || pieces.contains(piece))) is_reached[end] = true;
+    }
+  }
+  return is_reached.back();
+}
+
+}  // namespace
+
+Words find_line_macros(const SourceWords& words) { return words.with_macros_that_lead_to(kLineMacros); }
+
+std::optional<std::string> with_calls_on_one_line(std::string_view text, const Words& line_macros) {
+  if (std::ranges::none_of(line_macros, [&](std::string_view macro) { return contains(text, macro); }))
+    return std::nullopt;
+  const std::vector<Token> tokens = lex(text);
+  Splicer splicer(text);
+  for (std::size_t i = 0; i < tokens.size();) {
+    const Tokens call = call_at(tokens, i);
+    i += call.size();
+    if (call.size() == 1 || !can_move(call, line_macros)) continue;
+    const std::string_view written = text_of(call);
+    splicer.replace(written, on_one_line(call).append(std::ranges::count(written, '\n'), '\n'));
+  }
+  return splicer.finish();
+}
+
+MacroCallCheck::MacroCallCheck(const SourceWords& words, const Words& moved, GnuExtensions extensions)
+    : words_(words),
+      moved_(moved),
+      extensions_(extensions),
+      line_macros_(find_line_macros(words)),
+      comma_macros_(words.with_macros_that_lead_to(words.macros_with(SourceWords::kCommaAndPaste))),
+      pasting_macros_(words.with_macros_that_lead_to(kPastingMacros)) {
+  for (const std::string_view macro : comma_macros_) {
+    const auto callers = words.macros_with(macro);
+    forwarding_macros_.insert(callers.begin(), callers.end());
+  }
+}
+
+bool MacroCallCheck::may_differ(std::string_view text) const {
+  // No scan takes this for the `##` that it is.
+  if (contains(text, "%:%:")) return true;
+  if (!has_word_of_interest(text)) return false;
+  if (words_.has_unclosed_macro()) return true;
+  const std::vector<Token> tokens = lex(text);
+  const auto is_odd_directive = [&](const Token& token) {
+    return token.kind == Token::Kind::directive && may_directive_differ(token);
+  };
+  if (std::ranges::any_of(tokens, is_odd_directive)) return true;
+
+  int depth = 0;
+  for (std::size_t i = 0; i < tokens.size();) {
+    const Tokens call = call_at(tokens, i);
+    if (call.front().is("(")) ++depth;
+    // The branches of an `#if` have ended a call in more than one place.
+    if (call.front().is(")") && --depth < 0) return true;
+    const bool is_of_interest = has_one_of(call, line_macros_) || has_one_of(call, pasting_macros_);
+    if (is_of_interest && may_line_differ(call, is_on_joined_line(text, tokens, i))) return true;
+    if (may_comma_differ(call)) return true;
+    i += call.size();
+  }
+  return false;
+}
+
+bool MacroCallCheck::has_word_of_interest(std::string_view text) const {
+  bool is_found = false;
+  for_each_token(text, [&](const Token& token) {
+    if (token.kind == Token::Kind::directive) is_found = is_found || may_directive_differ(token);
+    if (is_found || !token.is_word()) return;
+    is_found =
+        line_macros_.contains(token.text) || comma_macros_.contains(token.text) || pasting_macros_.contains(token.text);
+  });
+  return is_found;
+}
+
+// Only these directives expand macros.
+bool MacroCallCheck::may_directive_differ(const Token& directive) const {
+  const std::vector<Token> words = lex_directive(directive);
+  if (words.empty() || !has(std::array{"if", "elif", "line", "include", "pragma"}, words.front().text)) return false;
+  return may_comma_differ(words) || (contains(directive.text, "\n") && may_line_differ(words, true));
+}
+
+bool MacroCallCheck::may_line_differ(Tokens call, bool is_on_joined_line) const {
+  if (!is_on_joined_line && !contains(text_of(call), "\n")) return false;
+  if (may_paste_one_of(call, line_macros_)) return true;
+  const bool is_moved = !is_on_joined_line && can_move(call, moved_) && can_move(call, line_macros_);
+  return !is_moved && has_one_of(call, line_macros_);
+}
+
+bool MacroCallCheck::may_comma_differ(Tokens call) const {
+  if (comma_macros_.empty()) return false;
+  for (std::size_t i = 0; i < call.size(); ++i) {
+    if (!comma_macros_.contains(call[i].text)) continue;
+    const bool is_called = i + 2 < call.size() && call[i + 1].is("(");
+    if (!is_called || forwarding_macros_.contains(call[i].text)) return true;
+    const Token& last = call[after_parentheses(call, i + 1) - 2];
+    const bool is_empty = last.is(",") || (last.is("(") && extensions_ == GnuExtensions::off);
+    if (is_empty || last.kind == Token::Kind::directive) return true;
+  }
+  return may_paste_one_of(call, comma_macros_);
+}
+
+bool MacroCallCheck::may_paste_one_of(Tokens call, const Words& names) const {
+  if (!has_one_of(call, pasting_macros_)) return false;
+  std::vector<std::string_view> words;
+  for (const Token& token : call) words.push_back(token.text);
+  const Words pieces = words_.with_words_of_expansions(std::move(words));
+  return std::ranges::any_of(names, [&](std::string_view name) { return can_be_pasted(name, pieces); });
+}
+
+}  // namespace cukiln
