@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "compiler/diagnostics.hpp"
@@ -83,13 +84,22 @@ constexpr std::string_view kHeaderPath = "__nv_nvrtc_builtin_header.h";
 std::string question_line(std::string_view question) { return fmt::format("{0} \"{1}\" {1}\n", kAnswerMark, question); }
 
 std::string likely_question_lines() {
-  std::string lines;
+  std::map<std::string_view, std::string> lines_by_test;
+  const auto ask = [&](std::string_view test, std::string_view name) {
+    lines_by_test[test] += question_line(fmt::format("{}({})", test, name));
+  };
   for (const auto& [test, prefix, operands] : kLikelyQuestions) {
-    lines += fmt::format("#ifdef {}\n", test);
-    for (const std::string_view operand : split(operands, " "))
-      lines += question_line(fmt::format("{}({}{})", test, prefix, operand));
-    lines += "#endif\n";
+    for (const std::string_view operand : split(operands, " ")) {
+      const std::string name = std::string(prefix).append(operand);
+      ask(test, name);
+      if (test != "__has_builtin") continue;
+      // CCCL asks about a builtin in three ways.
+      ask("__is_identifier", name);
+      ask("__has_feature", std::string_view(name).substr(2));
+    }
   }
+  std::string lines;
+  for (const auto& [test, questions] : lines_by_test) lines += fmt::format("#ifdef {}\n{}#endif\n", test, questions);
   return lines;
 }
 
@@ -149,22 +159,28 @@ NvrtcBuiltins ask_for_builtins(Compilation& compilation, const Unit& unit, std::
   return builtins;
 }
 
+// What `find` gives, unless that is in memory or in the store under `key`.
+template <class Find, class Work = std::invoke_result_t<Find>>
+std::shared_ptr<const Work> find_once(const Compilation& compilation, const std::string& key, const Find& find) {
+  if (const auto remembered = recall_work(key); !remembered.empty())
+    return std::static_pointer_cast<const Work>(remembered.front());
+  ReuseStore* const store = compilation.request().reuse;
+  std::optional<Work> stored = decode_work<Work>(store != nullptr ? store->get(key) : std::nullopt);
+  const bool is_new = !stored;
+  const auto work = std::make_shared<const Work>(stored ? std::move(*stored) : find());
+  std::string bytes = encode(*work);
+  remember_work(key, work, bytes.size());
+  if (is_new && store != nullptr) store->put(key, std::move(bytes));
+  return work;
+}
+
 }  // namespace
 
 std::shared_ptr<const NvrtcBuiltins> find_nvrtc_builtins(Compilation& compilation, const Unit& unit,
-                                                         const std::vector<std::string>& options) {
-  const std::string key = work_key(compilation, "builtins", options_that_matter(options));
-  if (const auto remembered = recall_work(key); !remembered.empty())
-    return std::static_pointer_cast<const NvrtcBuiltins>(remembered.front());
-  ReuseStore* const store = compilation.request().reuse;
-  std::optional<NvrtcBuiltins> found = decode_work<NvrtcBuiltins>(store != nullptr ? store->get(key) : std::nullopt);
-  if (!found) {
-    found = ask_for_builtins(compilation, unit, options_that_matter(options));
-    if (store != nullptr) store->put(key, encode(*found));
-  }
-  const auto builtins = std::make_shared<const NvrtcBuiltins>(std::move(*found));
-  remember_work(key, builtins, builtins->definitions.size() + builtins->header_words.size());
-  return builtins;
+                                                         const std::vector<std::string>& all_options) {
+  const std::vector<std::string> options = options_that_matter(all_options);
+  return find_once(compilation, work_key(compilation, "builtins", options),
+                   [&] { return ask_for_builtins(compilation, unit, options); });
 }
 
 std::string answer_feature_test(Compilation& compilation, const Unit& unit, std::vector<std::string> options,
@@ -175,17 +191,13 @@ std::string answer_feature_test(Compilation& compilation, const Unit& unit, std:
   // NVRTC's own header must still take it for NVRTC.
   if (answerer == Answerer::nvrtc_imitating_gnu)
     options.insert(options.begin(), {"-Xcudafe=--gnu_version=120200", "-U__GNUC__"});
-  const std::string key = work_key(compilation, "feature test", options, question);
-  if (const auto remembered = recall_work(key); !remembered.empty())
-    return *static_cast<const std::string*>(remembered.front().get());
-
-  const std::string reason = "to answer " + question;
-  const PreprocessResult output = run_preprocessor(compilation, unit, options, question_line(question), reason);
-  const std::vector<FeatureAnswer> answers = answers_in(lex(output.text));
-  if (answers.empty()) throw CompileError(fmt::format("NVRTC has no answer to {}:", question), output.log);
-  const auto answer = std::make_shared<const std::string>(answers.front().value);
-  remember_work(key, answer, key.size());
-  return *answer;
+  return *find_once(compilation, work_key(compilation, "feature test", options, question), [&] {
+    const std::string reason = "to answer " + question;
+    const PreprocessResult output = run_preprocessor(compilation, unit, options, question_line(question), reason);
+    const std::vector<FeatureAnswer> answers = answers_in(lex(output.text));
+    if (answers.empty()) throw CompileError(fmt::format("NVRTC has no answer to {}:", question), output.log);
+    return answers.front().value;
+  });
 }
 
 }  // namespace cukiln

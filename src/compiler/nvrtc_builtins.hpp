@@ -42,11 +42,11 @@ void fields(Is<NvrtcBuiltins> auto& self, auto&& visit) {
 /// Asks NVRTC, unless an earlier compile with these options has. If NVRTC refuses the options, that is a
 /// `CompileError`.
 std::shared_ptr<const NvrtcBuiltins> find_nvrtc_builtins(Compilation& compilation, const Unit& unit,
-                                                         const std::vector<std::string>& options);
+                                                         const std::vector<std::string>& all_options);
 
 enum class Answerer : std::uint8_t { nvrtc, nvrtc_imitating_gnu };
 
-/// The number that a question such as `__has_builtin(x)` gives. Each takes a run of NVRTC, once in a process.
+/// The number that a question such as `__has_builtin(x)` gives. A new one takes a run of NVRTC.
 std::string answer_feature_test(Compilation& compilation, const Unit& unit, std::vector<std::string> options,
                                 const std::string& question, Answerer answerer);
 

@@ -10,6 +10,20 @@
 #include "preprocessor/scanner.hpp"
 
 namespace cukiln::pp {
+namespace {
+
+// Padding that `Spacing` would ignore is left out. With nested calls, most of the tokens would be such.
+void append(TokenList& tokens, const Token& token) {
+  constexpr std::size_t kUsualLength = 16;
+  if (tokens.empty()) tokens.reserve(kUsualLength);
+  const auto follows = [&](Token::Kind kind) { return !tokens.empty() && tokens.back().kind == kind; };
+  const bool ends_empty_replacement =
+      token.kind == Token::Kind::replacement_end && follows(Token::Kind::replacement_start);
+  if (ends_empty_replacement && !tokens.back().has_space_before) tokens.pop_back();
+  if (!token.is_padding() || !follows(token.kind)) tokens.push_back(token);
+}
+
+}  // namespace
 
 Token Expander::next() {
   const Token token = read();
@@ -48,7 +62,7 @@ Token Expander::next_as_written() {
 
 TokenList Expander::rest() {
   TokenList tokens;
-  for (Token token = next(); !token.is_end(); token = next()) tokens.push_back(token);
+  for (Token token = next(); !token.is_end(); token = next()) append(tokens, token);
   return tokens;
 }
 
@@ -91,7 +105,7 @@ bool Expander::find_parenthesis() {
     return context.rest.empty() ? !context.is_bound : context.rest.front().is_padding();
   };
   TokenList padding;
-  while (is_at_padding()) padding.push_back(read());
+  while (is_at_padding()) append(padding, read());
   const bool is_found = contexts_.empty() ? host_.is_at_parenthesis()
                                           : !contexts_.back().rest.empty() && contexts_.back().rest.front().is("(");
   if (is_found) read();
@@ -112,7 +126,7 @@ Arguments Expander::read_arguments(const Token& use, const Macro& macro) {
     if (depth == 0 && token.is(",") && !takes_commas) {
       written.emplace_back();
     } else if (!token.is_padding() || !written.back().empty()) {
-      written.back().push_back(token);
+      append(written.back(), token);
     }
   }
   for (TokenList& argument : written) {

@@ -66,6 +66,9 @@ Token Scanner::next_in_line() {
   skip_blanks();
   if (is_at_line_end()) return {};
   Token token = token_at_start(text_.substr(at_));
+  // In `operator""h`, the suffix is no macro.
+  if (token.is("\"\"") && trim(text_.substr(line_start_, at_ - line_start_)).ends_with("operator"))
+    token.text = text_.substr(at_, text_.find_first_of(" (\n", at_) - at_);
   token.line = line();
   token.has_space_before = is_first || at_ != start;
   if (is_first) {

@@ -143,3 +143,12 @@ def test_a_source_with_a_large_library_is_preprocessed_once(path):
     write(path.with_name("large.cuh"), f"// {'-' * (1 << 20)}\n{traits}")
     write(path, '#include "large.cuh"\n' + HOST + KERNEL.replace("= N", "= N + bias()"))
     assert tools(runs_for(path, "k<int, 1>")[0]) == ["the preprocessor", "NVRTC"]
+
+
+def test_nvrtc_is_asked_about_itself_in_two_runs_and_only_once(path):
+    script = f"cukiln.Program.from_file({str(path)!r}).kernel('k<int, 1>').compile('compute_80')"
+    counts = []
+    for value in ("1", "2"):
+        write(path, "#include <cuda/std/type_traits>\n" + HOST + KERNEL.replace("= N", f"= {value}"))
+        counts.append(python(script, env={"CUKILN_LOG": 1}).stderr.count("NVRTC's preprocessor ran"))
+    assert counts == [2, 0]

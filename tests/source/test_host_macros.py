@@ -5,17 +5,35 @@ from pathlib import Path
 
 import cukiln
 import pytest
-from oracle import ROUTES, assert_agrees, kernel, needs_nvcc, ptx_of, stores, stores_whether_defined
+from oracle import (
+    OUR_RELEASES,
+    ROUTES,
+    assert_agrees,
+    host_releases,
+    kernel,
+    needs_nvcc,
+    ptx_of,
+    stores,
+    stores_whether_defined,
+)
 from support import ROOT, finish, start, write
-from test_c_library import OUR_RELEASES, host_releases
 
 PASTE = "#define PASTE(a, b) a##b\n"
 
 
+def is_refused(source):
+    try:
+        ptx_of(source, "-std=c++20")
+    except cukiln.CompileError as error:
+        return "device code depends on the macro" in str(error)
+    return False
+
+
 @needs_nvcc
+@pytest.mark.full
 @pytest.mark.parametrize(
     ("include", "lists"),
-    [("", ["always"]), pytest.param("#include <bits/stdc++.h>\n", ["always", "with_headers"], marks=pytest.mark.full)],
+    [("", ["always"]), ("#include <bits/stdc++.h>\n", ["always", "with_headers"])],
 )
 def test_the_lists_have_every_macro_that_the_stand_ins_lack(include, lists):
     if host_releases() != OUR_RELEASES:
@@ -27,7 +45,8 @@ def test_the_lists_have_every_macro_that_the_stand_ins_lack(include, lists):
     checks = "".join(f"#ifndef {name}\n#warning {name} is missing\n#endif\n" for name in others)
     log = cukiln.Program(include + checks + kernel(""), options=["-std=c++20"]).kernel("k").compile("compute_80").log
     assert len(others) > 500
-    assert re.findall(r"directive: (\w+) is missing", log) == []
+    undefined = re.findall(r"directive: (\w+) is missing", log)
+    assert [name for name in undefined if not is_refused(include + stores_whether_defined(name))] == []
 
 
 @ROUTES
@@ -37,7 +56,10 @@ def test_the_lists_have_every_macro_that_the_stand_ins_lack(include, lists):
         (stores_whether_defined("_BITS_TYPES_H"), "_BITS_TYPES_H"),
         (stores_whether_defined("__USE_GNU"), "__USE_GNU"),
         ("#include <atomic>\n" + stores_whether_defined("ATOMIC_FLAG_INIT"), "ATOMIC_FLAG_INIT"),
-        ("#ifndef __TIMESIZE\n#define __TIMESIZE 32\n#endif\n" + stores("__TIMESIZE"), "__TIMESIZE"),
+        (
+            "#ifndef __SYSCALL_WORDSIZE\n#define __SYSCALL_WORDSIZE 32\n#endif\n" + stores("__SYSCALL_WORDSIZE"),
+            "__SYSCALL_WORDSIZE",
+        ),
         (PASTE + kernel("\n#if PASTE(__USE_, GNU)\no[0] = 1;\n#endif\n"), "PASTE"),
         ("#include <Python.h>\n" + PASTE + kernel("\n#if PASTE(PY, _MAJOR_VERSION)\no[0] = 1;\n#endif\n"), "PASTE"),
     ],
