@@ -1,4 +1,4 @@
-// The output of NVRTC's preprocessor, read into tokens that can be edited and written out again on the same lines.
+// The preprocessor's output, read into tokens that can be edited and written out again on the same lines.
 #pragma once
 
 #include <algorithm>

@@ -146,7 +146,7 @@ void fields(Is<PreprocessResult> auto& self, auto&& visit) {
   visit("text", self.text);
 }
 
-/// Runs only NVRTC's preprocessor.
+/// Runs only NVRTC's preprocessor, to learn what it has built in.
 struct PreprocessJob {
   static constexpr JobKind kKind = JobKind::preprocess;
   using Result = PreprocessResult;

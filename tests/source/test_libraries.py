@@ -168,7 +168,7 @@ def test_a_cccl_on_the_include_path_is_used(tmp_path):
     assert stored(cukiln_ptx(SOURCES / "thrust.cu", flags), 21) == THRUST_ORDER + THRUST_RESULTS
 
 
-def test_a_newer_cccl_learns_of_the_right_builtins_when_the_preprocessor_imitates_gxx(tmp_path):
+def test_a_newer_cccl_learns_of_the_right_builtins_in_the_device_view(tmp_path):
     source = "#include <cuda/std/type_traits>\n#include <cuda/std/limits>\nconstexpr int kFirst = __COUNTER__;\n"
     source += "__global__ void k() { static_assert(cuda::std::numeric_limits<float>::infinity() > 1); }"
     assert cukiln_ptx(write(tmp_path / "k.cu", source), includes(*NEWER_CCCL))
