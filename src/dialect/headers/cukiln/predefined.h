@@ -213,11 +213,8 @@
 #endif
 
 // Integer types.
-// NVRTC's preprocessor has these two when it imitates g++.
-#ifndef __CHAR16_TYPE__
 #define __CHAR16_TYPE__ short unsigned int
 #define __CHAR32_TYPE__ unsigned int
-#endif
 #define __INT16_C(c) c
 #define __INT16_MAX__ 0x7fff
 #define __INT16_TYPE__ short int
