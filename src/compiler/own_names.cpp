@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "dialect/stand_ins.hpp"
 #include "source/lexer.hpp"
 #include "source/source_file.hpp"
 #include "util/text.hpp"
@@ -66,7 +67,9 @@ std::set<std::string> clashing_names(const Log& log, const Environment& environm
       } else if (error.cause == Cause::redeclaration && may_be_declared(words, i)) {
         const bool is_meant =
             quotes_name ? contains(error.message, word) : i + 1 < words.size() && words[i + 1].is("(");
-        if (is_meant && is_in_stand_in(word, environment)) names.emplace(word);
+        // A macro of a stand-in may have pasted the name together, and then only the message shows where it is from.
+        if (is_meant && (contains(error.message, kStandInRoot) || is_in_stand_in(word, environment)))
+          names.emplace(word);
       }
     }
   }

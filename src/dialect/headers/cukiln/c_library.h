@@ -92,6 +92,13 @@
 #include "c/system_types.h"
 #endif
 
+// Only code with one of these words can tell whether a function may throw.
+#if defined(__cukiln_uses_noexcept) || defined(__cukiln_uses_is_nothrow_) || defined(__cukiln_uses___is_nothrow_) || \
+    defined(__cukiln_uses___has_nothrow_) || defined(__cukiln_uses_move_if_noexcept) ||                              \
+    defined(__cukiln_uses_decltype) || defined(__cukiln_uses_is_same)
+#include "c/never_throwing.h"
+#endif
+
 // Any header may use these without the source naming them.
 #if defined(__cukiln_uses_include) || defined(__cukiln_uses_abs) || defined(__cukiln_uses_acos) ||             \
     defined(__cukiln_uses_asin) || defined(__cukiln_uses_atan) || defined(__cukiln_uses_cbrt) ||               \

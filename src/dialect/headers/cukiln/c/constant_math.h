@@ -26,13 +26,18 @@ using __cukiln_math::copysign;
 using __cukiln_math::fabs;
 
 #if defined(__cukiln_uses_include) || defined(__cukiln_uses_std)
-#define __CUKILN_CONSTANT_MATH(_Tp, __suffix)                                            \
-  __CUKILN_BUILTIN constexpr _Tp fabs(_Tp __x) { return __builtin_fabs##__suffix(__x); } \
-  __CUKILN_BUILTIN constexpr _Tp abs(_Tp __x) { return __builtin_fabs##__suffix(__x); }  \
-  __CUKILN_BUILTIN constexpr _Tp ceil(_Tp __x) { return __builtin_ceil##__suffix(__x); } \
-  __CUKILN_BUILTIN constexpr _Tp copysign(_Tp __x, _Tp __y) { return __builtin_copysign##__suffix(__x, __y); }
-#define __CUKILN_CONSTANT_ABS(_Tp) \
-  __CUKILN_BUILTIN constexpr _Tp abs(_Tp __x) { return __CUKILN_CONSTANT_OR(__x < 0 ? -__x : __x, ::abs(__x)); }
+// Only the overloads that C has too are `noexcept`.
+#define __CUKILN_CONSTANT_MATH(_Tp, __suffix, _IsOfC)                                                     \
+  __CUKILN_BUILTIN constexpr _Tp fabs(_Tp __x) noexcept(_IsOfC) { return __builtin_fabs##__suffix(__x); } \
+  __CUKILN_BUILTIN constexpr _Tp abs(_Tp __x) { return __builtin_fabs##__suffix(__x); }                   \
+  __CUKILN_BUILTIN constexpr _Tp ceil(_Tp __x) noexcept(_IsOfC) { return __builtin_ceil##__suffix(__x); } \
+  __CUKILN_BUILTIN constexpr _Tp copysign(_Tp __x, _Tp __y) noexcept(_IsOfC) {                            \
+    return __builtin_copysign##__suffix(__x, __y);                                                        \
+  }
+#define __CUKILN_CONSTANT_ABS(_Tp, _IsOfC)                         \
+  __CUKILN_BUILTIN constexpr _Tp abs(_Tp __x) noexcept(_IsOfC) {   \
+    return __CUKILN_CONSTANT_OR(__x < 0 ? -__x : __x, ::abs(__x)); \
+  }
 
 namespace std {
 
@@ -45,11 +50,11 @@ using __cukiln_math::ceil;
 using __cukiln_math::copysign;
 using __cukiln_math::fabs;
 
-__CUKILN_CONSTANT_MATH(float, f)
-__CUKILN_CONSTANT_MATH(double, )
-__CUKILN_CONSTANT_ABS(int)
-__CUKILN_CONSTANT_ABS(long)
-__CUKILN_CONSTANT_ABS(long long)
+__CUKILN_CONSTANT_MATH(float, f, false)
+__CUKILN_CONSTANT_MATH(double, , true)
+__CUKILN_CONSTANT_ABS(int, true)
+__CUKILN_CONSTANT_ABS(long, false)
+__CUKILN_CONSTANT_ABS(long long, false)
 
 }  // namespace std
 #endif

@@ -112,7 +112,7 @@ __CUKILN_IN_STD(remquo)
 #if defined(__cukiln_uses_include) || defined(__cukiln_uses_pow)
 extern "C" __device__ double __nv_pow(double, double);
 __host__ __device__ inline float __cukiln_pow(float __x, float __y) { return powf(__x, __y); }
-__host__ __device__ inline double __cukiln_pow(double __x, double __y) { return __nv_pow(__x, __y); }
+__host__ __device__ inline double __cukiln_pow(double __x, double __y) noexcept { return __nv_pow(__x, __y); }
 __CUKILN_FOR_NUMBERS(__cukiln_pow)
 namespace std {
 using ::pow;
