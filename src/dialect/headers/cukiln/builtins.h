@@ -37,6 +37,12 @@
 #define __underlying_type(...) ::__cukiln::_Underlying<__VA_ARGS__>
 #endif
 
+#if __cplusplus < 202002L && (defined(__cukiln_uses_is_base_of) || defined(__cukiln_uses___is_base_of)) && \
+    (defined(__cukiln_uses_tuple) || defined(__cukiln_uses_make_tuple))
+#include <cukiln/base_of.h>
+#define __is_base_of(...) (::__cukiln::_IsBaseOf<__VA_ARGS__>::__value)
+#endif
+
 #ifdef __cukiln_uses___builtin_
 #include "builtin_functions.h"
 #endif

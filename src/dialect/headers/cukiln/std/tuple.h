@@ -3,6 +3,9 @@
 #pragma once
 
 #include <cukiln/std/utility.h>
+#if __cplusplus < 202002L
+#include <cukiln/base_of.h>
+#endif
 
 __CUKILN_BEGIN_STD
 
@@ -13,16 +16,25 @@ struct __takes_no_room<tuple<_First, _Rest...>> : false_type {};
 
 struct __from_elements {};
 
+#define __CUKILN_SLOT_MEMBERS(...)                                                                               \
+  __CUKILN_CONSTEXPR __tuple_slot() : __value() {}                                                               \
+  template <class _Up>                                                                                           \
+  __CUKILN_CONSTEXPR __tuple_slot(__from_elements, _Up&& __x) : __value(static_cast<_Up&&>(__x)) {}              \
+  static __CUKILN_CONSTEXPR _Tp& __element(__tuple_slot& __slot) noexcept { return __slot.__value; }             \
+  static __CUKILN_CONSTEXPR const _Tp& __element(const __tuple_slot& __slot) noexcept { return __slot.__value; } \
+  __VA_ARGS__ _Tp __value;
+
 template <size_t _Index, class _Tp, bool = __takes_no_room<_Tp>::value>
 struct __tuple_slot {
-  __CUKILN_CONSTEXPR __tuple_slot() : __value() {}
-  template <class _Up>
-  __CUKILN_CONSTEXPR __tuple_slot(__from_elements, _Up&& __x) : __value(static_cast<_Up&&>(__x)) {}
-  static __CUKILN_CONSTEXPR _Tp& __element(__tuple_slot& __slot) noexcept { return __slot.__value; }
-  static __CUKILN_CONSTEXPR const _Tp& __element(const __tuple_slot& __slot) noexcept { return __slot.__value; }
-
-  _Tp __value;
+  __CUKILN_SLOT_MEMBERS()
 };
+#if __cplusplus >= 202002L
+template <size_t _Index, class _Tp>
+struct __tuple_slot<_Index, _Tp, true> {
+  __CUKILN_SLOT_MEMBERS([[no_unique_address]])
+};
+#else
+// NVRTC has that attribute only from C++20 on. cukiln/base_of.h hides this base from `is_base_of`.
 template <size_t _Index, class _Tp>
 struct __tuple_slot<_Index, _Tp, true> : private __unqualified<_Tp> {
   using __base = __unqualified<_Tp>;
@@ -31,7 +43,13 @@ struct __tuple_slot<_Index, _Tp, true> : private __unqualified<_Tp> {
   __CUKILN_CONSTEXPR __tuple_slot(__from_elements, _Up&& __x) : __base(static_cast<_Up&&>(__x)) {}
   static __CUKILN_CONSTEXPR _Tp& __element(__tuple_slot& __slot) noexcept { return __slot; }
   static __CUKILN_CONSTEXPR const _Tp& __element(const __tuple_slot& __slot) noexcept { return __slot; }
+
+  template <class _Base, class _Derived>
+  friend __device__
+      __when<__cukiln::_Derives<_Base, _Tp>::__value && __cukiln::_Derives<__tuple_slot, _Derived>::__value>
+      __brings_as_element(_Base*, _Derived*);
 };
+#endif
 
 template <size_t _Index, class... _Types>
 struct __tuple_slots;
@@ -348,3 +366,10 @@ __CUKILN_CONSTEXPR20 pair<_T1, _T2>::pair(piecewise_construct_t, tuple<_Args1...
     : pair(__a, __b, __indices_below<sizeof...(_Args1)>(), __indices_below<sizeof...(_Args2)>()) {}
 
 __CUKILN_END_STD
+
+#if __cplusplus < 202002L
+template <class... _Types>
+struct __cukiln::_IsTuple<std::tuple<_Types...>> {
+  static constexpr bool __value = true;
+};
+#endif
