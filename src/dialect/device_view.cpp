@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "dialect/injected_friends.hpp"
 #include "dialect/nvrtc_edits.hpp"
 #include "dialect/rendering.hpp"
 #include "model/virtual_path.hpp"
@@ -41,6 +42,7 @@ DeviceView::DeviceView(const Preprocessed& unit, ViewOptions options)
 
 std::string DeviceView::render(const ShownPath& path_of) const {
   TokenEdits edits = edits_for(outline_, recovery_.selection());
+  refuse_friends_that_host_code_defines(outline_, reachability_.used.treatments, edits);
   adapt_to_nvrtc(outline_, reachability_.used.treatments, edits);
   show_paths_in_file_macro(outline_.unit(), path_of, edits);
   return outline_.unit().render(edits, path_of);

@@ -1,7 +1,8 @@
 """Device code may name the host's types, ask about them, and use their names for its own purposes."""
 
+import cukiln
 import pytest
-from oracle import ROUTES, assert_agrees, kernel, needs_nvcc, stores
+from oracle import HOST, ROUTES, assert_agrees, kernel, needs_nvcc, outcome, ptx_of, stores
 
 pytestmark = needs_nvcc
 
@@ -75,6 +76,105 @@ def test_a_function_may_pass_on_the_noexcept_of_a_call(host):
     assert_agrees(source + stores("root(4.)", "run(Same{})", "noexcept(run(Same{}))") + host)
 
 
+REAL_FUNCTIONS = {
+    "{0}": """acos acosh asin asinh atan atanh cbrt ceil cos cosh cospi cyl_bessel_i0 cyl_bessel_i1 erf erfc erfinv exp exp10
+    exp2 expm1 fabs floor ilogb j0 j1 lgamma llrint llround log log10 log1p log2 logb lrint lround nearbyint normcdf
+    rcbrt rint round rsqrt sin sinh sqrt tan tanh tgamma trunc y0 y1 __finite __isinf __isnan __signbit""",
+    "{0}, {0}": "atan2 copysign fdim fmax fmin fmod hypot nextafter pow remainder rhypot",
+    "{0}, {0}, {0}": "fma norm3d rnorm3d",
+    "{0}, {0}, {0}, {0}": "norm4d rnorm4d",
+    "{0}, 2": "ldexp scalbn scalbln",
+    "2, {0}": "jn yn",
+    "1, &{0}": "norm rnorm",
+    "{0}, &{0}": "modf",
+    "{0}, &i": "frexp",
+    "{0}, {0}, &i": "remquo",
+    "{0}, &{0}, &{0}": "sincos sincospi",
+    '""': "nan",
+}
+
+
+@pytest.mark.parametrize(("host", "standard"), [("", "-std=c++17"), (HOST, "-std=c++20"), ("", "-std=c++11")])
+def test_the_same_functions_may_throw(host, standard):
+    calls = [
+        f"{name}{suffix}({arguments.format(value)})"
+        for arguments, names in REAL_FUNCTIONS.items()
+        for name in names.split()
+        for suffix, value in (("", "d"), ("", "f"), ("f", "f"))
+        if (suffix, value) != ("", "f") or "&" not in arguments
+    ]
+    overloaded = ["sin", "abs", "fabs", "ceil", "isnan", "signbit"]
+    calls += [f"{scope}{name}({x})" for scope in ("", "std::") for name in overloaded for x in ("d", "f", "i", "1L")]
+    calls += [f"__{name}f(f)" for name in ("sin", "cos", "tan", "exp", "exp10", "log", "log2", "log10", "saturate")]
+    others = """__powf(f,f) __sincosf(f,&f,&f) __fdividef(f,f) __popc(i) __syncthreads() min(i,i) labs(i) llabs(i)
+    std::pow(d,d) std::pow(f,i) std::copysign(d,d) std::copysign(f,f) malloc(4) std::free(o) memcpy(o,x,4) memset(o,0,4)
+    clock() clock64() printf("") new(o)int new(o)int[2] __builtin_sqrtf(f) __builtin_popcount(i) __builtin_fabs(d)"""
+    calls += others.split()
+    body = "double d = 1; float f = 1; int i = 1;\n"
+    body += "\n".join(f"o[{i}] = noexcept({call});" for i, call in enumerate(calls))
+    assert len(assert_agrees("#include <cmath>\n#include <new>\n" + kernel(body) + host, [standard])) > 150
+
+
+@ROUTES
+def test_whether_a_function_of_c_may_throw_shows_through_other_code(host):
+    source = """#include <type_traits>
+    template <class T> __device__ T root(T v) noexcept(noexcept(sqrt(v))) { return sqrt(v); }
+    template <class F> __device__ bool is_safe(F f) { return noexcept(f(1.f)); }
+    struct Table { float first = expf(1); };
+    namespace own { __device__ float sinf(float v) { return v; } }
+    struct Pool { __device__ void free(void*) {} };
+    """
+    values = ["noexcept(root(1.))", "noexcept(root(1.f))", "is_safe(cosf)", "noexcept(own::sinf(1))"]
+    values += ["noexcept(Pool().free(o))", "std::is_nothrow_default_constructible_v<Table>"]
+    values += ["std::is_nothrow_invocable_v<decltype(logf), float>", "root(4.) + floorf(x[1]) + abs(int(x[2]))"]
+    assert_agrees(source + stores(*values) + host)
+
+
+@ROUTES
+def test_a_source_for_nvrtc_may_declare_a_function_of_c_again(host):
+    source = 'extern "C" __device__ float floorf(float);\nextern "C" __device__ void* malloc(size_t);\n'
+    assert outcome(ptx_of(source + stores("decltype(floorf(1))(floorf(x[1]))") + host)) == {"o[0]": "2.0"}
+
+
+TUPLES = """#include <tuple>
+struct Base {};
+struct Empty : Base { using type = int; };
+struct Other {};
+struct Hidden : private Other {};
+struct Row : std::tuple<Empty, int> {};
+struct Secret : private std::tuple<Empty>, private Other {};
+struct Both : std::tuple<Empty, char>, Empty {};
+"""
+
+
+@pytest.mark.parametrize(("host", "standard"), [("", "-std=c++17"), (HOST, "-std=c++11"), ("", "-std=c++20")])
+def test_an_empty_element_is_no_base_of_its_tuple(host, standard):
+    tuples = ["Empty", "const Empty, int", "int, Empty, Empty", "Base, Empty, Other", "std::tuple<Empty>", "Hidden"]
+    classes = [f"std::tuple<{elements}>" for elements in tuples] + ["Row", "const Secret", "Hidden", "Empty"]
+    values = [f"sizeof({name}) + 100 * std::is_empty<{name}>::value" for name in [*classes, "Both"]]
+    for base in ("Empty", "const Base", "Other", "std::tuple<Empty>", "int"):
+        values += [f"std::is_base_of<{base}, {name}>::value" for name in classes]
+    values += ["__is_base_of(Empty, Row)"]
+    values += [
+        "std::get<1>(std::tuple<Empty, int>(Empty(), int(x[7]) + 1))",
+        "std::get<0>(std::make_tuple(7, Empty()))",
+    ]
+    assert_agrees(TUPLES + stores(*values) + host, [standard, "--expt-relaxed-constexpr"])
+
+
+def test_a_class_with_both_an_element_and_a_base_of_one_type_needs_cxx20():
+    source = (
+        "#include <cuda/std/type_traits>\n"
+        + TUPLES
+        + "__device__ char take(const Empty&);\n__device__ long take(...);\n"
+    )
+    assert_agrees(source + stores("cuda::std::is_base_of_v<Empty, Row>"))
+    with pytest.raises(cukiln.CompileError, match=r"element of its std::tuple.*-std=c\+\+20"):
+        ptx_of(source + stores("std::is_base_of_v<Empty, Both>"))
+    values = ["std::is_base_of_v<Empty, Both>", "sizeof(Both::type)", "sizeof(take(std::tuple<Empty>()))"]
+    assert_agrees(source + stores(*values), ["-std=c++20", "--expt-relaxed-constexpr"])
+
+
 HAS_PUSH_BACK = """#include <map>
 #include <string>
 #include <type_traits>
@@ -136,6 +236,44 @@ template <class T> constexpr __device__ int read(...) { return -1; }
 def test_a_friend_that_device_code_defines_or_never_sees_is_accepted():
     assert_agrees(FRIENDS + stores("sizeof(Setter<7>)", "read<Tag>(0)") + "int main() {}")
     assert_agrees(FRIENDS + "void prepare() { Setter<7> setter; }\n" + stores(1))
+
+
+@pytest.mark.parametrize(
+    "host",
+    [
+        "void prepare() { Setter<7> setter; }",
+        "int prepare() { return set<7>(); }",
+        "using Seven = Setter<7>; struct Options { Seven seven; };",
+        "template struct Setter<7>;",
+        "template <int N> void launch() { Setter<N> setter; }\nauto prepare() { launch<7>(); }",
+    ],
+)
+def test_a_friend_that_host_code_may_define_is_refused(host):
+    with pytest.raises(cukiln.CompileError, match=r"friend function 'flag', which the host code on line [67]"):
+        ptx_of(FRIENDS + host + "\n" + stores("read<Tag>(0)") + "int main() {}")
+
+
+def test_a_friend_that_host_code_would_define_only_in_an_unused_template_is_accepted():
+    source = FRIENDS + "template <int N> void launch() { Setter<N> setter; }\n"
+    assert_agrees(source + stores("read<Tag>(0)") + "int main() {}")
+
+
+def test_host_code_and_a_kernel_may_share_a_template_with_friends_that_are_declared_first():
+    source = """#define BOTH constexpr __host__ __device__
+    template <class T> struct Pair;
+    template <class T> BOTH T first(const Pair<T>&);
+    template <class T> BOTH T rank(const Pair<T>&);
+    template <class T> struct Pair {
+      T value;
+      friend BOTH T first<>(const Pair<T>&);
+      friend BOTH T rank(const Pair& pair) { return 2; }
+    };
+    template <class U> BOTH U first(const Pair<U>& pair) { return pair.value; }
+    template <class D> struct Mixin { friend BOTH auto first(const D& d) { return d.n; } };
+    struct Index : Mixin<Index> { int n; };
+    int main() { Index index{}; return first(Pair<long>{1}) + first(index); }
+    """
+    assert_agrees(source + stores("first(Pair<int>{3})", "rank(Pair<int>{3})", "first(Index{{}, 4})"))
 
 
 def test_host_code_and_a_kernel_may_share_a_template_that_defines_operators():
