@@ -62,6 +62,7 @@ constexpr auto kKnownMessages = std::to_array<KnownMessage>({
     {.cause = Cause::host_call, .start = "device code calls the host's function"},
     {.cause = Cause::host_variable, .start = "device code uses the host's variable"},
     {.cause = Cause::left_out_function, .start = "static assertion failed with \"this needs a function that does not"},
+    {.cause = Cause::lacking_in_std, .start = "static assertion failed with \"device code uses or tests a part of std"},
     {.cause = Cause::missing_member, .start = "namespace \"", .phrase = "\" has no member"},
     {.cause = Cause::missing_member, .start = "class \"", .phrase = "\" has no member"},
     {.cause = Cause::missing_member, .start = "enum \"", .phrase = "\" has no member"},
@@ -76,6 +77,8 @@ constexpr auto kKnownMessages = std::to_array<KnownMessage>({
     {.cause = Cause::expected_name, .start = "expected an identifier"},
     {.cause = Cause::redeclaration, .start = "invalid redeclaration of "},
     {.cause = Cause::redeclaration, .start = "declaration is incompatible with "},
+    {.cause = Cause::redeclaration, .start = "exception specification is incompatible with "},
+    {.cause = Cause::redeclaration, .start = "allowing all exceptions is incompatible with "},
     {.cause = Cause::redeclaration, .start = "cannot overload functions distinguished by return type alone"},
     {.cause = Cause::unused_function, .start = "function \"", .number = "#177-D"},
     // The rest of an `#error` or a `#warning` is the user's text, in which no phrase may be looked for.

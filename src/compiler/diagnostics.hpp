@@ -38,6 +38,7 @@ enum class Cause : std::uint8_t {
   host_call,
   host_variable,
   left_out_function,
+  lacking_in_std,
   unused_function,
 };
 

@@ -1,13 +1,24 @@
 // `char_traits`, as far as `string_view` needs it.
 #pragma once
 
+#include <cukiln/std/lacking.h>
 #include <cukiln/std/type_traits.h>
+#if __cplusplus >= 202002L
+#include <cukiln/std/compare.h>
+#endif
 
 __CUKILN_BEGIN_STD
 
 template <class _Char>
 struct char_traits {
+  __CUKILN_MAY_LACK(char_traits)
   using char_type = _Char;
+  using int_type = __choose<is_same<_Char, char>::value, int, __choose<sizeof(_Char) == 2, unsigned short, unsigned>>;
+  using off_type = long;
+  using pos_type = __lacking<off_type>;
+  using state_type = __lacking<char_traits<char>, pos_type>;
+  __CUKILN_SINCE20(using comparison_category = strong_ordering;)
+  __CUKILN_LACKS(assign, copy, move, eof, not_eof, eq_int_type, to_char_type, to_int_type)
   // A `char` is ordered as an unsigned one.
   using __rank = __choose<is_same<_Char, char>::value, unsigned char, _Char>;
 

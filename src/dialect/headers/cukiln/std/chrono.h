@@ -192,7 +192,7 @@ __CUKILN_CONSTEXPR __common<_Duration1, _Duration2> operator-(const time_point<_
   return __a.time_since_epoch() - __b.time_since_epoch();
 }
 
-#define __CUKILN_CLOCK(_Name, _IsSteady)                    \
+#define __CUKILN_CLOCK(_Name, _IsSteady, ...)               \
   struct _Name {                                            \
     using duration = nanoseconds;                           \
     using rep = long;                                       \
@@ -200,9 +200,11 @@ __CUKILN_CONSTEXPR __common<_Duration1, _Duration2> operator-(const time_point<_
     using time_point = chrono::time_point<_Name, duration>; \
     static constexpr bool is_steady = _IsSteady;            \
     __host__ static time_point now() noexcept;              \
+    __VA_ARGS__                                             \
   };
-__CUKILN_CLOCK(system_clock, false)
-__CUKILN_CLOCK(steady_clock, true)
+__CUKILN_CLOCK(system_clock, false, __host__ static long to_time_t(const time_point&) noexcept;
+               __host__ static time_point from_time_t(long) noexcept;)
+__CUKILN_CLOCK(steady_clock, true, )
 using high_resolution_clock = system_clock;
 
 }  // namespace chrono

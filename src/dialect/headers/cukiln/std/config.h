@@ -39,8 +39,19 @@
   __std_##_Name##_needs_cxx20()
 #endif
 
-// For a function whose arguments only host code can have, so that `using std::endl;` parses.
-#define __CUKILN_HOST_FUNCTION(_Name) __host__ void _Name(::std::__host_only&);
+// Each keeps its text only in the standards that its name says, for use inside other macros.
+#if __cplusplus >= 201703L
+#define __CUKILN_SINCE17(...) __VA_ARGS__
+#else
+#define __CUKILN_SINCE17(...)
+#endif
+#if __cplusplus >= 202002L
+#define __CUKILN_SINCE20(...) __VA_ARGS__
+#define __CUKILN_BEFORE20(...)
+#else
+#define __CUKILN_SINCE20(...)
+#define __CUKILN_BEFORE20(...) __VA_ARGS__
+#endif
 
 namespace std {
 using ::ptrdiff_t;

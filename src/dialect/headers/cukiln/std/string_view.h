@@ -29,7 +29,7 @@ class basic_string_view {
   }
   __CUKILN_CONSTEXPR bool __has(_Char __c) const { return _Traits::find(__text, __size, __c) != nullptr; }
 
- public:
+  __CUKILN_MAY_LACK(basic_string_view)
   using traits_type = _Traits;
   using value_type = _Char;
   using size_type = size_t;
@@ -58,6 +58,7 @@ class basic_string_view {
   __CUKILN_CONSTEXPR iterator cend() const noexcept { return end(); }
   __CUKILN_CONSTEXPR reverse_iterator rbegin() const noexcept { return reverse_iterator(end()); }
   __CUKILN_CONSTEXPR reverse_iterator rend() const noexcept { return reverse_iterator(begin()); }
+  __CUKILN_LACKS(crbegin, crend, max_size, copy, swap)
   __CUKILN_CONSTEXPR const _Char& operator[](size_t __i) const noexcept { return __text[__i]; }
   __CUKILN_CONSTEXPR const _Char& front() const noexcept { return __text[0]; }
   __CUKILN_CONSTEXPR const _Char& back() const noexcept { return __text[__size - 1]; }

@@ -20,8 +20,44 @@ enum memory_order {
 };
 #endif
 
+// The operators of the types that can be counted up and down, and those of integers.
+#define __CUKILN_ATOMIC_OPERATOR(_Signature) \
+  __host__ _Tp operator _Signature noexcept; \
+  __host__ _Tp operator _Signature volatile noexcept;
+template <class _Tp, class _Step>
+class __atomic_sum {
+  __CUKILN_MAY_LACK(__atomic_sum)
+  using difference_type = _Step;
+  __CUKILN_ATOMIC_OPERATOR(+= (_Step))
+  __CUKILN_ATOMIC_OPERATOR(-= (_Step))
+  __CUKILN_LACKS(fetch_add, fetch_sub)
+};
+template <class _Tp, class _Step>
+struct __atomic_counter : __atomic_sum<_Tp, _Step> {
+  __CUKILN_ATOMIC_OPERATOR(++())
+  __CUKILN_ATOMIC_OPERATOR(--())
+  __CUKILN_ATOMIC_OPERATOR(++(int))
+  __CUKILN_ATOMIC_OPERATOR(--(int))
+};
 template <class _Tp>
-struct atomic {
+class __atomic_integer : public __atomic_counter<_Tp, _Tp> {
+  __CUKILN_MAY_LACK(__atomic_integer)
+  __CUKILN_ATOMIC_OPERATOR(&= (_Tp))
+  __CUKILN_ATOMIC_OPERATOR(|= (_Tp))
+  __CUKILN_ATOMIC_OPERATOR(^= (_Tp))
+  __CUKILN_LACKS(fetch_and, fetch_or, fetch_xor)
+};
+template <class>
+struct __atomic_plain {};
+template <class _Tp>
+using __atomic_operators = __choose<is_integral<_Tp>::value && !is_same<_Tp, bool>::value, __atomic_integer<_Tp>,
+                                    __choose<is_pointer<_Tp>::value, __atomic_counter<_Tp, ptrdiff_t>,
+                                             __choose<is_floating_point<_Tp>::value && __cplusplus >= 202002L,
+                                                      __atomic_sum<_Tp, _Tp>, __atomic_plain<_Tp>>>>;
+
+template <class _Tp>
+struct atomic : __atomic_operators<_Tp> {
+  __CUKILN_MAY_LACK(atomic)
   using value_type = _Tp;
 #if __cplusplus >= 202002L
   __CUKILN_CONSTEXPR atomic() noexcept : __value() {}
@@ -31,7 +67,15 @@ struct atomic {
   __CUKILN_CONSTEXPR atomic(_Tp __initial) noexcept : __value(__initial) {}
   __host__ atomic(const atomic&) = delete;
   __host__ atomic& operator=(const atomic&) = delete;
+  __host__ atomic& operator=(const atomic&) volatile = delete;
+  __CUKILN_ATOMIC_OPERATOR(= (_Tp))
+  __host__ operator _Tp() const noexcept;
+  __host__ operator _Tp() const volatile noexcept;
   __host__ _Tp load(memory_order = memory_order_seq_cst) const noexcept;
+  __host__ _Tp load(memory_order = memory_order_seq_cst) const volatile noexcept;
+  __CUKILN_LACKS(store, exchange, compare_exchange_weak, compare_exchange_strong, is_lock_free)
+  __CUKILN_SINCE17(__CUKILN_LACKS(is_always_lock_free))
+  __CUKILN_SINCE20(__CUKILN_LACKS(wait, notify_one, notify_all))
 
  private:
   // A value that one instruction can load is aligned to its size.
@@ -47,6 +91,6 @@ using atomic_uint32_t = atomic<unsigned>;
 using atomic_int64_t = atomic<long>;
 using atomic_uint64_t = atomic<unsigned long>;
 using atomic_size_t = atomic<size_t>;
-struct atomic_flag;
+__CUKILN_LACKS_CLASS(atomic_flag)
 
 __CUKILN_END_STD

@@ -1,14 +1,21 @@
 // <iomanip>.
 #pragma once
 
-#include <cukiln/std/config.h>
+#include <cukiln/std/host/streams.h>
 
 __CUKILN_BEGIN_STD
 
-// clang-format off
-__CUKILN_HOST_FUNCTION(setw) __CUKILN_HOST_FUNCTION(setfill) __CUKILN_HOST_FUNCTION(setprecision)
-__CUKILN_HOST_FUNCTION(setbase) __CUKILN_HOST_FUNCTION(setiosflags) __CUKILN_HOST_FUNCTION(resetiosflags)
-__CUKILN_HOST_FUNCTION(put_time)
-// clang-format on
+// What a manipulator gives is of use only to a stream.
+struct __manipulator {
+  int __value;
+};
+__host__ __manipulator setw(int);
+__host__ __manipulator setprecision(int);
+__host__ __manipulator setbase(int);
+__host__ __manipulator setiosflags(ios_base::fmtflags);
+__host__ __manipulator resetiosflags(ios_base::fmtflags);
+template <class _Char>
+__host__ __manipulator setfill(_Char);
+__CUKILN_LACKS_FUNCTION(put_time)
 
 __CUKILN_END_STD

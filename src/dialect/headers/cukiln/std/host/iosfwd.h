@@ -1,7 +1,7 @@
 // <iosfwd>, and the names of the string types.
 #pragma once
 
-#include <cukiln/std/config.h>
+#include <cukiln/std/lacking.h>
 
 __CUKILN_BEGIN_STD
 
@@ -17,11 +17,11 @@ using u16string = basic_string<char16_t>;
 using u32string = basic_string<char32_t>;
 
 class ios_base;
-template <class>
-class fpos;
+template <class _State>
+class fpos : __lacking<fpos<_State>> {};
 using streamoff = long;
 using streamsize = ptrdiff_t;
-using streampos = fpos<__host_only>;
+using streampos = __lacking<streamoff>;
 
 #define __CUKILN_STREAM(_Name, ...)                                      \
   template <class _Char, class _Traits = char_traits<_Char> __VA_ARGS__> \

@@ -2,22 +2,28 @@
 #pragma once
 
 #include <cukiln/std/function_objects.h>
-#include <cukiln/std/host/allocator.h>
+#include <cukiln/std/host/container.h>
 #include <cukiln/std/utility.h>
 
 __CUKILN_BEGIN_STD
 
 template <class _Key, class _Tp, class _Less = less<_Key>, class _Allocator = allocator<pair<const _Key, _Tp>>>
 class map {
-  __CUKILN_MOVABLE(map, 40)
-  __CUKILN_MIXED_ACCESS
-  __CUKILN_MAP(map, _Less)
+ public:
+  __CUKILN_MAP
+  __CUKILN_TREE(map, value_type)
+  __CUKILN_UNIQUE_MAP
+  using value_compare = __lacking<__refusal, _Less>;
 };
+__CUKILN_CONTAINER_ORDER(map)
+
 template <class _Key, class _Tp, class _Less = less<_Key>, class _Allocator = allocator<pair<const _Key, _Tp>>>
 class multimap {
-  __CUKILN_MOVABLE(multimap, 40)
-  __CUKILN_MIXED_ACCESS
-  __CUKILN_MAP(multimap, _Less)
+ public:
+  __CUKILN_MAP
+  __CUKILN_TREE(multimap, value_type)
+  using value_compare = __lacking<__refusal, _Less>;
 };
+__CUKILN_CONTAINER_ORDER(multimap)
 
 __CUKILN_END_STD

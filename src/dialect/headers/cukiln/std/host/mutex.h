@@ -10,13 +10,18 @@ __CUKILN_BEGIN_STD
 #else
 #define __CUKILN_MUTEX_BYTES 40
 #endif
-class mutex {
+// clang-format off
+__CUKILN_LACKED_BY(mutex,
+  __CUKILN_LACKS(lock, try_lock, unlock, native_handle)
+  using native_handle_type = __lacking<__lacked_by_mutex<>>*;)
+// clang-format on
+class mutex : public __lacked_by_mutex<> {
   __CUKILN_IMMOVABLE(mutex, __CUKILN_MUTEX_BYTES)
 };
-class recursive_mutex {
+class recursive_mutex : public __lacked_by_mutex<> {
   __CUKILN_IMMOVABLE(recursive_mutex, __CUKILN_MUTEX_BYTES)
 };
-class timed_mutex;
+__CUKILN_LACKS_CLASS(timed_mutex)
 struct once_flag {
   once_flag() = default;
   __host__ once_flag(const once_flag&) = delete;
@@ -25,16 +30,15 @@ struct once_flag {
  private:
   int __state = 0;
 };
-template <class>
-class lock_guard;
-template <class>
-class unique_lock;
+template <class _Mutex>
+class lock_guard : __lacking<lock_guard<_Mutex>> {};
+template <class _Mutex>
+class unique_lock : __lacking<unique_lock<_Mutex>> {};
 #if __cplusplus >= 201703L
-template <class...>
-class scoped_lock;
+template <class... _Mutexes>
+class scoped_lock : __lacking<scoped_lock<_Mutexes...>> {};
 #endif
-// clang-format off
-__CUKILN_HOST_FUNCTION(call_once)
-// clang-format on
+template <class _Fn, class... _Args>
+__host__ void call_once(once_flag&, _Fn&&, _Args&&...);
 
 __CUKILN_END_STD

@@ -1,9 +1,14 @@
 // The files of this folder have the types that only host code can use. A struct that has such a member may still be
-// passed to a kernel, or hold its constants, so each type has libstdc++'s size, or is incomplete. Their members are
-// just those that declarations and default values tend to name.
+// passed to a kernel, or hold its constants, so each type has libstdc++'s size. Device code may also ask what a type
+// can do. So its constructors, operators, member types and commonest functions are declared, and lacking.h refuses the
+// use of any other member.
 #pragma once
 
+#include <cukiln/std/lacking.h>
 #include <cukiln/std/type_traits.h>
+#if __cplusplus >= 202002L
+#include <cukiln/std/compare.h>
+#endif
 
 #define __CUKILN_STORAGE(_Bytes) \
  private:                        \
@@ -45,34 +50,29 @@
                               \
  public:
 
-// The last arguments are the allocator and the function objects, which add to the size if they have members.
-#define __CUKILN_CONTAINER(_Class, _Element, ...)                                                                \
-  static_assert(::std::__stateless<__VA_ARGS__>::value, "cukiln does not know the size of this host container"); \
-  using value_type = _Element;                                                                                   \
-  using allocator_type = _Allocator;                                                                             \
-  using size_type = size_t;                                                                                      \
-  using difference_type = ptrdiff_t;                                                                             \
-  using reference = value_type&;                                                                                 \
-  using const_reference = const value_type&;                                                                     \
-  using pointer = value_type*;                                                                                   \
-  using const_pointer = const value_type*;                                                                       \
-  class iterator;                                                                                                \
-  class const_iterator;                                                                                          \
-  class reverse_iterator;                                                                                        \
-  class const_reverse_iterator;                                                                                  \
-  __host__ _Class(initializer_list<value_type>);                                                                 \
-  __host__ size_t size() const noexcept;                                                                         \
-  __host__ bool empty() const noexcept;
-#define __CUKILN_SEQUENCE(_Class)                              \
-  __CUKILN_CONTAINER(_Class, _Tp, _Allocator)                  \
-  __host__ explicit _Class(size_t);                            \
-  __host__ _Class(size_t, const _Tp&);                         \
-  template <class _It, class = decltype(*std::declval<_It>())> \
-  __host__ _Class(_It, _It);
-#define __CUKILN_MAP(_Class, ...)                                                           \
-  __CUKILN_CONTAINER(_Class, __CUKILN_TYPE(pair<const _Key, _Tp>), _Allocator, __VA_ARGS__) \
-  using key_type = _Key;                                                                    \
-  using mapped_type = _Tp;
+// The comparisons of two types, in the template whose head is the last argument. C++20 derives the rest from `==` and
+// `<=>`. `_Nothrow` is `noexcept` or nothing.
+#define __CUKILN_HOST_EQUALITY(_Left, _Right, _Nothrow, ...)    \
+  __VA_ARGS__ __host__ bool operator==(_Left, _Right) _Nothrow; \
+  __CUKILN_BEFORE20(__VA_ARGS__ __host__ bool operator!=(_Left, _Right) _Nothrow;)
+#if __cplusplus >= 202002L
+#define __CUKILN_HOST_ORDER(_Left, _Right, _Nothrow, _Order, ...) \
+  __VA_ARGS__ __host__ bool operator==(_Left, _Right) _Nothrow;   \
+  __VA_ARGS__ __host__ _Order operator<=>(_Left, _Right) _Nothrow;
+#else
+#define __CUKILN_HOST_ORDER(_Left, _Right, _Nothrow, _Order, ...) \
+  __VA_ARGS__ __host__ bool operator==(_Left, _Right) _Nothrow;   \
+  __VA_ARGS__ __host__ bool operator!=(_Left, _Right) _Nothrow;   \
+  __VA_ARGS__ __host__ bool operator<(_Left, _Right) _Nothrow;    \
+  __VA_ARGS__ __host__ bool operator>(_Left, _Right) _Nothrow;    \
+  __VA_ARGS__ __host__ bool operator<=(_Left, _Right) _Nothrow;   \
+  __VA_ARGS__ __host__ bool operator>=(_Left, _Right) _Nothrow;
+#endif
+
+// The members of a `hash` that works.
+#define __CUKILN_HASHES(...)                                                        \
+  __CUKILN_BEFORE20(using argument_type = __VA_ARGS__; using result_type = size_t;) \
+  __host__ size_t operator()(const __VA_ARGS__&) const noexcept;
 
 __CUKILN_BEGIN_STD
 
@@ -83,7 +83,7 @@ class __mixed_word {
   int __high;
 };
 
-template <class... _Types>
-struct __stateless : __every<is_empty<_Types>...> {};
+template <class>
+struct hash;
 
 __CUKILN_END_STD

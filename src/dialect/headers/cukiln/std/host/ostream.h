@@ -5,8 +5,11 @@
 
 __CUKILN_BEGIN_STD
 
-// clang-format off
-__CUKILN_HOST_FUNCTION(endl) __CUKILN_HOST_FUNCTION(ends) __CUKILN_HOST_FUNCTION(flush)
-// clang-format on
+template <class _Char, class _Traits>
+__host__ basic_ostream<_Char, _Traits>& endl(basic_ostream<_Char, _Traits>&);
+template <class _Char, class _Traits>
+__host__ basic_ostream<_Char, _Traits>& ends(basic_ostream<_Char, _Traits>&);
+template <class _Char, class _Traits>
+__host__ basic_ostream<_Char, _Traits>& flush(basic_ostream<_Char, _Traits>&);
 
 __CUKILN_END_STD

@@ -2,21 +2,27 @@
 #pragma once
 
 #include <cukiln/std/function_objects.h>
-#include <cukiln/std/host/allocator.h>
+#include <cukiln/std/host/container.h>
 
 __CUKILN_BEGIN_STD
 
 template <class _Key, class _Less = less<_Key>, class _Allocator = allocator<_Key>>
 class set {
-  __CUKILN_MOVABLE(set, 40)
-  __CUKILN_MIXED_ACCESS
-  __CUKILN_CONTAINER(set, _Key, _Allocator, _Less)
+ public:
+  __CUKILN_ELEMENTS(_Key)
+  __CUKILN_TREE(set, const _Key)
+  __CUKILN_UNIQUE_KEYS
+  using value_compare = _Less;
 };
+__CUKILN_CONTAINER_ORDER(set)
+
 template <class _Key, class _Less = less<_Key>, class _Allocator = allocator<_Key>>
 class multiset {
-  __CUKILN_MOVABLE(multiset, 40)
-  __CUKILN_MIXED_ACCESS
-  __CUKILN_CONTAINER(multiset, _Key, _Allocator, _Less)
+ public:
+  __CUKILN_ELEMENTS(_Key)
+  __CUKILN_TREE(multiset, const _Key)
+  using value_compare = _Less;
 };
+__CUKILN_CONTAINER_ORDER(multiset)
 
 __CUKILN_END_STD

@@ -1,11 +1,12 @@
 // <source_location>, whose builtin NVRTC lacks.
 #pragma once
 
-#include <cukiln/std/config.h>
+#include <cukiln/std/lacking.h>
 
 __CUKILN_BEGIN_STD
 
-class source_location {
+__CUKILN_LACKED_BY(source_location, __CUKILN_LACKS(line, column, file_name, function_name))
+class source_location : public __lacked_by_source_location<> {
   const void* __place = nullptr;
 
  public:

@@ -3,7 +3,7 @@
 
 #include <cukiln/std/function_objects.h>
 #include <cukiln/std/hash.h>
-#include <cukiln/std/host/allocator.h>
+#include <cukiln/std/host/container.h>
 #include <cukiln/std/utility.h>
 
 __CUKILN_BEGIN_STD
@@ -11,14 +11,20 @@ __CUKILN_BEGIN_STD
 template <class _Key, class _Tp, class _Hash = hash<_Key>, class _Equal = equal_to<_Key>,
           class _Allocator = allocator<pair<const _Key, _Tp>>>
 class unordered_map {
-  __CUKILN_MOVABLE(unordered_map, 56)
-  __CUKILN_MAP(unordered_map, _Hash, _Equal)
+ public:
+  __CUKILN_MAP
+  __CUKILN_TABLE(unordered_map, value_type)
+  __CUKILN_UNIQUE_MAP
 };
+__CUKILN_CONTAINER_EQUALITY(unordered_map)
+
 template <class _Key, class _Tp, class _Hash = hash<_Key>, class _Equal = equal_to<_Key>,
           class _Allocator = allocator<pair<const _Key, _Tp>>>
 class unordered_multimap {
-  __CUKILN_MOVABLE(unordered_multimap, 56)
-  __CUKILN_MAP(unordered_multimap, _Hash, _Equal)
+ public:
+  __CUKILN_MAP
+  __CUKILN_TABLE(unordered_multimap, value_type)
 };
+__CUKILN_CONTAINER_EQUALITY(unordered_multimap)
 
 __CUKILN_END_STD

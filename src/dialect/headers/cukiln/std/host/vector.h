@@ -1,18 +1,48 @@
 // <vector>.
 #pragma once
 
-#include <cukiln/std/host/allocator.h>
+#include <cukiln/std/host/container.h>
+
+#define __CUKILN_VECTOR(_Bytes)                                        \
+  __CUKILN_MOVABLE(vector, _Bytes)                                     \
+  __CUKILN_SEQUENCE(vector)                                            \
+  __CUKILN_REVERSIBLE                                                  \
+  __host__ reference operator[](size_t) noexcept;                      \
+  __host__ const_reference operator[](size_t) const noexcept;          \
+  __CUKILN_LACKS(at, back, pop_back, capacity, reserve, shrink_to_fit) \
+  __CUKILN_LACKS_TEMPLATES(emplace, emplace_back)
 
 __CUKILN_BEGIN_STD
 
 template <class _Tp, class _Allocator = allocator<_Tp>>
 class vector {
-  __CUKILN_MOVABLE(vector, (is_same<_Tp, bool>::value ? 40 : 24))
-  __CUKILN_SEQUENCE(vector)
+ public:
+  __CUKILN_ELEMENTS(_Tp)
+  __CUKILN_VECTOR(24)
+  __CUKILN_PUSH_BACK
   __host__ _Tp* data() noexcept;
   __host__ const _Tp* data() const noexcept;
-  __host__ _Tp& operator[](size_t);
-  __host__ const _Tp& operator[](size_t) const;
+};
+template <class _Allocator>
+class vector<bool, _Allocator> {
+ public:
+  using value_type = bool;
+  using reference = __lacking<vector, bool&>;
+  using const_reference = bool;
+  using pointer = reference*;
+  using const_pointer = const bool*;
+  __CUKILN_VECTOR(40)
+  __host__ void push_back(bool);
+  __CUKILN_LACKS(flip)
+
+ protected:
+  __host__ void data() = delete;
+};
+__CUKILN_CONTAINER_ORDER(vector)
+
+template <class _Allocator>
+struct hash<vector<bool, _Allocator>> {
+  __CUKILN_HASHES(vector<bool, _Allocator>)
 };
 
 __CUKILN_END_STD

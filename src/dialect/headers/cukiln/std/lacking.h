@@ -1,0 +1,71 @@
+// What libstdc++ has and these stand-ins lack must not simply be missing, or a template that tests for it would
+// silently get another answer than under nvcc. So it is declared in such a way that every use makes an instance of
+// `__lacking`, which is an error even where a failure of substitution is not.
+#pragma once
+
+#include <cukiln/std/config.h>
+
+// A class template starts with this if it uses the two macros after it.
+#define __CUKILN_MAY_LACK(_Class)             \
+ private:                                     \
+  using __refusal = ::std::__lacking<_Class>; \
+                                              \
+ public:
+
+// Each takes the names of up to 8 members that are no types. The second is for members that take template arguments.
+#define __CUKILN_LACKS(...) __CUKILN_EACH(__CUKILN_LACKS_ONE, __VA_ARGS__)
+#define __CUKILN_LACKS_TEMPLATES(...) __CUKILN_EACH(__CUKILN_LACKS_TEMPLATE, __VA_ARGS__)
+#if __cplusplus >= 201402L
+// Any use needs the type of the result, and so the body.
+#define __CUKILN_LACKS_ONE(_Name) \
+  __host__ static auto _Name(...) { return __refusal::__value; }
+#define __CUKILN_LACKS_TEMPLATE(_Name)                                   \
+  __host__ auto _Name(...) const volatile { return __refusal::__value; } \
+  template <class...>                                                    \
+  __host__ auto _Name(...) const volatile {                              \
+    return __refusal::__value;                                           \
+  }
+#else
+// C++11 deduces no results. To call an object, or to take its address, the compiler must look into its class.
+#define __CUKILN_LACKS_ONE(_Name) static __refusal _Name;
+#define __CUKILN_LACKS_TEMPLATE(_Name) __CUKILN_LACKS_ONE(_Name)
+#endif
+
+// A class that is no template takes the members that it lacks from a base that is one, `__lacked_by_<name><>`.
+#define __CUKILN_LACKED_BY(_Class, ...)     \
+  template <class = void>                   \
+  class __lacked_by_##_Class {              \
+    __CUKILN_MAY_LACK(__lacked_by_##_Class) \
+    __VA_ARGS__                             \
+  };
+
+// Code may name such a class and point to it, but cannot look into it.
+#define __CUKILN_LACKS_CLASS(_Name) \
+  struct __##_Name##_tag;           \
+  using _Name = ::std::__lacking<__##_Name##_tag>;
+#define __CUKILN_LACKS_FUNCTION(_Name)                                        \
+  template <class... _Args, bool = ::std::__lacking<void, _Args...>::__value> \
+  __host__ void _Name(_Args&&...);
+
+#define __CUKILN_EACH(_Do, ...) __CUKILN_EACH_OF(__VA_ARGS__, 8, 7, 6, 5, 4, 3, 2, 1, )(_Do, __VA_ARGS__)
+#define __CUKILN_EACH_OF(_1, _2, _3, _4, _5, _6, _7, _8, _Count, ...) __CUKILN_EACH_##_Count
+#define __CUKILN_EACH_1(_Do, _Name) _Do(_Name)
+#define __CUKILN_EACH_2(_Do, _Name, ...) _Do(_Name) __CUKILN_EACH_1(_Do, __VA_ARGS__)
+#define __CUKILN_EACH_3(_Do, _Name, ...) _Do(_Name) __CUKILN_EACH_2(_Do, __VA_ARGS__)
+#define __CUKILN_EACH_4(_Do, _Name, ...) _Do(_Name) __CUKILN_EACH_3(_Do, __VA_ARGS__)
+#define __CUKILN_EACH_5(_Do, _Name, ...) _Do(_Name) __CUKILN_EACH_4(_Do, __VA_ARGS__)
+#define __CUKILN_EACH_6(_Do, _Name, ...) _Do(_Name) __CUKILN_EACH_5(_Do, __VA_ARGS__)
+#define __CUKILN_EACH_7(_Do, _Name, ...) _Do(_Name) __CUKILN_EACH_6(_Do, __VA_ARGS__)
+#define __CUKILN_EACH_8(_Do, _Name, ...) _Do(_Name) __CUKILN_EACH_7(_Do, __VA_ARGS__)
+
+__CUKILN_BEGIN_STD
+
+// src/compiler/diagnostics.cpp knows the start of this message.
+template <class... _Parts>
+struct __lacking {
+  static_assert(sizeof...(_Parts) == 0,
+                "device code uses or tests a part of std that NVRTC does not get; compiler='nvcc' gets all of it");
+  static constexpr bool __value = false;
+};
+
+__CUKILN_END_STD

@@ -1,0 +1,207 @@
+"""A question about a host type of `std` gets nvcc's answer, or is an error if device code needs the answer."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import cukiln
+import pytest
+from oracle import OUR_RELEASES, assert_agrees, cukiln_ptx, host_releases, needs_nvcc, nvcc_ptx, outcome, ptx_of, stores
+from support import write
+
+pytestmark = needs_nvcc
+
+TYPES = """string wstring vector<int> vector<bool> deque<int> list<int> forward_list<int> queue<int> stack<int>
+priority_queue<int> map<int,int> multimap<int,int> set<int> multiset<int> unordered_map<int,int>
+unordered_multimap<int,int> unordered_set<int> unordered_multiset<int> function<int(int)> unique_ptr<int>
+unique_ptr<int[]> default_delete<int> shared_ptr<int> shared_ptr<void> weak_ptr<int> enable_shared_from_this<int> mutex
+recursive_mutex shared_mutex condition_variable once_flag thread atomic<int> atomic<bool> atomic<float> atomic<int*> any
+mt19937 minstd_rand random_device uniform_int_distribution<> normal_distribution<> future<int> promise<int>
+exception_ptr runtime_error system_error error_code regex filesystem::path type_index allocator<int> ios ostream istream
+iostream ofstream ifstream ostringstream stringstream valarray<int>"""
+#: These are for device code too, but some of their members are not.
+PARTLY_HOST_TYPES = """string_view char_traits<char> array<int,2> optional<int> variant<int> complex<float> tuple<int>
+pair<int,int> reference_wrapper<int> chrono::seconds chrono::steady_clock chrono::system_clock
+chrono::steady_clock::time_point bitset<8>"""
+HEAD = """#include <bits/stdc++.h>
+using namespace std;
+template <class T> __device__ T of();
+struct Call { int operator()(int) const; };
+"""
+REFUSAL = "uses or tests a part of std that NVRTC does not get"
+STANDARDS = pytest.mark.parametrize("standard", ["-std=c++17", pytest.param("-std=c++20", marks=pytest.mark.full)])
+
+
+def question(name, parameters, expression):
+    """`name<...>(0)` says whether the expression is valid."""
+    return f"""template <{parameters}, class = decltype({expression})> constexpr __device__ long {name}(int) {{ return 1; }}
+    template <{parameters}> constexpr __device__ long {name}(...) {{ return 0; }}\n"""
+
+
+def answers_of_both(source, rows, standard):
+    """`rows` has lists of up to 50 conditions. Returns those that hold under cukiln, and those that hold under nvcc."""
+    if host_releases()[0] != OUR_RELEASES[0]:
+        pytest.skip("needs libstdc++ 12")
+    masks = [" + ".join(f"(long({condition}) << {bit})" for bit, condition in enumerate(row)) for row in rows]
+    path = write(Path("k.cu").absolute(), source + stores(*(f"integral_constant<long, {m}>::value" for m in masks)))
+    outcomes = [outcome(build(path, [standard])) for build in (cukiln_ptx, nvcc_ptx)]
+    return [
+        {
+            condition
+            for i, row in enumerate(rows)
+            for bit, condition in enumerate(row)
+            if int(float(stored.get(f"o[{i}]", 0))) >> bit & 1
+        }
+        for stored in outcomes
+    ]
+
+
+def assert_same(ours, theirs):
+    assert ours == theirs, f"only cukiln: {sorted(ours - theirs)}\nonly nvcc: {sorted(theirs - ours)}"
+
+
+@STANDARDS
+def test_conversions_and_operators_are_libstdcxxs(standard):
+    others = """int|double|bool|char|int*|void*|const char*|const wchar_t*|nullptr_t|string|string_view|Call|vector<int>
+    |deque<int>|initializer_list<int>|initializer_list<char>|allocator<int>|less<int>|shared_ptr<int>|shared_ptr<void>
+    |unique_ptr<int>|unique_ptr<const int>|weak_ptr<int>|error_code|filesystem::path|mt19937&"""
+    others = [name.strip() for name in others.split("|")]
+    pairs = ["int, int", "int*, int*", "const char*, int", "int, char", "string, int", "int*, void (*)(int*)"]
+    binary = [
+        "of<T>() == of<U>()",
+        "of<T>() < of<U>()",
+        "of<U>() != of<T>()",
+        "of<T>() + of<U>()",
+        "of<T&>() += of<U>()",
+    ]
+    binary += ["of<T&>()[of<U>()]", "of<T&>()(of<U>())"]
+    unary = ["*of<T&>()", "!of<T&>()", "++of<T&>()", "of<T&>()()", "of<T&>().operator->()", "hash<T>()(of<T>())"]
+    source = HEAD + "".join(question(f"binary{i}", "class T, class U", text) for i, text in enumerate(binary))
+    source += "".join(question(f"unary{i}", "class T", text) for i, text in enumerate(unary))
+    rows = []
+    for name in (f"std::{name}" for name in TYPES.split()):
+        for trait in ("constructible_v<{0}, {1}>", "constructible_v<{1}, {0}>", "assignable_v<{0}&, {1}>"):
+            rows.append([f"is_{trait}".format(name, other) for other in others])
+        rows.append([f"is_convertible_v<{other}, {name}>" for other in others])
+        rows.append([f"is_convertible_v<{name}, {other}>" for other in others])
+        rows.append([f"is_constructible_v<{name}, {pair}>" for pair in pairs] + [f"is_nothrow_swappable_v<{name}>"])
+        rows[-1] += [f"is_base_of_v<{base}, {name}>" for base in ("ios", "ostream", "istream", "iostream", "exception")]
+        if "valarray" not in name:
+            rows += [[f"binary{i}<{name}, {other}>(0)" for other in [name, *others]] for i in range(len(binary))]
+            rows.append([f"unary{i}<{name}>(0)" for i in range(len(unary))])
+    ours, theirs = answers_of_both(source, rows, standard)
+    assert len(theirs) > 1000
+    assert_same(ours, theirs)
+
+
+def test_the_commonest_tests_for_a_container_get_an_answer():
+    tests = ["of<T&>().clear()", "of<T&>().push_back(1)", "of<T&>().begin()", "std::end(of<const T&>())", "&T::clear"]
+    source = HEAD + "".join(question(f"test{i}", "class T", text) for i, text in enumerate(tests))
+    names = ["string", "vector<int>", "vector<bool>", "deque<int>", "list<int>", "forward_list<int>", "mutex"]
+    assert_agrees(source + stores(*(f"test{i}<{name}>(0)" for i in range(len(tests)) for name in names)))
+
+
+def real_members(names, standard):
+    """By type, the words of libstdc++ that name a member: those that are ambiguous beside a base with every word."""
+
+    def gxx(text, *flags):
+        command = ["g++", standard, "-w", "-fconcepts", "-xc++", *flags, "-"]
+        return subprocess.run(command, input=HEAD.replace("__device__", "") + text, text=True, capture_output=True)
+
+    words = sorted(set(re.findall(r"\b[A-Za-z]\w*", gxx("", "-E", "-P").stdout)))
+    macros = set(re.findall(r"#define (\w+)", gxx("", "-E", "-dM").stdout))
+    trials = "".join(f"struct S{i} {{ enum {{ {word} }}; }};\n" for i, word in enumerate(words))
+    keywords = {words[int(i) - 5] for i in re.findall(r"<stdin>:(\d+):\d+: error", gxx(trials, "-fsyntax-only").stderr)}
+    words = [word for word in words if word not in macros | keywords]
+    source = "struct All { int " + ", ".join(words) + "; };\ntemplate <class T> struct Both : T, All {};\n"
+    source += "template <class T> void show() {\n"
+    source += "".join(f'if constexpr (!requires {{ &Both<T>::{word}; }}) printf("{word} ");\n' for word in words)
+    source += 'puts(""); }\nint main() {' + "".join(f"show<std::{name}>();" for name in names) + "}"
+    assert gxx(source, "-o", "members").returncode == 0
+    lines = subprocess.run(["./members"], text=True, capture_output=True, check=True).stdout.split("\n")
+    return {name: set(line.split()) for name, line in zip(names, lines, strict=False)}
+
+
+@pytest.mark.full
+@STANDARDS
+def test_each_public_member_is_declared(standard):
+    protected = "c comp init move set_rdbuf steady_clock system_clock"
+    classes = "mersenne_twister_engine linear_congruential_engine basic_regex unary_function"
+    names = TYPES.split() + PARTLY_HOST_TYPES.split()
+    members = {
+        name: words - {*protected.split(), *classes.split()} for name, words in real_members(names, standard).items()
+    }
+    members["ios"].remove("swap")
+    words = sorted(set().union(*members.values()) - {"swap"})
+    source = HEAD + "struct All { int " + ", ".join(words) + "; };\ntemplate <class T> struct Both : T, All {};\n"
+    source += "".join(question(f"lacks_{word}", "class T", f"&Both<T>::{word}") for word in words)
+    conditions = [f"lacks_{word}<std::{name}>(0)" for name in names for word in words]
+    ours, theirs = answers_of_both(source, [conditions[i : i + 50] for i in range(0, len(conditions), 50)], standard)
+    assert len(words) > 300
+    assert_same(ours, theirs)
+
+
+TESTS = [
+    ("vector<int>", "of<T>().pop_back()"),
+    ("vector<int>", "of<T>().reserve(1)"),
+    ("vector<int>", "&T::reserve"),
+    ("vector<int>", "static_cast<void (T::*)(size_t)>(&T::resize)"),
+    ("vector<int>", "T::capacity"),
+    ("vector<int>", "of<T>().template emplace_back<int>(1)"),
+    ("vector<int>", "*std::begin(of<T&>())"),
+    ("vector<int>", "typename T::iterator::value_type()"),
+    ("map<int, int>", "of<T>().find({})"),
+    ("mutex", "of<T>().lock()"),
+    ("thread", "T::hardware_concurrency()"),
+    ("unique_lock<mutex>", "of<T>().owns_lock()"),
+    ("int", "of<ostream&>() << of<T>()"),
+    ("valarray<int>", "of<T>() + 1"),
+]
+
+
+@pytest.mark.parametrize(
+    ("name", "expression", "standard"),
+    [(*test, "-std=c++17") for test in TESTS] + [(*test, "-std=c++11") for test in TESTS[:4]],
+)
+def test_a_test_for_what_is_not_declared_is_refused(name, expression, standard):
+    source = HEAD + question("has", "class T", expression)
+    with pytest.raises(cukiln.CompileError, match=REFUSAL):
+        ptx_of(source + stores(f"has<{name}>(0)"), standard)
+
+
+def test_such_a_test_is_accepted_where_no_kernel_needs_its_answer():
+    source = HEAD + question("grows", "class T", "of<T>().resize(1)")
+    source += """struct Own { __device__ void resize(int) {} };
+    static_assert(grows<vector<int>>(0), "");
+    constexpr bool lists_grow = grows<list<int>>(0);
+    struct Stack : vector<int> { using vector<int>::resize; int depth; };
+    struct Guard { unique_lock<mutex> lock; };
+    struct Options {
+      string name = string("a") + "b";
+      vector<int> sizes = vector<int>(4, 1);
+      vector<int>::iterator begin() { return sizes.begin(); }
+      auto last() { return sizes.back(); }
+      int count;
+    };
+    ostream& operator<<(ostream& out, const Own&) { return out << "own"; }
+    inline __host__ __device__ void show(int n) { cout << "n = " << n << endl; }
+    inline __host__ __device__ void show(float v) { cout << "v = "
+                                                         << v; }
+    __device__ int left(int n) { return n << 1; }
+    __device__ int stoi(const char* text) { return *text; }
+    int main() { return lists_grow; }
+    """
+    values = ["grows<Own>(0)", "grows<int>(0)", "grows<string_view>(0)", "sizeof(Stack)", "offsetof(Options, count)"]
+    assert_agrees(source + stores(*values, "left(2)", 'stoi("a")'))
+
+
+def test_a_device_function_that_no_kernel_uses_may_not_call_a_member_of_the_hosts():
+    with pytest.raises(cukiln.CompileError, match=REFUSAL):
+        ptx_of(HEAD + "__device__ void grow(vector<int>& items) { items.reserve(1); }\n" + stores(1))
+
+
+def test_a_shared_struct_may_compare_its_host_members_by_default():
+    source = """struct Key { string name; vector<int> sizes; int n; auto operator<=>(const Key&) const = default; };
+    struct Job { map<int, string> names; shared_ptr<int> next; bool operator==(const Job&) const = default; };\n"""
+    values = ["sizeof(Key)", "sizeof(Job)", "totally_ordered<Key>", "equality_comparable<Job>"]
+    assert_agrees(HEAD + source + stores(*values), ["-std=c++20"])
