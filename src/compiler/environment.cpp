@@ -376,9 +376,8 @@ bool Environment::needs_device_view() const {
          may_macros_differ();
 }
 
-// Only the preprocessor can tell which name an `#if` pastes together, and so whether that one's value is known.
 bool Environment::may_macros_differ() const {
-  if (!words_.pasted_in_conditions().empty()) return true;
+  if (may_conditions_differ(words_)) return true;
   const MacroCallCheck check(words_, line_macros_, gnu_extensions_of(unit_));
   return check.may_differ(other_text_->text) ||
          std::ranges::any_of(source_files_, [&](const auto& item) { return check.may_differ(item.second->text); });

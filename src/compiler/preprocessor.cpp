@@ -6,7 +6,7 @@
 //      source with a large library starts with the gates of all its words instead, and so usually takes one run.
 //   2. An `#if` may test a macro that only the real header defines, such as torch's version, and would then take the
 //      wrong branch silently. Trial runs force such tests one way and the other. If the device code changes, it is
-//      refused.
+//      refused. One more does the same for the value of `__COUNTER__`.
 #include "compiler/preprocessor.hpp"
 
 #include <fmt/format.h>
@@ -19,6 +19,7 @@
 #include "compiler/nvrtc_job.hpp"
 #include "compiler/preprocessor_run.hpp"
 #include "dialect/library_edits.hpp"
+#include "dialect/predefined_macros.hpp"
 #include "dialect/stand_ins.hpp"
 #include "model/virtual_path.hpp"
 #include "util/text.hpp"
@@ -36,6 +37,29 @@ bool has_large_library(const Snapshot& snapshot) {
 
 bool is_in_cccl(std::string_view path) {
   return is_toolchain_path(path) && matches_any("cub/* thrust/* cuda/*", split_root(path).second);
+}
+
+std::string without_names(std::string_view code) {
+  std::string rest;
+  for_each_token(code, [&](const Token& token) { rest.append(token.is_word() ? "name" : token.text).append(" "); });
+  return rest;
+}
+
+// The log without the warnings that the options turn off, and with the names that the user wrote.
+std::string log_for_user(const std::string& log, const std::vector<std::string>& options) {
+  std::string kept;
+  for (const Diagnostic& diagnostic : Log(log).diagnostics) {
+    const auto turns_it_off = [&](const std::string& flag) {
+      constexpr std::string_view kSuppress = "--diag-suppress=";
+      const auto is_its_number = [&](std::string_view number) {
+        return contains(diagnostic.text, fmt::format("): warning #{}-D: ", number));
+      };
+      if (!flag.starts_with(kSuppress)) return flag == "--disable-warnings";
+      return std::ranges::any_of(split(std::string_view(flag).substr(kSuppress.size()), ","), is_its_number);
+    };
+    if (diagnostic.is_error || std::ranges::none_of(options, turns_it_off)) kept += diagnostic.text;
+  }
+  return replace_all(replace_all(kept, fmt::format("{} ", kExpressionMark), ""), fmt::format("{}__", kRenamed), "__");
 }
 
 }  // namespace
@@ -62,7 +86,9 @@ Preprocessor::Result Preprocessor::run(const std::string& reason) {
     if (!environment_.has_outdated_answers()) break;
     result = run_once(nullptr, "because the device code needs more of the stand-in headers");
   }
-  if (result.view) check_tests_of_unknown_macros(result);
+  if (!result.view) return result;
+  check_tests_of_unknown_macros(result);
+  check_uses_of_counter(*result.view);
   return result;
 }
 
@@ -73,9 +99,9 @@ Preprocessor::Result Preprocessor::run_once(const Trial* trial, const std::strin
   pp::Result preprocessed = preprocess(compilation_, unit_, input, expressions_, reason,
                                        [&](const std::string& path) { return fetch(path, trial); });
 
-  Result result{.log = std::move(preprocessed.log), .pasted_tests = std::move(preprocessed.pasted_tests)};
+  Result result{.log = log_for_user(preprocessed.log, input.options),
+                .pasted_tests = std::move(preprocessed.pasted_tests)};
   if (std::ranges::any_of(Log(result.log).diagnostics, &Diagnostic::is_error)) return result;
-  if (has(input.options, "--disable-warnings")) result.log.clear();
   result.unit = std::make_unique<Preprocessed>(std::move(preprocessed.text));
   if (result.unit->expressions().size() != expressions_.size()) {
     throw CompileError(
@@ -92,6 +118,7 @@ Preprocessor::Result Preprocessor::run_once(const Trial* trial, const std::strin
 
 std::string Preprocessor::with_trial_applied(const std::string& path, std::string text, const Trial* trial) const {
   if (trial == nullptr) return text;
+  if (trial->shifts_counter) return path == kPreludePath ? "#if __COUNTER__\n#endif\n" + text : text;
   const auto file = environment_.source_files().find(path);
   if (file == environment_.source_files().end()) return text;
   const auto true_line = trial->true_path == path ? std::optional(trial->true_line) : std::nullopt;
@@ -112,6 +139,20 @@ FileReply Preprocessor::fetch(const std::string& path, const Trial* trial) {
     return {.identity = path, .text = "\n"};
   reply.text = with_trial_applied(path, std::move(reply.text), trial);
   return reply;
+}
+
+// The host code of CCCL and of torch advances the counter under nvcc. That does no harm to names that it makes unique.
+void Preprocessor::check_uses_of_counter(const DeviceView& view) {
+  if (!environment_.words().all().contains("__COUNTER__") || !(has_asked_for_cccl_ || environment_.includes_torch()))
+    return;
+  const Trial trial{.is_unknown = {}, .shifts_counter = true};
+  const Result shifted = run_once(&trial, "to learn whether device code depends on the value of __COUNTER__");
+  if (shifted.view && without_names(shifted.view->user_code()) == without_names(view.user_code())) return;
+  throw CompileError(
+      fmt::format("{} has device code that depends on the value of __COUNTER__, which headers of CCCL and torch "
+                  "advance under nvcc. "
+                  "Use it only to make names, or use `compiler=\"nvcc\"`",
+                  unit_.key.name));
 }
 
 void Preprocessor::check_tests_of_unknown_macros(const Result& run) {

@@ -37,6 +37,8 @@ class Preprocessor {
   /// A trial run forces each `#if` that tests an unknown macro to be false, except the one at this place, if any.
   struct Trial {
     IsUnknown is_unknown;
+    /// Whether `__COUNTER__` starts at 1.
+    bool shifts_counter = false;
     std::string true_path = {};
     std::size_t true_line = 0;
   };
@@ -45,6 +47,7 @@ class Preprocessor {
   Result run_once(const Trial* trial, const std::string& reason);
   [[nodiscard]] std::string with_trial_applied(const std::string& path, std::string text, const Trial* trial) const;
   FileReply fetch(const std::string& path, const Trial* trial);
+  void check_uses_of_counter(const DeviceView& view);
   void check_tests_of_unknown_macros(const Result& run);
 
   Compilation& compilation_;

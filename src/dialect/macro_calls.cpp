@@ -1,4 +1,4 @@
-// The two preprocessors differ in two things.
+// The two preprocessors differ in two things, apart from a few in the expression of an `#if`.
 //
 // To g++, `__LINE__` is the line of the word in the file that has expanded to it. To NVRTC, it is the line of the last
 // bracket of the outermost call, and lines that a `\` or a raw string joins count as their first.
@@ -91,6 +91,16 @@ bool is_on_joined_line(std::string_view text, Tokens tokens, std::size_t i) {
   return text.substr(0, last_break).ends_with('\\') || offset_in(text, first_on_line.text) < last_break;
 }
 
+// g++ expands the operand of such a `defined` with the rest of the argument.
+bool has_defined_in_argument(Tokens directive) {
+  for (std::size_t i = 1; i < directive.size();) {
+    const Tokens call = call_at(directive, i);
+    if (std::ranges::any_of(call.subspan(1), [](const Token& token) { return token.is("defined"); })) return true;
+    i += call.size();
+  }
+  return false;
+}
+
 // Whether `name` can be put together from two or more of `pieces`, and from numbers.
 bool can_be_pasted(std::string_view name, const Words& pieces) {
   std::vector<bool> is_reached(name.size() + 1);
@@ -122,6 +132,11 @@ std::optional<std::string> with_calls_on_one_line(std::string_view text, const W
     splicer.replace(written, on_one_line(call).append(std::ranges::count(written, '\n'), '\n'));
   }
   return splicer.finish();
+}
+
+bool may_conditions_differ(const SourceWords& words) {
+  return words.has_condition_on(std::array{SourceWords::kPaste, SourceWords::kDoubtfulLiteral}) ||
+         words.has_condition_on(words.macros_with("defined"));
 }
 
 MacroCallCheck::MacroCallCheck(const SourceWords& words, const Words& moved, GnuExtensions extensions)
@@ -177,7 +192,8 @@ bool MacroCallCheck::has_word_of_interest(std::string_view text) const {
 bool MacroCallCheck::may_directive_differ(const Token& directive) const {
   const std::vector<Token> words = lex_directive(directive);
   if (words.empty() || !has(std::array{"if", "elif", "line", "include", "pragma"}, words.front().text)) return false;
-  return may_comma_differ(words) || (contains(directive.text, "\n") && may_line_differ(words, true));
+  return has_defined_in_argument(words) || may_comma_differ(words) ||
+         (contains(directive.text, "\n") && may_line_differ(words, true));
 }
 
 bool MacroCallCheck::may_line_differ(Tokens call, bool is_on_joined_line) const {

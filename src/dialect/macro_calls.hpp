@@ -19,6 +19,9 @@ SourceWords::Words find_line_macros(const SourceWords& words);
 /// line, and all else where it was. Nothing if no call is moved.
 std::optional<std::string> with_calls_on_one_line(std::string_view text, const SourceWords::Words& line_macros);
 
+/// Whether an `#if` may have another value under NVRTC, or may test a name that only the preprocessor can tell.
+bool may_conditions_differ(const SourceWords& words);
+
 class MacroCallCheck {
  public:
   /// `words` are those of the whole source, and `moved` are the macros that `with_calls_on_one_line` was given.

@@ -18,7 +18,7 @@ inline constexpr std::size_t kIncludeDepth = 200;
 /// Calls of macros inside each other's arguments, or brackets inside each other in an `#if`.
 inline constexpr std::size_t kMacroDepth = 1000;
 
-/// The tokens that one call of a macro makes, counting each step of its expansion.
+/// The tokens that the expansion of one call of a macro holds at a time.
 inline constexpr std::size_t kMacroTokens = std::size_t{1} << 24;
 
 /// The tokens that preprocessing a source reads and makes, and the size of the result.

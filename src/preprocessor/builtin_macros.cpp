@@ -29,7 +29,7 @@ std::string read_question(Expander& expander, const Token& use) {
 // The name keeps its quotes or angle brackets. Between brackets that are written out, no macro expands.
 std::string Reader::read_header_name(Expander& expander) {
   const Token first = expander.next_with_text();
-  if (first.text.size() > 1 && first.text.starts_with('"')) return std::string(first.text);
+  if (first.text.size() > 2 && (first.text.ends_with('"') || first.text.ends_with('>'))) return std::string(first.text);
   if (!first.is("<")) throw SourceError("expected a file name");
   TokenList tokens{first};
   while (!tokens.back().is(">")) {

@@ -244,6 +244,7 @@ class Evaluator {
 
   Number operand() {
     if (next_.is_end() || next_.text.ends_with('"')) throw SourceError("expected an expression");
+    const Token token = next_;
     Number value;
     if (next_.is("defined")) {
       value = truth(is_operand_defined());
@@ -254,6 +255,8 @@ class Evaluator {
       value = next_.text.ends_with('\'') ? character_value(next_.text) : integer_value(next_.text);
     }
     advance();
+    if (token.is_word() && next_.is("("))
+      throw SourceError(fmt::format("function-like macro \"{}\" is not defined", token.text));
     return value;
   }
 

@@ -16,7 +16,7 @@ bool ends_branch(std::string_view name) { return name == "elif" || name == "else
 bool Reader::read_conditional(std::string_view directive, const Scanner& start) {
   std::vector<Conditional>& open = file().conditionals;
   if (opens_conditional(directive)) {
-    open.emplace_back();
+    open.push_back({.place = place()});
   } else if (!ends_branch(directive)) {
     return false;
   } else if (open.empty()) {
@@ -44,7 +44,7 @@ bool Reader::is_true(std::string_view directive) {
   if (directive == "else") return true;
   if (directive == "ifdef") return read_macro_name().macro != nullptr;
   if (directive == "ifndef") return read_macro_name().macro == nullptr;
-  const TokenList tokens = rest_of_line();
+  const TokenList tokens = read_condition();
   Expander expression(*this, tokens);
   return evaluate_condition(expression, [&](const Token& name) {
     if (!name.is_pasted) return;
@@ -52,6 +52,18 @@ bool Reader::is_true(std::string_view directive) {
                                     .macro = std::string(expression.outermost().text),
                                     .name = std::string(name.text)});
   });
+}
+
+// A header's name that is written out is one token, as it is in an `#include`.
+TokenList Reader::read_condition() {
+  TokenList tokens;
+  for (Token token = next_in_line(); !token.is_end(); token = next_in_line()) {
+    const bool opens_test = token.is("(") && !tokens.empty() && tokens.back().text.starts_with("__has_include");
+    tokens.push_back(token);
+    if (const auto name = opens_test ? file().scanner.header_name() : std::nullopt)
+      tokens.push_back({.text = *name, .kind = Token::Kind::literal});
+  }
+  return tokens;
 }
 
 void Reader::skip_branch() {

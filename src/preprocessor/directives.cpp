@@ -21,7 +21,7 @@ void Reader::read_directive(const Scanner& start) {
 
   TokenList operands = rest_of_line();
   if (name.is("error")) throw SourceError("#error directive: " + spelling_of(operands));
-  if (name.is("warning")) return report("warning #1105-D", "#warning directive: " + spelling_of(operands));
+  if (name.is("warning")) return report("warning #1105-D", "#warning directive: " + spelling_of(operands), place());
   // `# 12 "path"` is short for `#line 12 "path"`.
   if (name.kind == Token::Kind::literal) operands.insert(operands.begin(), name);
   if (name.is("line") || name.kind == Token::Kind::literal) return set_line(operands);
@@ -34,7 +34,7 @@ void Reader::define() {
   Name& name = *tokens.front().name;
   Macro macro = read_macro(Tokens(tokens).subspan(1));
   if (name.macro != nullptr && !are_alike(*name.macro, macro))
-    report("warning #47-D", fmt::format("incompatible redefinition of macro \"{}\"", tokens.front().text));
+    report("warning #47-D", fmt::format("incompatible redefinition of macro \"{}\"", tokens.front().text), place());
   table_.define(name, std::move(macro));
 }
 
@@ -73,11 +73,12 @@ void Reader::set_line(Tokens operands) {
 
 void Reader::read_pragma(std::uint32_t line) {
   const TokenList words = rest_of_line();
-  if (obey_pragma(words)) return;
-  std::string text = spelling_of(words);
-  if (!words.empty() && words.front().is("unroll"))
-    text = "unroll " + spelling_of(Expander(*this, Tokens(words).subspan(1)).rest());
-  output_.write_directive(line, fmt::format("#pragma {}", trim(text)));
+  if (!obey_pragma(words)) output_.write_directive(line, "#pragma " + text_for_compiler(words));
+}
+
+std::string Reader::text_for_compiler(Tokens pragma) {
+  if (pragma.size() < 2 || !pragma.front().is("unroll")) return spelling_of(pragma);
+  return "unroll " + spelling_of(Expander(*this, pragma.subspan(1)).rest());
 }
 
 // Returns whether the pragma is the preprocessor's own. Any other is for the compiler.

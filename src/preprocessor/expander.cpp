@@ -29,17 +29,13 @@ Token Expander::next() {
   const Token token = read();
   if (token.name == nullptr || token.name->macro == nullptr || token.is_painted) return token;
   const Macro& macro = *token.name->macro;
-  if (depth_ == 0 && !token.is_from_macro) {
-    outermost_ = token;
-    token_count_ = 0;
-  }
+  if (depth_ == 0 && !token.is_from_macro) outermost_ = token;
   if (macro.is_function_like && !find_parenthesis()) return token;
 
   if (++depth_ > limits::kMacroDepth)
     throw SourceError(fmt::format("calls of macros are nested more than {} deep", limits::kMacroDepth));
   TokenList replacement = replacement_of(token, macro);
   --depth_;
-  count_tokens(replacement.size() + 1);
   for (Token& made : replacement) {
     made.line = token.line;
     made.is_from_macro = true;
@@ -62,7 +58,10 @@ Token Expander::next_as_written() {
 
 TokenList Expander::rest() {
   TokenList tokens;
-  for (Token token = next(); !token.is_end(); token = next()) append(tokens, token);
+  for (Token token = next(); !token.is_end(); token = next()) {
+    append(tokens, token);
+    check_size_of_expansion(held_tokens_ + tokens.size());
+  }
   return tokens;
 }
 
@@ -89,11 +88,13 @@ Token Expander::read() {
 void Expander::push(TokenList tokens, Name* name) {
   Context& context = contexts_.emplace_back(Context{.owned = std::move(tokens), .name = name});
   context.rest = context.owned;
+  hold_tokens(context.owned.size());
   if (name != nullptr) name->is_disabled = true;
 }
 
 void Expander::pop() {
   if (Name* const name = contexts_.back().name) name->is_disabled = false;
+  held_tokens_ -= contexts_.back().owned.size();
   contexts_.pop_back();
 }
 
@@ -114,11 +115,13 @@ bool Expander::find_parenthesis() {
 }
 
 Arguments Expander::read_arguments(const Token& use, const Macro& macro) {
+  const Place place = host_.place();
   std::vector<TokenList> written(1);
   written.reserve(macro.parameter_count);
   for (int depth = 0;;) {
     const Token token = read();
-    if (token.is_end()) throw SourceError(fmt::format("the call of macro \"{}\" has no closing \")\"", use.text));
+    if (token.is_end())
+      throw SourceError(fmt::format("the call of macro \"{}\" has no closing \")\"", use.text), place);
     if (depth == 0 && token.is(")")) break;
     if (token.is("(")) ++depth;
     if (token.is(")")) --depth;
@@ -131,14 +134,13 @@ Arguments Expander::read_arguments(const Token& use, const Macro& macro) {
   }
   for (TokenList& argument : written) {
     while (!argument.empty() && argument.back().is_padding()) argument.pop_back();
-    count_tokens(argument.size());
   }
 
   const bool is_empty = written.size() == 1 && written.front().empty();
   if (written.size() > macro.parameter_count && !is_empty)
-    throw SourceError(fmt::format("too many arguments in invocation of macro \"{}\"", use.text));
+    throw SourceError(fmt::format("too many arguments in invocation of macro \"{}\"", use.text), place);
   if (written.size() + (macro.is_variadic ? 1 : 0) < macro.parameter_count)
-    throw SourceError(fmt::format("too few arguments in invocation of macro \"{}\"", use.text));
+    throw SourceError(fmt::format("too few arguments in invocation of macro \"{}\"", use.text), place);
   // If `...` is the only parameter, `G()` could have no argument or an empty one.
   const bool are_absent = written.size() < macro.parameter_count || (is_empty && !host_.is_strict());
   written.resize(macro.parameter_count);
@@ -155,13 +157,24 @@ TokenList Expander::expand_argument(Tokens argument) {
 TokenList Expander::replacement_of(const Token& use, const Macro& macro) {
   if (macro.compute) return {token_at_start(host_.table().keep(macro.compute(*this, use)))};
   const Arguments arguments = macro.is_function_like ? read_arguments(use, macro) : Arguments();
-  return substitute(macro, arguments, [this](Tokens argument) { return expand_argument(argument); }, host_.table());
+  std::size_t argument_tokens = 0;
+  for (const TokenList& argument : arguments.written) argument_tokens += argument.size();
+  hold_tokens(argument_tokens);
+  const auto expand = [&](Tokens argument) {
+    TokenList expanded = expand_argument(argument);
+    argument_tokens += expanded.size();
+    hold_tokens(expanded.size());
+    return expanded;
+  };
+  TokenList replacement = substitute(macro, arguments, expand, host_.table());
+  held_tokens_ -= argument_tokens;
+  return replacement;
 }
 
-void Expander::count_tokens(std::size_t count) {
-  token_count_ += count;
-  check_size_of_expansion(token_count_);
-  host_.count_tokens(count);
+void Expander::hold_tokens(std::size_t count) {
+  held_tokens_ += count;
+  check_size_of_expansion(held_tokens_);
+  host_.count_tokens(count + 1);
 }
 
 }  // namespace cukiln::pp

@@ -15,9 +15,12 @@ class ExpanderHost {
  public:
   virtual ~ExpanderHost() = default;
 
-  /// The next token that is neither in a directive nor in a skipped branch. Each file has an end.
+  /// The next token that is neither in a directive nor in a skipped branch. It is an end after the last file.
   virtual Token next_token() = 0;
   [[nodiscard]] virtual bool is_at_parenthesis() const = 0;
+
+  /// The line that is being read.
+  virtual Place place() = 0;
 
   virtual MacroTable& table() = 0;
   /// Whether g++'s extensions are off, as they are under `-std`.
@@ -68,15 +71,15 @@ class Expander {
   Arguments read_arguments(const Token& use, const Macro& macro);
   TokenList expand_argument(Tokens argument);
   TokenList replacement_of(const Token& use, const Macro& macro);
-  void count_tokens(std::size_t count);
+  void hold_tokens(std::size_t count);
 
   ExpanderHost& host_;
   std::vector<Context> contexts_;
   /// How many calls are having their arguments expanded, one inside the other.
   std::size_t depth_ = 0;
   Token outermost_;
-  /// The tokens that have been made for `outermost_`.
-  std::size_t token_count_ = 0;
+  /// The tokens of the contexts, and of the arguments of the calls that are being expanded.
+  std::size_t held_tokens_ = 0;
 };
 
 }  // namespace cukiln::pp

@@ -4,6 +4,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/limits.hpp"
+#include "util/text.hpp"
+
 namespace cukiln::pp {
 namespace {
 
@@ -107,6 +110,13 @@ Macro read_macro(Tokens definition) { return DefinitionReader(definition).read()
 bool are_alike(const Macro& a, const Macro& b) {
   return a.is_function_like == b.is_function_like && a.parameter_count == b.parameter_count &&
          std::ranges::equal(a.parts, b.parts, is_same_part);
+}
+
+std::string_view MacroTable::keep(std::string text) {
+  text_bytes_ += sizeof(std::string) + text.size();
+  if (text_bytes_ > limits::kPreprocessedBytes)
+    throw SourceError("the tokens that macros have made are larger than " + size_text(limits::kPreprocessedBytes));
+  return texts_.emplace_back(std::move(text));
 }
 
 std::vector<std::string> MacroTable::macro_names() const {

@@ -53,7 +53,7 @@ class MacroTable {
   Name& name(std::string_view word) { return names_[word]; }
 
   /// Holds `text` for as long as the table lives.
-  std::string_view keep(std::string text) { return texts_.emplace_back(std::move(text)); }
+  std::string_view keep(std::string text);
 
   void define(Name& name, Macro macro) { name.macro = &macros_.emplace_back(std::move(macro)); }
 
@@ -70,6 +70,7 @@ class MacroTable {
   /// A definition is never deleted, since a directive among a call's arguments may undefine the macro that is called.
   std::deque<Macro> macros_;
   std::deque<std::string> texts_;
+  std::size_t text_bytes_ = 0;
   std::map<const Name*, std::vector<const Macro*>> pushed_;
 };
 

@@ -1,6 +1,6 @@
 // A preprocessor that gives the tokens that g++'s would, since nvcc uses that one.
 //
-// It leaves `_Pragma` in its output, and expands the macros in `#pragma unroll`, as NVRTC does. It does not know
+// It leaves `_Pragma` in its output, and expands the macros in a pragma `unroll`, as NVRTC does. It does not know
 // `#elifdef`, or a backslash with blanks after it; dialect/directive_edits.hpp respells those.
 #pragma once
 

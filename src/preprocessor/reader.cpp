@@ -27,7 +27,7 @@ Result Reader::run() {
     }
     read_text(input_.path, input_.epilogue);
   } catch (const SourceError& error) {
-    report("catastrophic error", error.what());
+    report("catastrophic error", error.what(), error.place() ? *error.place() : place());
   }
   result_.text = output_.finish();
   result_.macros = table_.macro_names();
@@ -48,30 +48,35 @@ void Reader::open(FoundHeader found) {
 
 void Reader::read_open_files() {
   Expander expander(*this);
-  while (!files_.empty()) {
-    const Token token = expander.next();
+  for (Token token = expander.next(); !token.is_end(); token = expander.next()) {
     if (token.is("_Pragma")) {
       write_pragma_operator(expander, token);
-    } else if (!token.is_end()) {
-      output_.write(token);
-    } else if (!file().conditionals.empty()) {
-      throw SourceError("the #endif of an #if in this file is missing");
     } else {
-      files_.pop_back();
-      if (!files_.empty()) output_.set_file(file().shown_path);
+      output_.write(token);
     }
   }
+  close_file();
+}
+
+void Reader::close_file() {
+  if (!file().conditionals.empty())
+    throw SourceError("the #endif for this directive is missing", file().conditionals.back().place);
+  files_.pop_back();
+  if (!files_.empty()) output_.set_file(file().shown_path);
 }
 
 void Reader::write_pragma_operator(Expander& expander, const Token& keyword) {
   std::array tokens{keyword, expander.next_with_text(), expander.next_with_text(), expander.next_with_text()};
   if (!tokens[1].is("(") || !tokens[2].text.ends_with('"') || !tokens[3].is(")"))
     throw SourceError("_Pragma takes one string in parentheses");
-  JoinedText pragma(unquoted(tokens[2].text));
-  Scanner scanner(pragma);
+  Scanner scanner(texts_.emplace_back("", File{.identity = "", .text = unquoted(tokens[2].text)}).content);
   TokenList words;
-  for (Token word = scanner.next_in_line(); !word.is_end(); word = scanner.next_in_line()) words.push_back(word);
+  for (Token word = scanner.next_in_line(); !word.is_end(); word = scanner.next_in_line()) {
+    if (word.is_word()) word.name = &table_.name(word.text);
+    words.push_back(word);
+  }
   if (obey_pragma(words)) return;
+  tokens[2].text = table_.keep(quoted(text_for_compiler(words)));
   for (Token& token : tokens) {
     token.line = keyword.line;
     output_.write(token);
@@ -84,8 +89,11 @@ Token Reader::next_token() {
     const Token token = next_in_line();
     if (start.is_at_line_start() && token.is_hash()) {
       read_directive(start);
-    } else if (!token.is_end() || !file().scanner.start_next_line()) {
+    } else if (!token.is_end()) {
       return token;
+    } else if (!file().scanner.start_next_line()) {
+      if (files_.size() == 1) return token;
+      close_file();
     }
   }
 }
@@ -114,11 +122,13 @@ void Reader::count_tokens(std::size_t count) {
     throw SourceError(fmt::format("preprocessing takes more than {} tokens", limits::kPreprocessorTokens));
 }
 
-// The message is about the line that is being read, which it quotes.
-void Reader::report(std::string_view severity, std::string_view message) {
-  const std::uint32_t line = file().scanner.line() + file().line_offset;
-  result_.log += fmt::format("{}({}): {}: {}\n", file().shown_path, line, severity, replace_all(message, "\n", " "));
-  const std::string_view quote = trim(file().scanner.text_of_line());
+Place Reader::place() {
+  return {file().shown_path, file().scanner.line() + file().line_offset, file().scanner.text_of_line()};
+}
+
+void Reader::report(std::string_view severity, std::string_view message, const Place& place) {
+  result_.log += fmt::format("{}({}): {}: {}\n", place.path, place.line, severity, replace_all(message, "\n", " "));
+  const std::string_view quote = trim(place.text);
   if (!quote.empty()) result_.log += fmt::format("  {}\n  ^\n", quote);
 }
 

@@ -22,6 +22,7 @@ class Reader final : public ExpanderHost {
  private:
   /// An `#if` whose `#endif` has not been read.
   struct Conditional {
+    Place place;
     /// The offset at which its current branch starts.
     std::size_t branch_start = 0;
     bool has_taken_branch = false;
@@ -40,6 +41,7 @@ class Reader final : public ExpanderHost {
   // reader.cpp
   Token next_token() override;
   [[nodiscard]] bool is_at_parenthesis() const override { return files_.back().scanner.is_at_parenthesis(); }
+  Place place() override;
   MacroTable& table() override { return table_; }
   [[nodiscard]] bool is_strict() const override { return input_.is_strict; }
   void count_tokens(std::size_t count) override;
@@ -49,8 +51,9 @@ class Reader final : public ExpanderHost {
   void open(FoundHeader found);
   void read_text(std::string_view path, std::string text);
   void read_open_files();
+  void close_file();
   void write_pragma_operator(Expander& expander, const Token& keyword);
-  void report(std::string_view severity, std::string_view message);
+  void report(std::string_view severity, std::string_view message, const Place& place);
 
   // directives.cpp
   void read_directive(const Scanner& start);
@@ -60,10 +63,12 @@ class Reader final : public ExpanderHost {
   void set_line(Tokens operands);
   void read_pragma(std::uint32_t line);
   bool obey_pragma(Tokens words);
+  std::string text_for_compiler(Tokens pragma);
 
   // conditionals.cpp
   bool read_conditional(std::string_view directive, const Scanner& start);
   bool is_true(std::string_view directive);
+  TokenList read_condition();
   void skip_branch();
 
   // builtin_macros.cpp

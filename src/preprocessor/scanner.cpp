@@ -77,6 +77,7 @@ Token Scanner::next_in_line() {
   }
   if (token.kind == Token::Kind::literal && is_raw_string(token.text)) {
     const std::string_view joined = token.text;
+    if (!joined.ends_with('"') && at_ + joined.size() == text_.size()) throw SourceError("this raw string has no end");
     token.text = as_written(joined);
     move_over(joined);
   } else {

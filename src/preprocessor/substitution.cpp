@@ -158,7 +158,7 @@ TokenList substitute(const Macro& macro, const Arguments& arguments, const Expan
 
 void check_size_of_expansion(std::size_t token_count) {
   if (token_count > limits::kMacroTokens)
-    throw SourceError(fmt::format("the expansion of a macro takes more than {} tokens", limits::kMacroTokens));
+    throw SourceError(fmt::format("the expansion of a macro has more than {} tokens", limits::kMacroTokens));
 }
 
 }  // namespace cukiln::pp

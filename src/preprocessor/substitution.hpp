@@ -21,7 +21,7 @@ using ExpandArgument = std::function<TokenList(Tokens)>;
 /// The replacement, with `#` and `##` applied. It is still to be scanned for more macros.
 TokenList substitute(const Macro& macro, const Arguments& arguments, const ExpandArgument& expand, MacroTable& table);
 
-/// Past the limit on the tokens of one macro's call, this is a `SourceError`.
+/// Past the limit on the tokens that one macro's call holds at a time, this is a `SourceError`.
 void check_size_of_expansion(std::size_t token_count);
 
 }  // namespace cukiln::pp

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -101,10 +102,24 @@ std::string quoted(std::string_view text);
 /// What is between the quotes of a string literal, without the backslashes before quotes and backslashes.
 std::string unquoted(std::string_view literal);
 
-/// A fault in the source. Whoever catches it knows the place.
+/// A line that a message is about.
+struct Place {
+  std::string_view path;
+  std::uint32_t line = 0;
+  std::string_view text;
+};
+
+/// A fault in the source.
 class SourceError : public std::runtime_error {
  public:
-  using std::runtime_error::runtime_error;
+  /// With no `place`, it is on the line that is being read.
+  explicit SourceError(const std::string& message, std::optional<Place> place = std::nullopt)
+      : std::runtime_error(message), place_(place) {}
+
+  [[nodiscard]] const std::optional<Place>& place() const { return place_; }
+
+ private:
+  std::optional<Place> place_;
 };
 
 }  // namespace cukiln::pp

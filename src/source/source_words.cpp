@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cstdlib>
 #include <vector>
 
 #include "util/text.hpp"
@@ -55,6 +57,17 @@ constexpr std::string_view kPushMacro = "push_macro";
 
 bool is_push_macro_string(const Token& token) {
   return token.text.starts_with('"') && token.text.substr(1).starts_with(kPushMacro);
+}
+
+// To g++, every signed number in an `#if` has 64 bits. NVRTC gives a literal the type that it would have in code.
+bool is_doubtful_literal(const Token& token) {
+  if (token.kind != Token::Kind::literal) return false;
+  if (token.text.ends_with('\'')) return !token.text.starts_with('\'');
+  if (!token.text.starts_with('0') || token.text.find_first_of("uUlL.") != std::string_view::npos) return false;
+  const std::string digits = replace_all(token.text, "'", "");
+  const bool is_binary = digits.starts_with("0b") || digits.starts_with("0B");
+  const std::uint64_t value = std::strtoull(digits.c_str() + (is_binary ? 2 : 0), nullptr, is_binary ? 2 : 0);
+  return std::bit_width(value) == 32;
 }
 
 }  // namespace
@@ -114,6 +127,7 @@ void SourceWords::add_definition(Tokens tokens) {
       macros_with_word_[token.text].push_back(macro);
       words_of_macro_[macro].push_back(token.text);
     }
+    if (is_doubtful_literal(token)) macros_with_word_[kDoubtfulLiteral].push_back(macro);
     if (token.is("#") && tokens[i - 1].is("#"))
       macros_with_word_[tokens[i - 2].is(",") ? kCommaAndPaste : kPaste].push_back(macro);
   }
@@ -124,12 +138,17 @@ void SourceWords::add_condition(Tokens tokens) {
   for (std::size_t i = 1; i < tokens.size(); ++i) {
     const std::size_t before = i > 1 && tokens[i - 1].is("(") ? i - 2 : i - 1;
     if (tokens[i].is_word() && !tokens[before].is("defined")) in_conditions_.insert(tokens[i].text);
+    if (is_doubtful_literal(tokens[i])) in_conditions_.insert(kDoubtfulLiteral);
   }
 }
 
+bool SourceWords::has_condition_on(std::span<const std::string_view> words) const {
+  return std::ranges::any_of(with_macros_that_lead_to(words),
+                             [&](std::string_view word) { return in_conditions_.contains(word); });
+}
+
 SourceWords::Words SourceWords::pasted_in_conditions() const {
-  const auto is_in_condition = [&](std::string_view macro) { return in_conditions_.contains(macro); };
-  if (std::ranges::none_of(with_macros_that_lead_to(std::array{kPaste}), is_in_condition)) return {};
+  if (!has_condition_on(std::array{kPaste})) return {};
   return with_words_of_expansions({in_conditions_.begin(), in_conditions_.end()});
 }
 

@@ -23,6 +23,8 @@ class SourceWords {
   /// These count as words of the macros that have them.
   static constexpr std::string_view kPaste = "##";
   static constexpr std::string_view kCommaAndPaste = ",##";
+  /// It stands for any literal that is signed to one preprocessor and unsigned to another, such as `0x80000000`.
+  static constexpr std::string_view kDoubtfulLiteral = "0x";
 
   /// Scans a file, unless it has been scanned before.
   void add(const SourcePtr& file);
@@ -38,6 +40,9 @@ class SourceWords {
 
   /// The words from which `##` may put a name together in an `#if`, an `#elif` or a `#line`.
   [[nodiscard]] Words pasted_in_conditions() const;
+
+  /// Whether the value of such a directive may come from one of `words`, directly or through macros.
+  [[nodiscard]] bool has_condition_on(std::span<const std::string_view> words) const;
 
   /// Whether a macro opens more parentheses than it closes, so that a call may end outside it.
   [[nodiscard]] bool has_unclosed_macro() const { return has_unclosed_macro_; }

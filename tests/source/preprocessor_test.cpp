@@ -186,6 +186,7 @@ TEST_F(BesideGnu, OddTextIsReadAlike) {
            "#define A 1\n#pragma push_macro(\"A\")\n#undef A\nA _Pragma(\"pop_macro(\\\"A\\\")\") A",
            "#define M(a) -a+a.a\nM(-) M(+) M(.) M(1e) M(/)",
            "#define H(a, ...) __VA_OPT__(a a##a)##b #__VA_OPT__(x a) c##__VA_OPT__(a)\nH(,1) H(1) H(1,2)",
+           "#if __has_include(<no//such.h>)\na\n#else\nb\n#endif",
            "# 9 \"other.h\"\n__LINE__ __FILE__",
        })
     EXPECT_TRUE(compare(source, false)) << source;
@@ -215,16 +216,19 @@ TEST(Preprocessor, NamesTheLineAndTheCauseOfAnError) {
   const Files cases{{"\n#error no way", "#error directive: no way"},
                     {"\n#include <none.h>", "cannot open source file \"none.h\""},
                     {"\n#include \"k.cu\"", "includes are nested more than 200 deep"},
-                    {"#if 1\n", "#endif of an #if in this file is missing"},
+                    {"\n#if 1\n\n", "#endif for this directive is missing"},
+                    {"\n#if NONE(1)", "macro \"NONE\" is not defined"},
+                    {"\nR\"(a\n\n", "raw string has no end"},
                     {"\n#if 1 / 0", "division by zero"},
                     {"\n#if " + std::string(5000, '('), "nested more than 1000 deep"},
                     {"#define F(a, b)\nF(1)", "too few arguments in invocation of macro \"F\""},
-                    {"#define F(a)\nF(1", "has no closing"},
+                    {"#define F(a)\nF(1\n#include <x.h>\n", "has no closing"},
                     {"#define H #\nH include <x.h>", "\"#\" not expected here"},
-                    {doubling + "x" + std::string(30, ')'), "takes more than 16777216 tokens"},
+                    {doubling + "x" + std::string(30, ')'), "has more than 16777216 tokens"},
                     {nested + std::string(limits::kMacroDepth + 1, ')'), "nested more than 1000 deep"}};
   for (const auto& [source, message] : cases)
-    EXPECT_THAT(preprocess(source).log, AllOf(HasSubstr("/src/k.cu(2): catastrophic error"), HasSubstr(message)));
+    EXPECT_THAT(preprocess(source, {{"/a/x.h", "x"}}).log,
+                AllOf(HasSubstr("/src/k.cu(2): catastrophic error"), HasSubstr(message)));
 }
 
 }  // namespace

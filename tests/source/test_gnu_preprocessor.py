@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import cukiln
 import pytest
 from oracle import (
     ROUTES,
@@ -211,3 +212,34 @@ def test_line_where_no_scan_can_see_the_call(macros, call):
 )
 def test_a_comma_where_no_scan_can_see_the_call(macros, call):
     assert_agrees(PASTE + TEXT + COMMA_MACROS + macros + "\n" + stores(call), ["-std=c++17"])
+
+
+@pytest.mark.parametrize(
+    "test", ["0xFFFFFFFF > -1", "-020000000000 < 0", "TOP > -1", "u'a' - 100 > 0", "!SAME(defined(ALIAS))", "HAS_ALIAS"]
+)
+def test_a_condition_that_nvrtc_would_give_another_value(test):
+    macros = "#define TOP 0x80000000\n#define SAME(a) a\n#define ALIAS NONE\n#define HAS_ALIAS defined(ALIAS)\n"
+    assert len(assert_agrees(macros + kernel(f"\n#if {test}\no[0] = 1;\n#endif\n"))) == 1
+
+
+def test_after_a_library_the_counter_may_make_names_but_no_values():
+    start = "#include <cuda/std/type_traits>\n" + PASTE
+    assert len(assert_agrees(start + kernel("int CAT(unused, __COUNTER__) = o[0] = 1;"))) == 1
+    with pytest.raises(cukiln.CompileError, match="depends on the value of __COUNTER__"):
+        ptx_of(start + stores("__COUNTER__"))
+
+
+@ROUTES
+def test_a_warning_about_a_macro_can_be_turned_off(host):
+    source = "#define A 1\n#define A 2\n" + stores("A") + host
+    logs = [
+        cukiln.Program(source, options=flags).kernel("k").compile("compute_80").log
+        for flags in ([], ["--diag-suppress=177,47"], ["-w"])
+    ]
+    assert ["redefinition" in log for log in logs] == [True, False, False]
+
+
+@ROUTES
+def test_the_count_in_an_unroll_may_be_a_macro(host):
+    loop = '_Pragma("unroll COUNT") for (int i = 0; i < x[0]; ++i) o[i] = 1;'
+    assert ptx_of("#define COUNT 3\n" + kernel(loop) + host).count("st.global") >= 3
