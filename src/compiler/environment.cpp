@@ -368,7 +368,9 @@ bool Environment::needs_device_view() const {
     const SourcePtr file = unit_.snapshot.read(path).file;
     return file && may_need_layout_edits(edited(path, *file));
   };
-  return std::ranges::any_of(kWordsForDeviceView, is_used) || would_math_macros_show() ||
+  // NVRTC reads the name expressions wherever the source first ends, which is too soon if it includes itself.
+  const bool may_include_itself = words_.included_headers().contains("") && words_.in_directives().contains("__FILE__");
+  return std::ranges::any_of(kWordsForDeviceView, is_used) || may_include_itself || would_math_macros_show() ||
          has_unconditional_launch(source) ||
          std::ranges::any_of(scan_directives(source).uses, always_includes_host_header) ||
          (std::ranges::any_of(kLayoutWords, is_used) &&

@@ -243,3 +243,12 @@ def test_a_warning_about_a_macro_can_be_turned_off(host):
 def test_the_count_in_an_unroll_may_be_a_macro(host):
     loop = '_Pragma("unroll COUNT") for (int i = 0; i < x[0]; ++i) o[i] = 1;'
     assert ptx_of("#define COUNT 3\n" + kernel(loop) + host).count("st.global") >= 3
+
+
+def test_a_text_may_include_itself_before_its_kernel():
+    source = (
+        "#ifndef AGAIN\n#define AGAIN\n#include __FILE__\n"
+        + stores("kValue")
+        + "#else\nconstexpr int kValue = 3;\n#endif\n"
+    )
+    assert outcome(ptx_of(source)) == outcome(ptx_of(stores("3")))
