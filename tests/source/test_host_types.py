@@ -94,6 +94,82 @@ def test_conversions_and_operators_are_libstdcxxs(standard):
     assert_same(ours, theirs)
 
 
+def promise_not_to_throw(name, parameters, expression):
+    """`name<...>(0)` says whether the expression is valid and cannot throw."""
+    return question(name, parameters, f"enable_if_t<noexcept({expression}), int>()")
+
+
+@STANDARDS
+def test_the_same_operations_may_throw(standard):
+    others = """int|char|int*|const char*|nullptr_t|string|const string&|string_view|Call|deque<int>|vector<int>
+    |less<int>|initializer_list<int>|allocator<int>|shared_ptr<int>|unique_ptr<int>|weak_ptr<int>|error_code
+    |filesystem::path"""
+    others = [name.strip() for name in others.split("|")]
+    binary = ["T(of<U>())", "T(of<U>(), allocator<int>())", "of<T&>() = of<U>()", "of<T>() == of<U>()"]
+    binary += ["of<U>() < of<T>()", "of<T&>() += of<U>()", "of<T&>()[of<U>()]", "of<const T&>()[of<U>()]"]
+    unary = ["*of<T&>()", "!of<T&>()", "++of<T&>()", "of<T&>()()", "of<T&>()(nullptr)", "of<T&>().operator->()"]
+    unary += ["hash<T>()(of<T>())", "of<T>() > of<T>()", "of<T>() != of<T>()", "T(of<T>(), allocator<char>())"]
+    source = HEAD.replace("T of();", "T&& of() noexcept;")
+    source += "".join(promise_not_to_throw(f"binary{i}", "class T, class U", text) for i, text in enumerate(binary))
+    source += "".join(promise_not_to_throw(f"unary{i}", "class T", text) for i, text in enumerate(unary))
+    rows = []
+    for name in (f"std::{name}" for name in TYPES.split() if "valarray" not in name):
+        # The type of an element of `vector<bool>` is refused.
+        asked = [i for i, text in enumerate(binary) if name != "std::vector<bool>" or "[" not in text]
+        rows += [[f"binary{i}<{name}, {other}>(0)" for other in [name, *others]] for i in asked]
+        rows.append([f"unary{i}<{name}>(0)" for i in range(len(unary))])
+    ours, theirs = answers_of_both(source, rows, standard)
+    assert len(theirs) > 200
+    assert_same(ours, theirs)
+
+
+@STANDARDS
+def test_rare_constructors_and_hashes_are_libstdcxxs(standard):
+    constructors = """system_error, int, const error_category&|system_error, int, const error_category&, const char*
+    |priority_queue<int>, int*, int*, less<int>, allocator<int>
+    |priority_queue<int>, int*, int*, less<int>, vector<int>, allocator<int>
+    |std::any, in_place_type_t<vector<int>>, initializer_list<int>|stringstream, ios::openmode, allocator<char>
+    |ostringstream, string, allocator<char>|istringstream, string, ios::openmode, allocator<char>"""
+    hashed = """optional<int> optional<Call> optional<string> optional<optional<int>> variant<int,string> monostate
+    variant<int,Call> string_view wstring_view bitset<8> thread::id error_condition"""
+    rows = [[f"is_constructible_v<{arguments.strip()}>" for arguments in constructors.split("|")]]
+    rows.append([f"is_default_constructible_v<hash<{name}>>" for name in hashed.split()])
+    rows.append([f"is_nothrow_invocable_v<hash<{name}>, const {name}&>" for name in hashed.split()[:-2]])
+    assert_same(*answers_of_both(HEAD, rows, standard))
+
+
+@pytest.mark.parametrize(
+    ("name", "expression"),
+    [
+        ("vector<int>", "erase(of<T&>(), 1)"),
+        ("map<int, int>", "erase_if(of<T&>(), Call())"),
+        ("atomic<int>", "atomic_load(of<T*>())"),
+        ("shared_ptr<int>", "get_deleter<Call>(of<T>())"),
+        ("valarray<float>", "sqrt(of<T>())"),
+        ("mutex", "lock(of<T&>(), of<T&>())"),
+        ("filesystem::path", "exists(of<T>())"),
+    ],
+)
+def test_a_test_for_a_free_function_is_refused(name, expression):
+    with pytest.raises(cukiln.CompileError, match=REFUSAL):
+        ptx_of(HEAD + question("has", "class T", expression) + stores(f"has<{name}>(0)"), "-std=c++20")
+
+
+def test_a_source_may_have_its_own_functions_with_the_names_of_those():
+    source = HEAD + question("erases", "class T", "erase(of<T&>(), 1)")
+    source += """struct Own { int n; };
+    struct Shared { vector<int> a; atomic<int> b; shared_ptr<int> c; valarray<float> d; mutex e; filesystem::path f; };
+    __device__ int erase(Own& own, int n) { return own.n - n; }
+    __device__ int atomic_load(const int* word) { return *word; }
+    __device__ int lock(int first, int second) { return first + second; }
+    template <class T> __device__ bool exists(T) { return true; }
+    constexpr __device__ int one = 1;
+    """
+    values = ["sizeof(Shared)", "erases<Own>(0)", "erases<int>(0)", "atomic_load(&one)", "lock(1, 2)", "exists(1)"]
+    values += ["sqrt(4.f)", "std::abs(-2)", "std::pow(2.f, 2.f)", "*begin({3, 4})"]
+    assert_agrees(source + stores(*values), ["-std=c++20", "--expt-relaxed-constexpr"])
+
+
 def test_the_commonest_tests_for_a_container_get_an_answer():
     tests = ["of<T&>().clear()", "of<T&>().push_back(1)", "of<T&>().begin()", "std::end(of<const T&>())", "&T::clear"]
     source = HEAD + "".join(question(f"test{i}", "class T", text) for i, text in enumerate(tests))
@@ -141,16 +217,23 @@ def test_each_public_member_is_declared(standard):
     assert_same(ours, theirs)
 
 
+TESTS_OF_TEMPLATES = [
+    ("vector<int>", "of<T>().template emplace_back<int>(1)"),
+    ("vector<int>", "&T::template emplace_back<int>"),
+    ("list<int>", "static_cast<void (T::*)()>(&T::sort)"),
+    ("string", "static_cast<int (T::*)(const char*) const>(&T::compare)"),
+    ("map<int, int>", "of<T>().find({})"),
+    ("mt19937", "of<T>().seed()"),
+]
 TESTS = [
     ("vector<int>", "of<T>().pop_back()"),
     ("vector<int>", "of<T>().reserve(1)"),
     ("vector<int>", "&T::reserve"),
     ("vector<int>", "static_cast<void (T::*)(size_t)>(&T::resize)"),
     ("vector<int>", "T::capacity"),
-    ("vector<int>", "of<T>().template emplace_back<int>(1)"),
+    *TESTS_OF_TEMPLATES,
     ("vector<int>", "*std::begin(of<T&>())"),
     ("vector<int>", "typename T::iterator::value_type()"),
-    ("map<int, int>", "of<T>().find({})"),
     ("mutex", "of<T>().lock()"),
     ("thread", "T::hardware_concurrency()"),
     ("unique_lock<mutex>", "of<T>().owns_lock()"),
@@ -161,12 +244,21 @@ TESTS = [
 
 @pytest.mark.parametrize(
     ("name", "expression", "standard"),
-    [(*test, "-std=c++17") for test in TESTS] + [(*test, "-std=c++11") for test in TESTS[:4]],
+    [(*test, "-std=c++17") for test in TESTS] + [(*test, "-std=c++11") for test in TESTS[:4] + TESTS_OF_TEMPLATES],
 )
 def test_a_test_for_what_is_not_declared_is_refused(name, expression, standard):
     source = HEAD + question("has", "class T", expression)
     with pytest.raises(cukiln.CompileError, match=REFUSAL):
         ptx_of(source + stores(f"has<{name}>(0)"), standard)
+
+
+def test_cxx11_finds_no_member_template_where_there_is_none():
+    source = HEAD + question("adds", "class T", "of<T>().template emplace_back<int>(1)")
+    source += question("has_field", "class T", "T::find") + question("has_one", "class T", "&T::find")
+    source += """struct Own { template <class T> __device__ void emplace_back(T) {} int find; };
+    struct Options { vector<int> sizes; mt19937 engine; int count; void add() { sizes.emplace_back(1); } };\n"""
+    values = [f"{test}<{name}>(0)" for test in ("adds", "has_field", "has_one") for name in ("Own", "set<int>")]
+    assert_agrees(source + stores(*values, "sizeof(Options)"), ["-std=c++11"])
 
 
 def test_such_a_test_is_accepted_where_no_kernel_needs_its_answer():

@@ -1,6 +1,7 @@
 // <bitset>, of which little is `constexpr`.
 #pragma once
 
+#include <cukiln/std/hash.h>
 #include <cukiln/std/host/iosfwd.h>
 #include <cukiln/std/type_traits.h>
 
@@ -53,5 +54,8 @@ class bitset : private __bitset_words<(_Size + 63) / 64> {
 // clang-format off
 __CUKILN_EACH(__CUKILN_BITSET_OPERATOR, &, |, ^)
 // clang-format on
+
+template <size_t _Size>
+struct hash<bitset<_Size>> : __class_hashing<bitset<_Size>> {};
 
 __CUKILN_END_STD

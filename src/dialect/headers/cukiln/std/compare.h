@@ -22,6 +22,10 @@ struct __zero {
   friend __CUKILN_CONSTEXPR bool operator>(_Class __o, __zero) noexcept { return __o.__value == 1; }     \
   friend __CUKILN_CONSTEXPR bool operator<=(_Class __o, __zero) noexcept { return __o < 0 || __o == 0; } \
   friend __CUKILN_CONSTEXPR bool operator>=(_Class __o, __zero) noexcept { return __o > 0 || __o == 0; } \
+  friend __CUKILN_CONSTEXPR bool operator<(__zero, _Class __o) noexcept { return __o > 0; }              \
+  friend __CUKILN_CONSTEXPR bool operator>(__zero, _Class __o) noexcept { return __o < 0; }              \
+  friend __CUKILN_CONSTEXPR bool operator<=(__zero, _Class __o) noexcept { return __o >= 0; }            \
+  friend __CUKILN_CONSTEXPR bool operator>=(__zero, _Class __o) noexcept { return __o <= 0; }            \
   friend __CUKILN_CONSTEXPR _Class operator<=>(_Class __o, __zero) noexcept { return __o; }              \
   friend __CUKILN_CONSTEXPR _Class operator<=>(__zero, _Class __o) noexcept {                            \
     return {nullptr, __o.__value == 2 ? 2 : -__o.__value};                                               \

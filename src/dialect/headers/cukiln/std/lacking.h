@@ -12,7 +12,7 @@
                                               \
  public:
 
-// Each takes the names of up to 8 members that are no types. The second is for members that take template arguments.
+// Each takes the names of up to 8 members that are no types. The second is for templates and their overloads.
 #define __CUKILN_LACKS(...) __CUKILN_EACH(__CUKILN_LACKS_ONE, __VA_ARGS__)
 #define __CUKILN_LACKS_TEMPLATES(...) __CUKILN_EACH(__CUKILN_LACKS_TEMPLATE, __VA_ARGS__)
 #if __cplusplus >= 201402L
@@ -28,7 +28,15 @@
 #else
 // C++11 deduces no results. To call an object, or to take its address, the compiler must look into its class.
 #define __CUKILN_LACKS_ONE(_Name) static __refusal _Name;
-#define __CUKILN_LACKS_TEMPLATE(_Name) __CUKILN_LACKS_ONE(_Name)
+// An object takes no template arguments, so these are templates whose last one is refused. A call reaches the first.
+// An address that is taken for a known type reaches one of the others.
+#define __CUKILN_LACKS_TEMPLATE(_Name)                                                                           \
+  template <class... _Given, bool = ::std::__lacking<__refusal, _Given...>::__value>                             \
+  __host__ void _Name(...) const volatile;                                                                       \
+  template <class..., class _Gives = void, class... _Takes, bool = ::std::__lacking<_Gives, _Takes...>::__value> \
+  __host__ _Gives _Name(_Takes...);                                                                              \
+  template <class..., class _Gives = void, class... _Takes, bool = ::std::__lacking<_Gives, _Takes...>::__value> \
+  __host__ _Gives _Name(_Takes...) const;
 #endif
 
 // A class that is no template takes the members that it lacks from a base that is one, `__lacked_by_<name><>`.
@@ -46,6 +54,11 @@
 #define __CUKILN_LACKS_FUNCTION(_Name)                                        \
   template <class... _Args, bool = ::std::__lacking<void, _Args...>::__value> \
   __host__ void _Name(_Args&&...);
+// This function is refused only if `_Trait` holds for its first argument, so a source may have its own for other types.
+#define __CUKILN_LACKS_FUNCTION_OF(_Trait, _Name)                                                            \
+  template <class..., class _First, class... _Rest, ::std::__when<_Trait<::std::__bare<_First>>::value> = 0, \
+            bool = ::std::__lacking<_First, _Rest...>::__value>                                              \
+  __host__ void _Name(_First&&, _Rest&&...);
 
 #define __CUKILN_EACH(_Do, ...) __CUKILN_EACH_OF(__VA_ARGS__, 8, 7, 6, 5, 4, 3, 2, 1, )(_Do, __VA_ARGS__)
 #define __CUKILN_EACH_OF(_1, _2, _3, _4, _5, _6, _7, _8, _Count, ...) __CUKILN_EACH_##_Count

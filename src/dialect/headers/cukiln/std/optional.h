@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cukiln/std/alternatives.h>
+#include <cukiln/std/hash.h>
 #include <cukiln/std/new.h>
 
 __CUKILN_BEGIN_STD
@@ -172,5 +173,8 @@ __CUKILN_OPTIONAL_COMPARISON(>=, bool)
 #if __cplusplus >= 202002L
 __CUKILN_OPTIONAL_COMPARISON(<=>, _Of)
 #endif
+
+template <class _Tp>
+struct hash<optional<_Tp>> : __holder_hashing<optional<_Tp>, _Tp> {};
 
 __CUKILN_END_STD

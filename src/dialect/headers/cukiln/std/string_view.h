@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cukiln/std/char_traits.h>
+#include <cukiln/std/hash.h>
 #include <cukiln/std/iterator.h>
 #include <cukiln/std/min_max.h>
 
@@ -132,5 +133,8 @@ inline namespace string_view_literals {
 __CUKILN_CONSTEXPR string_view operator""sv(const char* __text, size_t __size) noexcept { return {__text, __size}; }
 }  // namespace string_view_literals
 }  // namespace literals
+
+template <class _Char>
+struct hash<basic_string_view<_Char>> : __class_hashing<basic_string_view<_Char>> {};
 
 __CUKILN_END_STD

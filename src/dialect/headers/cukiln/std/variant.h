@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cukiln/std/alternatives.h>
+#include <cukiln/std/hash.h>
 #include <cukiln/std/new.h>
 
 __CUKILN_BEGIN_STD
@@ -178,5 +179,10 @@ __CUKILN_VARIANT_COMPARISON(>=, bool)
 #if __cplusplus >= 202002L
 __CUKILN_VARIANT_COMPARISON(<=>, common_comparison_category_t<compare_three_way_result_t<_Types>...>)
 #endif
+
+template <class... _Types>
+struct hash<variant<_Types...>> : __holder_hashing<variant<_Types...>, _Types...> {};
+template <>
+struct hash<monostate> : __class_hashing<monostate> {};
 
 __CUKILN_END_STD

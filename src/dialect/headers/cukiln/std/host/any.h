@@ -20,6 +20,9 @@ class any : public __lacked_by_any<> {
   __host__ any(_Tp&&);
   template <class _Tp, class... _Args, __when<is_copy_constructible_v<_Tp> && is_constructible_v<_Tp, _Args...>> = 0>
   __host__ explicit any(in_place_type_t<_Tp>, _Args&&...);
+  template <class _Tp, class _Up, class... _Args,
+            __when<is_copy_constructible_v<_Tp> && is_constructible_v<_Tp, initializer_list<_Up>&, _Args...>> = 0>
+  __host__ explicit any(in_place_type_t<_Tp>, initializer_list<_Up>, _Args&&...);
 };
 template <class _Tp>
 __host__ _Tp any_cast(const any&);

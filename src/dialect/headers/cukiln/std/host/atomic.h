@@ -93,4 +93,29 @@ using atomic_uint64_t = atomic<unsigned long>;
 using atomic_size_t = atomic<size_t>;
 __CUKILN_LACKS_CLASS(atomic_flag)
 
+template <class>
+struct __is_atomic_pointer : false_type {};
+template <class _Tp>
+struct __is_atomic_pointer<atomic<_Tp>*> : true_type {};
+template <class _Tp>
+struct __is_atomic_pointer<const atomic<_Tp>*> : true_type {};
+template <class _Tp>
+struct __is_atomic_pointer<volatile atomic<_Tp>*> : true_type {};
+template <class _Tp>
+struct __is_atomic_pointer<const volatile atomic<_Tp>*> : true_type {};
+#define __CUKILN_LACKS_FOR_ATOMIC_POINTER(_Name) __CUKILN_LACKS_FUNCTION_OF(__is_atomic_pointer, _Name)
+// clang-format off
+__CUKILN_EACH(__CUKILN_LACKS_FOR_ATOMIC_POINTER, atomic_init, atomic_is_lock_free, atomic_load, atomic_load_explicit)
+__CUKILN_EACH(__CUKILN_LACKS_FOR_ATOMIC_POINTER, atomic_store, atomic_store_explicit, atomic_exchange)
+__CUKILN_EACH(__CUKILN_LACKS_FOR_ATOMIC_POINTER, atomic_exchange_explicit, atomic_compare_exchange_weak)
+__CUKILN_EACH(__CUKILN_LACKS_FOR_ATOMIC_POINTER, atomic_compare_exchange_weak_explicit, atomic_compare_exchange_strong)
+__CUKILN_EACH(__CUKILN_LACKS_FOR_ATOMIC_POINTER, atomic_compare_exchange_strong_explicit, atomic_fetch_add)
+__CUKILN_EACH(__CUKILN_LACKS_FOR_ATOMIC_POINTER, atomic_fetch_add_explicit, atomic_fetch_sub)
+__CUKILN_EACH(__CUKILN_LACKS_FOR_ATOMIC_POINTER, atomic_fetch_sub_explicit, atomic_fetch_and)
+__CUKILN_EACH(__CUKILN_LACKS_FOR_ATOMIC_POINTER, atomic_fetch_and_explicit, atomic_fetch_or, atomic_fetch_or_explicit)
+__CUKILN_EACH(__CUKILN_LACKS_FOR_ATOMIC_POINTER, atomic_fetch_xor, atomic_fetch_xor_explicit)
+__CUKILN_SINCE20(__CUKILN_EACH(__CUKILN_LACKS_FOR_ATOMIC_POINTER, atomic_wait, atomic_wait_explicit))
+__CUKILN_SINCE20(__CUKILN_EACH(__CUKILN_LACKS_FOR_ATOMIC_POINTER, atomic_notify_one, atomic_notify_all))
+// clang-format on
+
 __CUKILN_END_STD

@@ -12,7 +12,6 @@
   using size_type = size_t;                                                                                      \
   using difference_type = ptrdiff_t;                                                                             \
   __host__ _Class(const _Class&, const _Allocator&);                                                             \
-  __host__ _Class(_Class&&, const _Allocator&);                                                                  \
   __host__ _Class& operator=(initializer_list<value_type>);                                                      \
   __host__ bool empty() const noexcept;                                                                          \
   __host__ void clear() noexcept;                                                                                \
@@ -44,11 +43,13 @@
   __CUKILN_LACKS(rbegin, rend, crbegin, crend, erase)                   \
   __CUKILN_LACKS_TEMPLATES(insert)
 
-#define __CUKILN_SEQUENCE(_Class)                                                  \
+// The two conditions say whether it never throws when it is made from an allocator, and when it is moved to one.
+#define __CUKILN_SEQUENCE(_Class, _StartsSafely, _MovesSafely)                     \
   __CUKILN_CONTAINER(_Class, _Allocator)                                           \
   __CUKILN_ITERATORS(_Class, value_type)                                           \
   __CUKILN_BEGIN_AND_END                                                           \
-  __host__ explicit _Class(const _Allocator&) noexcept;                            \
+  __host__ explicit _Class(const _Allocator&) noexcept(_StartsSafely);             \
+  __host__ _Class(_Class&&, const _Allocator&) noexcept(_MovesSafely);             \
   __host__ explicit _Class(size_t, const _Allocator& = _Allocator());              \
   __host__ _Class(size_t, const value_type&, const _Allocator& = _Allocator());    \
   __host__ _Class(initializer_list<value_type>, const _Allocator& = _Allocator()); \
@@ -70,9 +71,17 @@
   _Head __host__ _Class(__VA_ARGS__, size_t, const _Allocator&);                                   \
   _Head __host__ _Class(__VA_ARGS__, size_t, const _Hash&, const _Allocator&);
 
+// It is a template only from C++14 on.
+#if __cplusplus >= 201402L
+#define __CUKILN_TREE_COUNT __CUKILN_LACKS_TEMPLATES(count)
+#else
+#define __CUKILN_TREE_COUNT __CUKILN_LACKS(count)
+#endif
+
 // `_Element` is what an iterator refers to.
-#define __CUKILN_ASSOCIATIVE(_Family, _Element)                                     \
+#define __CUKILN_ASSOCIATIVE(_Class, _Family, _Element)                             \
   using key_type = _Key;                                                            \
+  __host__ _Class(_Class&&, const _Allocator&) noexcept;                            \
   __CUKILN_ITERATORS(_Family, _Element)                                             \
   __CUKILN_LACKS(begin, end, cbegin, cend)                                          \
   __CUKILN_SINCE17(using node_type = __lacking<__node_family, _Family, value_type>; \
@@ -83,7 +92,7 @@
   __CUKILN_MOVABLE(_Class, 40)                                              \
   __CUKILN_MIXED_ACCESS                                                     \
   __CUKILN_CONTAINER(_Class, _Allocator, _Less)                             \
-  __CUKILN_ASSOCIATIVE(__tree_family, _Element)                             \
+  __CUKILN_ASSOCIATIVE(_Class, __tree_family, _Element)                     \
   __CUKILN_REVERSIBLE                                                       \
   using key_compare = _Less;                                                \
   __host__ explicit _Class(const _Allocator&);                              \
@@ -91,11 +100,12 @@
   __CUKILN_TREE_FROM(, _Class, initializer_list<value_type>)                \
   __CUKILN_TREE_FROM(template <class _It>, _Class, _It, _It)                \
   __CUKILN_LACKS(key_comp, value_comp)                                      \
-  __CUKILN_LACKS_TEMPLATES(count, lower_bound, upper_bound)
+  __CUKILN_TREE_COUNT                                                       \
+  __CUKILN_LACKS_TEMPLATES(lower_bound, upper_bound)
 #define __CUKILN_TABLE(_Class, _Element)                                                                             \
   __CUKILN_MOVABLE(_Class, 56)                                                                                       \
   __CUKILN_CONTAINER(_Class, _Allocator, _Hash, _Equal)                                                              \
-  __CUKILN_ASSOCIATIVE(__table_family, _Element)                                                                     \
+  __CUKILN_ASSOCIATIVE(_Class, __table_family, _Element)                                                             \
   using hasher = _Hash;                                                                                              \
   using key_equal = _Equal;                                                                                          \
   using local_iterator = __lacking<__bucket_family, _Element>;                                                       \
@@ -124,7 +134,10 @@
   __CUKILN_LACKS(at)                     \
   __CUKILN_SINCE17(__CUKILN_LACKS_TEMPLATES(try_emplace, insert_or_assign))
 
-// These follow the class.
+// These follow the class. The first refuses C++20's functions that remove elements.
+#define __CUKILN_LACKS_REMOVAL(_Name, _Class)                                                                   \
+  __CUKILN_SINCE20(template <class... _Args, class _Which, bool = __lacking<_Class<_Args...>, _Which>::__value> \
+                   __host__ void _Name(_Class<_Args...>&, const _Which&);)
 #define __CUKILN_CONTAINER_EQUALITY(_Class) \
   __CUKILN_HOST_EQUALITY(const _Class<_Args...>&, const _Class<_Args...>&, , template <class... _Args>)
 #define __CUKILN_CONTAINER_ORDER(_Class)                                  \

@@ -9,7 +9,7 @@ template <class _Tp, class _Allocator = allocator<_Tp>>
 class deque {
   __CUKILN_OPAQUE(deque, 80)
   __CUKILN_ELEMENTS(_Tp)
-  __CUKILN_SEQUENCE(deque)
+  __CUKILN_SEQUENCE(deque, false, false)
   __CUKILN_REVERSIBLE
   __CUKILN_PUSH_BACK
   __host__ deque& operator=(deque&&) noexcept;
@@ -19,6 +19,8 @@ class deque {
   __CUKILN_LACKS_TEMPLATES(emplace, emplace_back, emplace_front)
 };
 __CUKILN_CONTAINER_ORDER(deque)
+__CUKILN_LACKS_REMOVAL(erase, deque)
+__CUKILN_LACKS_REMOVAL(erase_if, deque)
 template <class _Tp, class _Allocator>
 __host__ void swap(deque<_Tp, _Allocator>&, deque<_Tp, _Allocator>&) noexcept;
 

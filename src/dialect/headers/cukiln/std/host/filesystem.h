@@ -52,6 +52,10 @@ class path : public __lacked_by_path<> {
   __host__ path(const _Text&, format = auto_format);
   template <class _It, __if_character<remove_const_t<typename iterator_traits<_It>::value_type>> = 0>
   __host__ path(_It, _It, format = auto_format);
+  template <class _Text, class _Locale, __if_text<_Text> = 0, __when<is_same<_Locale, locale>::value> = 0>
+  __host__ path(const _Text&, const _Locale&, format = auto_format);
+  template <class _It, class _Locale, __if_text<_It> = 0, __when<is_same<_Locale, locale>::value> = 0>
+  __host__ path(_It, _It, const _Locale&, format = auto_format);
   __host__ path& operator=(string_type&&);
   template <class _Text, __if_text<_Text> = 0>
   __host__ path& operator=(const _Text&);
@@ -66,6 +70,21 @@ class path : public __lacked_by_path<> {
   friend __host__ path operator/(const path&, const path&);
   __CUKILN_HOST_ORDER(const path&, const path&, noexcept, strong_ordering, friend)
 };
+
+template <class>
+struct __is_path : false_type {};
+template <>
+struct __is_path<path> : true_type {};
+#define __CUKILN_LACKS_FOR_PATH(_Name) __CUKILN_LACKS_FUNCTION_OF(__is_path, _Name)
+// clang-format off
+__CUKILN_EACH(__CUKILN_LACKS_FOR_PATH, absolute, canonical, copy, copy_file, copy_symlink, create_directories)
+__CUKILN_EACH(__CUKILN_LACKS_FOR_PATH, create_directory, create_directory_symlink, create_hard_link, create_symlink)
+__CUKILN_EACH(__CUKILN_LACKS_FOR_PATH, current_path, equivalent, exists, file_size, hard_link_count, hash_value)
+__CUKILN_EACH(__CUKILN_LACKS_FOR_PATH, is_block_file, is_character_file, is_directory, is_fifo, is_other)
+__CUKILN_EACH(__CUKILN_LACKS_FOR_PATH, is_regular_file, is_socket, is_symlink, last_write_time, permissions, proximate)
+__CUKILN_EACH(__CUKILN_LACKS_FOR_PATH, read_symlink, relative, remove, remove_all, rename, resize_file, space, status)
+__CUKILN_EACH(__CUKILN_LACKS_FOR_PATH, symlink_status, weakly_canonical, is_empty)
+// clang-format on
 
 }  // namespace filesystem
 

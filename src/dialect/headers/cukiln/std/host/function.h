@@ -28,12 +28,16 @@ class function<_Result(_Args...)> : public __argument_types<_Result, _Args...> {
   using result_type = _Result;
   template <class _Fn>
   using __if_callable = __when<__invocation<void, _Fn&, _Args...>::template __gives<_Result>::value>;
+  // Only an object that is small and simple is kept with no allocation.
+  template <class _Fn>
+  using __fits = __bool_constant<is_trivially_copyable<_Fn>::value && sizeof(_Fn) <= 16 && alignof(_Fn) <= 8>;
+
   __host__ function(nullptr_t) noexcept;
   template <class _Fn, __if_callable<_Fn> = 0>
-  __host__ function(_Fn);
+  __host__ function(_Fn) noexcept(__fits<_Fn>::value);
   __host__ function& operator=(nullptr_t) noexcept;
   template <class _Fn, __if_callable<_Fn> = 0>
-  __host__ function& operator=(_Fn);
+  __host__ function& operator=(_Fn) noexcept(__fits<_Fn>::value);
   __host__ explicit operator bool() const noexcept;
   __host__ _Result operator()(_Args...) const;
   __CUKILN_LACKS(swap, target_type)

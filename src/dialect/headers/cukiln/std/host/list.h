@@ -10,7 +10,7 @@ class list {
   __CUKILN_MOVABLE(list, 16)
   __CUKILN_MIXED_ACCESS
   __CUKILN_ELEMENTS(_Tp)
-  __CUKILN_SEQUENCE(list)
+  __CUKILN_SEQUENCE(list, true, true)
   __CUKILN_REVERSIBLE
   __CUKILN_PUSH_BACK
   __CUKILN_LINKED
@@ -18,5 +18,7 @@ class list {
   __CUKILN_LACKS_TEMPLATES(emplace, emplace_back)
 };
 __CUKILN_CONTAINER_ORDER(list)
+__CUKILN_LACKS_REMOVAL(erase, list)
+__CUKILN_LACKS_REMOVAL(erase_if, list)
 
 __CUKILN_END_STD

@@ -16,6 +16,7 @@ class map {
   using value_compare = __lacking<__refusal, _Less>;
 };
 __CUKILN_CONTAINER_ORDER(map)
+__CUKILN_LACKS_REMOVAL(erase_if, map)
 
 template <class _Key, class _Tp, class _Less = less<_Key>, class _Allocator = allocator<pair<const _Key, _Tp>>>
 class multimap {
@@ -25,5 +26,6 @@ class multimap {
   using value_compare = __lacking<__refusal, _Less>;
 };
 __CUKILN_CONTAINER_ORDER(multimap)
+__CUKILN_LACKS_REMOVAL(erase_if, multimap)
 
 __CUKILN_END_STD

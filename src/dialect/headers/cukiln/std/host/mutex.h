@@ -41,4 +41,17 @@ class scoped_lock : __lacking<scoped_lock<_Mutexes...>> {};
 template <class _Fn, class... _Args>
 __host__ void call_once(once_flag&, _Fn&&, _Args&&...);
 
+template <class>
+struct __is_lockable : false_type {};
+template <>
+struct __is_lockable<mutex> : true_type {};
+template <>
+struct __is_lockable<recursive_mutex> : true_type {};
+template <class _Mutex>
+struct __is_lockable<unique_lock<_Mutex>> : true_type {};
+#define __CUKILN_LACKS_FOR_LOCKABLE(_Name) __CUKILN_LACKS_FUNCTION_OF(__is_lockable, _Name)
+// clang-format off
+__CUKILN_EACH(__CUKILN_LACKS_FOR_LOCKABLE, lock, try_lock)
+// clang-format on
+
 __CUKILN_END_STD

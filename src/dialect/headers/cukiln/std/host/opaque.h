@@ -55,17 +55,17 @@
 #define __CUKILN_HOST_EQUALITY(_Left, _Right, _Nothrow, ...)    \
   __VA_ARGS__ __host__ bool operator==(_Left, _Right) _Nothrow; \
   __CUKILN_BEFORE20(__VA_ARGS__ __host__ bool operator!=(_Left, _Right) _Nothrow;)
-#if __cplusplus >= 202002L
 #define __CUKILN_HOST_ORDER(_Left, _Right, _Nothrow, _Order, ...) \
-  __VA_ARGS__ __host__ bool operator==(_Left, _Right) _Nothrow;   \
+  __CUKILN_HOST_EQUALITY(_Left, _Right, _Nothrow, __VA_ARGS__)    \
+  __CUKILN_HOST_RANKING(_Left, _Right, _Nothrow, _Order, __VA_ARGS__)
+#if __cplusplus >= 202002L
+#define __CUKILN_HOST_RANKING(_Left, _Right, _Nothrow, _Order, ...) \
   __VA_ARGS__ __host__ _Order operator<=>(_Left, _Right) _Nothrow;
 #else
-#define __CUKILN_HOST_ORDER(_Left, _Right, _Nothrow, _Order, ...) \
-  __VA_ARGS__ __host__ bool operator==(_Left, _Right) _Nothrow;   \
-  __VA_ARGS__ __host__ bool operator!=(_Left, _Right) _Nothrow;   \
-  __VA_ARGS__ __host__ bool operator<(_Left, _Right) _Nothrow;    \
-  __VA_ARGS__ __host__ bool operator>(_Left, _Right) _Nothrow;    \
-  __VA_ARGS__ __host__ bool operator<=(_Left, _Right) _Nothrow;   \
+#define __CUKILN_HOST_RANKING(_Left, _Right, _Nothrow, _Order, ...) \
+  __VA_ARGS__ __host__ bool operator<(_Left, _Right) _Nothrow;      \
+  __VA_ARGS__ __host__ bool operator>(_Left, _Right) _Nothrow;      \
+  __VA_ARGS__ __host__ bool operator<=(_Left, _Right) _Nothrow;     \
   __VA_ARGS__ __host__ bool operator>=(_Left, _Right) _Nothrow;
 #endif
 

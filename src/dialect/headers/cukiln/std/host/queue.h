@@ -30,6 +30,10 @@ class priority_queue {
   __host__ priority_queue(_It, _It, const _Less& = _Less(), const _Container& = _Container());
   template <class _It, class _Allocator, __if_iterator<_It> = 0, __if_allocator<_Allocator> = 0>
   __host__ priority_queue(_It, _It, const _Allocator&);
+  template <class _It, class _Allocator, __if_iterator<_It> = 0, __if_allocator<_Allocator> = 0>
+  __host__ priority_queue(_It, _It, const _Less&, const _Allocator&);
+  template <class _It, class _Allocator, __if_iterator<_It> = 0, __if_allocator<_Allocator> = 0>
+  __host__ priority_queue(_It, _It, const _Less&, const _Container&, const _Allocator&);
   __CUKILN_LACKS(top)
 
  private:

@@ -52,19 +52,21 @@ class random_device : public __lacked_by_random_device<> {
 #endif
 
 // The last argument has the members that give the distribution's parameters.
-#define __CUKILN_DISTRIBUTION(_Class, _Default, _Members, ...) \
-  template <class _Tp = _Default>                              \
-  class _Class {                                               \
-    _Members __CUKILN_MAY_LACK(_Class)                         \
-    using result_type = _Tp;                                   \
-    using param_type = __lacking<_Class, _Tp>;                 \
-    __host__ _Class();                                         \
-    __host__ explicit _Class(_Tp, _Tp = 1);                    \
-    template <class _Engine>                                   \
-    __host__ _Tp operator()(_Engine&);                         \
-    __CUKILN_LACKS(min, max, param, reset)                     \
-    __VA_ARGS__                                                \
-  };                                                           \
+#define __CUKILN_DISTRIBUTION(_Class, _Default, _Members, ...)          \
+  template <class _Tp = _Default>                                       \
+  class _Class {                                                        \
+    _Members __CUKILN_MAY_LACK(_Class)                                  \
+    using result_type = _Tp;                                            \
+    using param_type = __lacking<_Class, _Tp>;                          \
+    __host__ _Class();                                                  \
+    __host__ explicit _Class(_Tp, _Tp = 1);                             \
+    template <class _Own, __when<is_same<_Own, param_type>::value> = 0> \
+    __host__ explicit _Class(const _Own&);                              \
+    template <class _Engine>                                            \
+    __host__ _Tp operator()(_Engine&);                                  \
+    __CUKILN_LACKS(min, max, param, reset)                              \
+    __VA_ARGS__                                                         \
+  };                                                                    \
   __CUKILN_HOST_EQUALITY(const _Class<_Tp>&, const _Class<_Tp>&, , template <class _Tp>)
 __CUKILN_DISTRIBUTION(uniform_int_distribution, int, _Tp __bounds[2];, __CUKILN_BOUNDS)
 __CUKILN_DISTRIBUTION(uniform_real_distribution, double, _Tp __bounds[2];, __CUKILN_BOUNDS)

@@ -15,6 +15,7 @@ class set {
   using value_compare = _Less;
 };
 __CUKILN_CONTAINER_ORDER(set)
+__CUKILN_LACKS_REMOVAL(erase_if, set)
 
 template <class _Key, class _Less = less<_Key>, class _Allocator = allocator<_Key>>
 class multiset {
@@ -24,5 +25,6 @@ class multiset {
   using value_compare = _Less;
 };
 __CUKILN_CONTAINER_ORDER(multiset)
+__CUKILN_LACKS_REMOVAL(erase_if, multiset)
 
 __CUKILN_END_STD

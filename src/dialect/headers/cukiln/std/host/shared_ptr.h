@@ -40,7 +40,7 @@ class shared_ptr : public __pointer_operators<shared_ptr<_Tp>, _Tp> {
   __CUKILN_LACKS(swap, unique, use_count)
   __CUKILN_LACKS_TEMPLATES(reset, owner_before)
 };
-__CUKILN_POINTER_FUNCTIONS(shared_ptr)
+__CUKILN_POINTER_FUNCTIONS(shared_ptr, noexcept)
 
 template <class _Tp>
 class weak_ptr {
@@ -82,5 +82,23 @@ template <class _Tp, class _Up>
 __host__ shared_ptr<_Tp> dynamic_pointer_cast(const shared_ptr<_Up>&) noexcept;
 template <class _Tp, class _Up>
 __host__ shared_ptr<_Tp> const_pointer_cast(const shared_ptr<_Up>&) noexcept;
+
+template <class>
+struct __is_shared : false_type {};
+template <class _Tp>
+struct __is_shared<shared_ptr<_Tp>> : true_type {};
+template <class _Tp>
+struct __is_shared<shared_ptr<_Tp>*> : true_type {};
+template <class _Tp>
+struct __is_shared<const shared_ptr<_Tp>*> : true_type {};
+#define __CUKILN_LACKS_FOR_SHARED(_Name) __CUKILN_LACKS_FUNCTION_OF(__is_shared, _Name)
+// clang-format off
+__CUKILN_EACH(__CUKILN_LACKS_FOR_SHARED, get_deleter, atomic_is_lock_free, atomic_load, atomic_load_explicit)
+__CUKILN_EACH(__CUKILN_LACKS_FOR_SHARED, atomic_store, atomic_store_explicit, atomic_exchange)
+__CUKILN_EACH(__CUKILN_LACKS_FOR_SHARED, atomic_exchange_explicit, atomic_compare_exchange_weak)
+__CUKILN_EACH(__CUKILN_LACKS_FOR_SHARED, atomic_compare_exchange_weak_explicit, atomic_compare_exchange_strong)
+__CUKILN_EACH(__CUKILN_LACKS_FOR_SHARED, atomic_compare_exchange_strong_explicit)
+__CUKILN_SINCE17(__CUKILN_EACH(__CUKILN_LACKS_FOR_SHARED, reinterpret_pointer_cast))
+// clang-format on
 
 __CUKILN_END_STD

@@ -3,15 +3,18 @@
 
 #include <cukiln/std/host/opaque.h>
 
-#define __CUKILN_POINTER_FUNCTIONS(_Class)                                                                           \
-  __CUKILN_HOST_ORDER(const _Class<_Left...>&, const _Class<_Right...>&, noexcept, strong_ordering,                  \
-                      template <class... _Left, class... _Right>)                                                    \
-  __CUKILN_HOST_ORDER(const _Class<_Args...>&, nullptr_t, noexcept, strong_ordering, template <class... _Args>)      \
-  __CUKILN_BEFORE20(                                                                                                 \
-      __CUKILN_HOST_ORDER(nullptr_t, const _Class<_Args...>&, noexcept, strong_ordering, template <class... _Args>)) \
-  template <class... _Args>                                                                                          \
-  struct hash<_Class<_Args...>> {                                                                                    \
-    __CUKILN_HASHES(_Class<_Args...>)                                                                                \
+// `_Nothrow` is `noexcept` or nothing. A test for null never throws.
+#define __CUKILN_POINTER_AND_NULL(_Left, _Right, _Nothrow)                   \
+  __CUKILN_HOST_EQUALITY(_Left, _Right, noexcept, template <class... _Args>) \
+  __CUKILN_HOST_RANKING(_Left, _Right, _Nothrow, strong_ordering, template <class... _Args>)
+#define __CUKILN_POINTER_FUNCTIONS(_Class, _Nothrow)                                                \
+  __CUKILN_HOST_ORDER(const _Class<_Left...>&, const _Class<_Right...>&, _Nothrow, strong_ordering, \
+                      template <class... _Left, class... _Right>)                                   \
+  __CUKILN_POINTER_AND_NULL(const _Class<_Args...>&, nullptr_t, _Nothrow)                           \
+  __CUKILN_BEFORE20(__CUKILN_POINTER_AND_NULL(nullptr_t, const _Class<_Args...>&, _Nothrow))        \
+  template <class... _Args>                                                                         \
+  struct hash<_Class<_Args...>> {                                                                   \
+    __CUKILN_HASHES(_Class<_Args...>)                                                               \
   };
 
 __CUKILN_BEGIN_STD

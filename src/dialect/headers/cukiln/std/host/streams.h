@@ -107,6 +107,12 @@ __host__ basic_istream<_Char, _Traits>& operator>>(const basic_istream<_Char, _T
     __CUKILN_LACKS(is_open, close)                                                      \
     __CUKILN_LACKS_TEMPLATES(open)                                                      \
   };
+#define __CUKILN_TAKES_ALLOCATORS(_Class)                                          \
+  __host__ _Class(ios_base::openmode, const _Allocator&);                          \
+  template <class _Other>                                                          \
+  __host__ _Class(const basic_string<_Char, _Traits, _Other>&, const _Allocator&); \
+  template <class _Other>                                                          \
+  __host__ _Class(const basic_string<_Char, _Traits, _Other>&, ios_base::openmode, const _Allocator&);
 #define __CUKILN_STRING_STREAM(_Class, _Base)                                 \
   template <class _Char, class _Traits, class _Allocator>                     \
   class _Class : public _Base<_Char, _Traits> {                               \
@@ -115,6 +121,7 @@ __host__ basic_istream<_Char, _Traits>& operator>>(const basic_istream<_Char, _T
     __host__ explicit _Class(ios_base::openmode);                             \
     __host__ explicit _Class(const basic_string<_Char, _Traits, _Allocator>&, \
                              ios_base::openmode = ios_base::openmode());      \
+    __CUKILN_SINCE20(__CUKILN_TAKES_ALLOCATORS(_Class))                       \
     __CUKILN_LACKS_TEMPLATES(str)                                             \
     __CUKILN_SINCE20(__CUKILN_LACKS(view))                                    \
   };

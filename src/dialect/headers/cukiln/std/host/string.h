@@ -22,6 +22,7 @@ class basic_string {
   static constexpr size_t npos = size_t(-1);
 
   __host__ explicit basic_string(const _Allocator&) noexcept;
+  __host__ basic_string(basic_string&&, const _Allocator&) noexcept;
   __host__ basic_string(const _Char*, const _Allocator& = _Allocator());
   __host__ basic_string(const _Char*, size_t, const _Allocator& = _Allocator());
   __host__ basic_string(size_t, _Char, const _Allocator& = _Allocator());
@@ -69,16 +70,21 @@ class basic_string {
 #define __CUKILN_OF_STRINGS template <class _Char, class _Traits, class _Allocator>
 #define __CUKILN_JOINS(_Left, _Right) \
   __CUKILN_OF_STRINGS __host__ basic_string<_Char, _Traits, _Allocator> operator+(_Left, _Right);
-__CUKILN_HOST_ORDER(__CUKILN_STRING, __CUKILN_STRING, noexcept, strong_ordering, __CUKILN_OF_STRINGS)
-__CUKILN_HOST_ORDER(__CUKILN_STRING, const _Char*, , strong_ordering, __CUKILN_OF_STRINGS)
+__CUKILN_HOST_EQUALITY(__CUKILN_STRING, __CUKILN_STRING, noexcept, __CUKILN_OF_STRINGS)
+__CUKILN_HOST_RANKING(__CUKILN_STRING, __CUKILN_STRING, noexcept, strong_ordering, __CUKILN_OF_STRINGS)
+__CUKILN_HOST_EQUALITY(__CUKILN_STRING, const _Char*, , __CUKILN_OF_STRINGS)
+__CUKILN_HOST_RANKING(__CUKILN_STRING, const _Char*, __CUKILN_SINCE20(noexcept), strong_ordering, __CUKILN_OF_STRINGS)
 #if __cplusplus < 202002L
-__CUKILN_HOST_ORDER(const _Char*, __CUKILN_STRING, , strong_ordering, __CUKILN_OF_STRINGS)
+__CUKILN_HOST_EQUALITY(const _Char*, __CUKILN_STRING, , __CUKILN_OF_STRINGS)
+__CUKILN_HOST_RANKING(const _Char*, __CUKILN_STRING, , strong_ordering, __CUKILN_OF_STRINGS)
 #endif
 __CUKILN_JOINS(__CUKILN_STRING, __CUKILN_STRING)
 __CUKILN_JOINS(__CUKILN_STRING, const _Char*)
 __CUKILN_JOINS(const _Char*, __CUKILN_STRING)
 __CUKILN_JOINS(__CUKILN_STRING, _Char)
 __CUKILN_JOINS(_Char, __CUKILN_STRING)
+__CUKILN_LACKS_REMOVAL(erase, basic_string)
+__CUKILN_LACKS_REMOVAL(erase_if, basic_string)
 
 template <class _Char>
 struct hash<basic_string<_Char>> {

@@ -34,6 +34,10 @@ template <>
 struct hash<error_code> {
   __CUKILN_HASHES(error_code)
 };
+template <>
+struct hash<error_condition> {
+  __CUKILN_HASHES(error_condition)
+};
 
 class system_error : public runtime_error {
   error_code __code;
@@ -41,6 +45,10 @@ class system_error : public runtime_error {
  public:
   __host__ system_error(error_code = error_code());
   __host__ system_error(error_code, const string&);
+  template <class _Category, __when<is_same<_Category, error_category>::value> = 0>
+  __host__ system_error(int, const _Category&);
+  template <class _Category, __when<is_same<_Category, error_category>::value> = 0>
+  __host__ system_error(int, const _Category&, const string&);
   __host__ const error_code& code() const noexcept;
 };
 

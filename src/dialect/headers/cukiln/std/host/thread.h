@@ -19,4 +19,9 @@ __host__ thread::id get_id() noexcept;
 __CUKILN_LACKS_FUNCTION(sleep_for)
 }  // namespace this_thread
 
+template <>
+struct hash<thread::id> {
+  __CUKILN_HASHES(thread::id)
+};
+
 __CUKILN_END_STD

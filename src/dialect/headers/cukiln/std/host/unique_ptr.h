@@ -56,7 +56,7 @@ class unique_ptr
   __host__ pointer get() const noexcept;
   __CUKILN_LACKS(get_deleter, release, reset, swap)
 };
-__CUKILN_POINTER_FUNCTIONS(unique_ptr)
+__CUKILN_POINTER_FUNCTIONS(unique_ptr, )
 #if __cplusplus >= 201402L
 template <class _Tp, class... _Args>
 __host__ unique_ptr<_Tp> make_unique(_Args&&...);

@@ -17,6 +17,7 @@ class unordered_map {
   __CUKILN_UNIQUE_MAP
 };
 __CUKILN_CONTAINER_EQUALITY(unordered_map)
+__CUKILN_LACKS_REMOVAL(erase_if, unordered_map)
 
 template <class _Key, class _Tp, class _Hash = hash<_Key>, class _Equal = equal_to<_Key>,
           class _Allocator = allocator<pair<const _Key, _Tp>>>
@@ -26,5 +27,6 @@ class unordered_multimap {
   __CUKILN_TABLE(unordered_multimap, value_type)
 };
 __CUKILN_CONTAINER_EQUALITY(unordered_multimap)
+__CUKILN_LACKS_REMOVAL(erase_if, unordered_multimap)
 
 __CUKILN_END_STD

@@ -15,6 +15,7 @@ class unordered_set {
   __CUKILN_UNIQUE_KEYS
 };
 __CUKILN_CONTAINER_EQUALITY(unordered_set)
+__CUKILN_LACKS_REMOVAL(erase_if, unordered_set)
 
 template <class _Key, class _Hash = hash<_Key>, class _Equal = equal_to<_Key>, class _Allocator = allocator<_Key>>
 class unordered_multiset {
@@ -23,5 +24,6 @@ class unordered_multiset {
   __CUKILN_TABLE(unordered_multiset, const _Key)
 };
 __CUKILN_CONTAINER_EQUALITY(unordered_multiset)
+__CUKILN_LACKS_REMOVAL(erase_if, unordered_multiset)
 
 __CUKILN_END_STD

@@ -38,4 +38,15 @@ __CUKILN_EACH(__CUKILN_VALARRAY_BINARY, <<, >>, <<=, >>=, &&, ||)
 __CUKILN_EACH(__CUKILN_VALARRAY_BINARY, ==, !=, <, >, <=, >=)
 // clang-format on
 
+template <class>
+struct __is_valarray : false_type {};
+template <class _Tp>
+struct __is_valarray<valarray<_Tp>> : true_type {};
+#define __CUKILN_LACKS_FOR_VALARRAY(_Name) __CUKILN_LACKS_FUNCTION_OF(__is_valarray, _Name)
+// clang-format off
+__CUKILN_EACH(__CUKILN_LACKS_FOR_VALARRAY, begin, end, abs, exp, log, log10, pow, sqrt)
+__CUKILN_EACH(__CUKILN_LACKS_FOR_VALARRAY, sin, cos, tan, asin, acos, atan, atan2, sinh)
+__CUKILN_EACH(__CUKILN_LACKS_FOR_VALARRAY, cosh, tanh)
+// clang-format on
+
 __CUKILN_END_STD
