@@ -1,12 +1,13 @@
 // The preprocessor takes any text, which may include itself, and ends with a result or a message.
 #include <cstdint>
+#include <exception>
 #include <string>
 
 #include "preprocessor/preprocess.hpp"
 
 namespace {
 
-struct TooLong {};
+struct TooLong : std::exception {};
 
 }  // namespace
 
