@@ -22,6 +22,7 @@ NAMES = [
     "bundles",
     "warm",
     "growth",
+    "interfaces",
     "extension",
     "kernel_file",
     "stylegan",

@@ -32,12 +32,14 @@ target_link_libraries(cukiln_fuzz_targets PRIVATE cukiln_internal)
 # What the GPU tests and the benchmarks run, which `./dev wheel` puts beside the wheel.
 add_executable(saxpy_example ${PROJECT_SOURCE_DIR}/examples/cpp/saxpy.cpp)
 add_executable(bare_nvrtc ${PROJECT_SOURCE_DIR}/benchmarks/bare_nvrtc.cpp)
+add_executable(interfaces ${PROJECT_SOURCE_DIR}/benchmarks/interfaces.cpp)
 add_library(launch_loops MODULE ${PROJECT_SOURCE_DIR}/benchmarks/launch.cpp)
 set_target_properties(launch_loops PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} CXX_VISIBILITY_PRESET default)
 target_link_libraries(saxpy_example PRIVATE cukiln)
 target_link_libraries(bare_nvrtc PRIVATE cukiln_internal)
+target_link_libraries(interfaces PRIVATE cukiln)
 target_link_libraries(launch_loops PRIVATE cukiln cukiln_internal)
-install(TARGETS saxpy_example bare_nvrtc launch_loops DESTINATION . COMPONENT gpu EXCLUDE_FROM_ALL)
+install(TARGETS saxpy_example bare_nvrtc interfaces launch_loops DESTINATION . COMPONENT gpu EXCLUDE_FROM_ALL)
 
 # tests/install builds this against an installed tree; here it is only kept compiling.
 add_library(cukiln_user_project OBJECT install/project/main.cpp)
