@@ -87,18 +87,20 @@ void rebase_pre_includes(const CompileStep& step, std::vector<std::string>& flag
   }
 }
 
-// Whether a file names a macro that `host_flags` change.
-bool sees_host_flags(const Snapshot& snapshot, const std::vector<std::string>& host_flags) {
+// The macros that a file names, of those that the host compiler's flags can change.
+std::vector<std::string> flag_macros_in(const SourcePtr& file) {
   SourceWords words;
-  for (const SourcePtr& file : snapshot.named_files()) words.add(file);
-  return std::ranges::any_of(words.all(), [&](std::string_view word) {
-    return is_flag_macro(word) && flag_file(host_flags, word) != flag_file({}, word);
-  });
+  words.add(file);
+  std::vector<std::string> macros;
+  for (const std::string_view word : words.all()) {
+    if (is_flag_macro(word)) macros.emplace_back(word);
+  }
+  return macros;
 }
 
-std::string kernel_lines(const Snapshot& snapshot) {
+std::string kernel_lines(const std::vector<ListedKernel>& kernels) {
   std::string lines;
-  for (const ListedKernel& kernel : list_kernels(snapshot.named_files())) {
+  for (const ListedKernel& kernel : kernels) {
     lines += fmt::format("  {}{},", kernel.is_ready ? "" : "# ", toml_string(kernel.expression));
     lines += kernel.remark.empty() ? "\n" : fmt::format("  # {}\n", kernel.remark);
   }
@@ -131,7 +133,7 @@ class Importer {
     }
     rebase_pre_includes(step, options.flags);
     const Snapshot snapshot(std::move(tree), pre_includes(options.flags), options.flags);
-    if (!may_define_kernel(snapshot.named_files()))
+    if (!kernel_finder_.may_define_kernel(snapshot.named_files()))
       return note(fmt::format("dropped {}, which has no kernel of its own", relative(step.source)));
 
     if (!sees_host_flags(snapshot, options.host_flags)) {
@@ -146,7 +148,7 @@ class Importer {
           "those of the latter",
           cubin, ptx));
     }
-    const std::string kernels = kernel_lines(snapshot);
+    const std::string kernels = kernel_lines(kernel_finder_.list_kernels(snapshot.named_files()));
     const std::string body = fmt::format("source = {}\n", toml_string(relative(step.source))) +
                              list_line("archs", step.archs) + list_line("include_dirs", include_dirs) +
                              macro_and_option_lines(options) +
@@ -180,6 +182,19 @@ class Importer {
   }
 
   [[nodiscard]] std::string relative(const fs::path& path) const { return fs::proximate(path, dir_); }
+
+  // Whether a file names a macro that `host_flags` change.
+  bool sees_host_flags(const Snapshot& snapshot, const std::vector<std::string>& host_flags) {
+    if (host_flags.empty()) return false;
+    std::set<std::string_view> macros;
+    for (const SourcePtr& file : snapshot.named_files()) {
+      const auto [known, is_new] = flag_macros_.try_emplace(file);
+      if (is_new) known->second = flag_macros_in(file);
+      macros.insert(known->second.begin(), known->second.end());
+    }
+    return std::ranges::any_of(
+        macros, [&](std::string_view macro) { return flag_file(host_flags, macro) != flag_file({}, macro); });
+  }
 
   void drop_foreign_macros(std::vector<std::string>& flags, const std::vector<std::string>& targets) {
     std::vector<std::string> macros;
@@ -222,6 +237,9 @@ class Importer {
   }
 
   fs::path dir_;
+  KernelFinder kernel_finder_;
+  /// What `flag_macros_in` gave for each file, since many sources include the same ones.
+  std::map<SourcePtr, std::vector<std::string>> flag_macros_;
   std::vector<std::string> notes_;
   std::set<std::string> noted_;
   /// The flags that do nothing to device code, and those that cukiln does not know.

@@ -9,12 +9,14 @@
 #include <map>
 #include <set>
 
-#include "source/declarations.hpp"
+#include "util/text.hpp"
 
 namespace cukiln {
 namespace {
 
 using Names = std::set<std::string_view>;
+
+constexpr std::string_view kGlobal = "__global__";
 
 enum class KernelHead : std::uint8_t { none, unfinished, with_body };
 
@@ -31,35 +33,47 @@ KernelHead furthest_head(Tokens tokens, const Names& qualifiers) {
 
 }  // namespace
 
-bool may_define_kernel(const std::vector<SourcePtr>& files) {
-  std::vector<std::vector<Token>> texts;
-  // Each is a macro's name, then its parameters and its text.
-  std::vector<std::vector<Token>> macros;
+const KernelFinder::FileScan& KernelFinder::scan_of(const SourcePtr& file) {
+  if (const auto known = scans_.find(file); known != scans_.end()) return known->second;
+  const std::vector<Token> tokens = lex(file->text);
+  FileScan scan{.has_kernel_head = furthest_head(tokens, {kGlobal}) != KernelHead::none,
+                .kernels = scan_kernels(tokens)};
+  for (const Token& token : tokens) {
+    if (token.kind != Token::Kind::directive) continue;
+    const std::vector<Token> words = lex_directive(token);
+    if (words.size() > 2 && words[0].is("define")) scan.macros.emplace_back(words.begin() + 1, words.end());
+  }
+  return scans_.emplace(file, std::move(scan)).first->second;
+}
+
+bool KernelFinder::may_define_kernel(const std::vector<SourcePtr>& files) {
+  std::vector<Tokens> macros;
   for (const SourcePtr& file : files) {
-    for (const Token& token : texts.emplace_back(lex(file->text))) {
-      if (token.kind != Token::Kind::directive) continue;
-      const std::vector<Token> words = lex_directive(token);
-      if (words.size() > 2 && words[0].is("define")) macros.emplace_back(words.begin() + 1, words.end());
-    }
+    const FileScan& scan = scan_of(file);
+    if (scan.has_kernel_head) return true;
+    macros.insert(macros.end(), scan.macros.begin(), scan.macros.end());
   }
   // A macro that leaves a head unfinished, as `#define KERNEL __global__ void` does, starts one itself.
-  Names qualifiers{"__global__"};
+  Names qualifiers{kGlobal};
   // Such a macro may be used by another, so this repeats until it finds no new one.
   for (std::size_t known = 0; known < qualifiers.size();) {
     known = qualifiers.size();
-    for (const std::vector<Token>& macro : macros) {
-      const KernelHead head = furthest_head(Tokens(macro).subspan(1), qualifiers);
+    for (const Tokens macro : macros) {
+      const KernelHead head = furthest_head(macro.subspan(1), qualifiers);
       if (head == KernelHead::with_body) return true;
       if (head == KernelHead::unfinished) qualifiers.insert(macro.front().text);
     }
   }
-  return std::ranges::any_of(
-      texts, [&](const std::vector<Token>& text) { return furthest_head(text, qualifiers) != KernelHead::none; });
+  return std::ranges::any_of(files, [&](const SourcePtr& file) {
+    const bool names_one =
+        std::ranges::any_of(qualifiers, [&](std::string_view name) { return contains(file->text, name); });
+    return names_one && furthest_head(lex(file->text), qualifiers) != KernelHead::none;
+  });
 }
 
-std::vector<ListedKernel> list_kernels(const std::vector<SourcePtr>& files) {
+std::vector<ListedKernel> KernelFinder::list_kernels(const std::vector<SourcePtr>& files) {
   std::vector<KernelDeclaration> kernels;
-  for (const SourcePtr& file : files) std::ranges::move(scan_kernels(lex(file->text)), std::back_inserter(kernels));
+  for (const SourcePtr& file : files) std::ranges::copy(scan_of(file).kernels, std::back_inserter(kernels));
   std::map<std::string, std::size_t> namesakes;
   for (const KernelDeclaration& kernel : kernels) ++namesakes[kernel.name];
 

@@ -219,6 +219,25 @@ def test_files_that_only_declare_kernels_are_dropped_and_the_rest_warms(tmp_path
     assert tool("warm", "cukiln.toml").stdout == "3 compiled, 0 cached, 0 failed\n"
 
 
+def test_a_shared_header_is_judged_anew_for_each_source(tmp_path):
+    write(tmp_path / "shared.cuh", "__global__ void shared() { int wide = __AVX2__; }")
+    write(tmp_path / "marked.cuh", "MARK void marked() {}")
+    sources = {
+        "device.cu": '#define MARK __device__\n#include "marked.cuh"',
+        "global.cu": '#define MARK __global__\n#include "marked.cuh"',
+        "first.cu": '#include "shared.cuh"\n__global__ void first() {}',
+        "second.cu": '#include "shared.cuh"',
+    }
+    for name, text in sources.items():
+        write(tmp_path / name, text)
+    programs, _ = import_commands(tmp_path, "-Xcompiler -mavx2", sources)
+    assert [(program["name"], program.get("kernels"), "avx2" in str(program)) for program in programs] == [
+        ("global.cu", None, False),
+        ("first.cu", ["first", "shared"], True),
+        ("second.cu", ["shared"], True),
+    ]
+
+
 def test_an_edited_manifest_is_replaced_only_by_force(tmp_path):
     command = ("import", write(tmp_path / "build.toml", BUILDERS[1]), "-o", "cukiln.toml")
     tool(*command)
