@@ -2,6 +2,7 @@
 #include "resolve/batch_plan.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "resolve/build.hpp"
 #include "util/digest.hpp"
@@ -28,13 +29,27 @@ void split_by_hash(std::span<const HashedKernel> kernels, std::uint64_t bit, std
   split_by_hash({middle, kernels.end()}, bit >> 1, groups);
 }
 
+bool has_only_plain_names(const SymbolSet& symbol_set) {
+  return std::ranges::all_of(symbol_set.kernels, is_plain_name);
+}
+
 std::vector<Kernels> stable_groups(const Assignment& assignment) {
   constexpr std::size_t kHexDigits = 16;
+  // Every compile builds all of a program's plain kernels, so dealing many of them into batches would only repeat it.
+  const bool sets_plain_apart =
+      std::cmp_greater(std::ranges::count_if(assignment.kernels, has_only_plain_names), kLargestBatch);
+  Kernels plain;
   std::vector<HashedKernel> hashed;
-  for (const SymbolSet& kernel : assignment.kernels)
-    hashed.push_back({std::stoull(digest(encode(kernel)).substr(0, kHexDigits), nullptr, 16), &kernel});
+  for (const SymbolSet& kernel : assignment.kernels) {
+    if (sets_plain_apart && has_only_plain_names(kernel)) {
+      plain.push_back(&kernel);
+    } else {
+      hashed.push_back({std::stoull(digest(encode(kernel)).substr(0, kHexDigits), nullptr, 16), &kernel});
+    }
+  }
   std::ranges::sort(hashed, {}, &HashedKernel::hash);
   std::vector<Kernels> groups;
+  if (sets_plain_apart) groups.push_back(std::move(plain));
   split_by_hash(hashed, std::uint64_t{1} << 63, groups);
   // The kernels are reported in the order in which they were listed.
   for (Kernels& group : groups) std::ranges::sort(group);

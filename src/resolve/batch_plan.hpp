@@ -43,7 +43,8 @@ struct Batch {
 std::vector<Batch> batches_for_threads(std::span<const Assignment> assignments, unsigned threads);
 
 /// Batches that depend only on which kernels an assignment has, and not on their order or on the machine. A further
-/// kernel changes only the batch that it falls in, which splits in two if it is full.
+/// kernel changes only the batch that it falls in, which splits in two if it is full. Plain kernels that are too many
+/// for one batch get a larger batch of their own.
 std::vector<Batch> stable_batches(std::span<const Assignment> assignments);
 
 }  // namespace cukiln

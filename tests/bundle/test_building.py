@@ -46,6 +46,18 @@ def test_a_further_instance_compiles_only_its_batch_and_the_result_is_that_of_a_
     assert same_bytes("app.kiln", "fresh.kiln")
 
 
+def test_many_plain_kernels_are_one_module_beside_the_instances():
+    names = [f"plain{n}" for n in range(70)]
+    write(Path("k.cu"), SOURCE + "".join(f"__global__ void {name}() {{}}\n" for name in names))
+    path = write(
+        Path("cukiln.toml"), f'archs = ["compute_80"]\n[[program]]\nsource = "k.cu"\nkernels = {[*names, "k<1>"]}'
+    )
+    tool("bundle", "create", path, "-o", "app.kiln", env=NO_CACHE)
+    assert tool_json("bundle", "verify", "app.kiln")[0]["modules"] == 2
+    program = cukiln.Bundle("app.kiln").program("k.cu")
+    assert {program.kernel(name).compile("compute_80").origin for name in [*names, "k<1>"]} == {"bundle"}
+
+
 def test_older_bundles_and_the_cache_are_reused():
     create(range(3), "old.kiln", env={})
     assert create(range(3), "a.kiln", env={}) == []
