@@ -368,11 +368,12 @@ bool Environment::needs_device_view() const {
     const SourcePtr file = unit_.snapshot.read(path).file;
     return file && may_need_layout_edits(edited(path, *file));
   };
+  const std::vector<HeaderUse> uses = scan_directives(source).uses;
   // NVRTC reads the name expressions wherever the source first ends, which is too soon if it includes itself.
-  const bool may_include_itself = words_.included_headers().contains("") && words_.in_directives().contains("__FILE__");
+  const auto is_computed = [](const HeaderUse& use) { return !spelled_header(use.operand); };
+  const bool may_include_itself = is_used("__FILE__") && std::ranges::any_of(uses, is_computed);
   return std::ranges::any_of(kWordsForDeviceView, is_used) || may_include_itself || would_math_macros_show() ||
-         has_unconditional_launch(source) ||
-         std::ranges::any_of(scan_directives(source).uses, always_includes_host_header) ||
+         has_unconditional_launch(source) || std::ranges::any_of(uses, always_includes_host_header) ||
          (std::ranges::any_of(kLayoutWords, is_used) &&
           (may_need_layout_edits(source) || std::ranges::any_of(unit_.snapshot.named_paths(), has_odd_layout))) ||
          may_macros_differ();

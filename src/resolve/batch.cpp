@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cukiln/error.hpp>
 #include <mutex>
-#include <utility>
 
 #include "resolve/build.hpp"
 #include "util/counters.hpp"
@@ -106,45 +105,6 @@ class BatchRun {
   Kernels unreported_;
 };
 
-// A kernel is often found in memory only because this build has just compiled or read the entry for another kernel. It
-// is then reported with the origin that the entry had. That other kernel's batch may be the later to report, so a hit
-// in memory waits until the origin is known, or until the build has ended.
-class Reports {
- public:
-  explicit Reports(const OnBuilt& report) : report_(report) {}
-
-  void add(const Built& built) {
-    const std::lock_guard lock(mutex_);
-    if (built.error) return report_(built);
-    EntryReports& entry = entries_[built.found.entry->name];
-    if (entry.origin == Origin::memory || built.found.origin == Origin::compiled) entry.origin = built.found.origin;
-    entry.waiting.push_back(built);
-    if (entry.origin != Origin::memory) report_waiting(entry);
-  }
-
-  // What still waits was in memory before the build began.
-  void finish() {
-    for (auto& [name, entry] : entries_) report_waiting(entry);
-  }
-
- private:
-  struct EntryReports {
-    Origin origin = Origin::memory;
-    std::vector<Built> waiting;
-  };
-
-  void report_waiting(EntryReports& entry) {
-    for (Built& built : std::exchange(entry.waiting, std::vector<Built>())) {
-      built.found.origin = entry.origin;
-      report_(built);
-    }
-  }
-
-  const OnBuilt& report_;
-  std::mutex mutex_;
-  std::map<std::string, EntryReports> entries_;
-};
-
 }  // namespace
 
 void KernelCounts::add(const Found& found, std::size_t kernels) {
@@ -160,10 +120,12 @@ std::size_t KernelCounts::compiled() const {
 }
 
 void build_batches(std::vector<Batch> batches, Purpose purpose, const BuildJob& job, const OnBuilt& report) {
-  Reports reports(report);
-  const OnBuilt report_in_turn = [&](const Built& built) { reports.add(built); };
+  std::mutex reporting;
+  const OnBuilt report_in_turn = [&](const Built& built) {
+    const std::lock_guard lock(reporting);
+    report(built);
+  };
   job.run(batches.size(), [&](std::size_t i) { BatchRun(std::move(batches[i]), purpose, job, report_in_turn).run(); });
-  reports.finish();
 }
 
 void build_in_batches(std::span<const Assignment> assignments, const BuildJob& job, const OnBuilt& report) {

@@ -76,16 +76,6 @@ def test_warm_builds_every_combination_in_batches_and_then_skips_them(manifest, 
     assert compiles() == 0
 
 
-@pytest.mark.parametrize("jobs", ["-j1", "-j4"])
-def test_kernels_that_share_an_entry_all_show_where_it_came_from(tmp_path, salt, jobs):
-    # They are too many for one batch, but the first compile builds them all, since none is a template.
-    names = [f"k{n}" for n in range(40)]
-    write(tmp_path / "k.cu", "".join(f"__global__ void {name}() {{}}\n" for name in names) + salt)
-    path = write(tmp_path / "cukiln.toml", f'[[program]]\nsource = "k.cu"\nkernels = {names}\n')
-    for origin in ("compiled", "disk"):
-        assert built(path, "--arch=sm_80", jobs) == [(name, "sm_80", origin) for name in sorted(names)]
-
-
 def test_a_program_with_archs_is_built_for_no_others(manifest):
     path = manifest(HEAD + 'archs = ["8.0", "sm_90a"]\n')
     assert [arch for _, arch, _ in built(path, "--arch=sm_75", "--arch=sm_89", "--arch=sm_90")] == ["sm_80", "sm_90a"]
