@@ -1,5 +1,6 @@
 """Host code behaves the same with the light headers, with the real ones, and as torch's own builder builds it."""
 
+import ctypes
 import gc
 import importlib.util
 import itertools
@@ -266,8 +267,14 @@ def test_a_warning_is_pythons(m):
 def test_a_failed_call_catches_no_later_warning(m, x, capfd):
     with pytest.raises(RuntimeError, match="unknown exception"):
         m.fail_wrapped("other", x)
-    m.warn_unwrapped()
-    assert "warned plainly" in capfd.readouterr().err
+    # Where torch's C shim cannot warn, a light library warns through Python.
+    shim = ctypes.CDLL(str(Path(torch.__file__).parent / "lib" / "libtorch_cpu.so"))
+    if hasattr(shim, "aoti_torch_warn") or m.__name__ in ("behaviour_real", "behaviour_torch"):
+        m.warn_unwrapped()
+        assert "warned plainly" in capfd.readouterr().err
+    else:
+        with pytest.warns(UserWarning, match="warned plainly"):
+            m.warn_unwrapped()
 
 
 def test_generators(m):
