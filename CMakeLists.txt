@@ -72,7 +72,7 @@ endif()
 
 # All the logic. The command and the tests link it whole, since they use more than the public API.
 file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.cpp src/cache/*/*.cpp src/extension/light/*.cpp)
-cukiln_embed(embedded_source kernels/* src/dialect/headers/* src/dialect/host_macros/*.txt src/reflect/probe.cuh
+cukiln_embed(embedded_source kernels/* src/dialect/headers/* src/dialect/host_lists/*.txt src/reflect/probe.cuh
              src/extension/support/*.h src/extension/light/headers/*)
 
 # A cache entry is a hit only for the code that made it: all that can shape a binary, or what is known of one.

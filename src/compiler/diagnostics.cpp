@@ -48,6 +48,8 @@ struct KnownMessage {
   std::string_view number = {};
 };
 
+constexpr std::string_view kNeedsWord = "static assertion failed with \"a stand-in needs the word ";
+
 // The first row that matches counts.
 constexpr auto kKnownMessages = std::to_array<KnownMessage>({
     {.cause = Cause::out_of_memory, .start = "out of memory"},
@@ -63,6 +65,7 @@ constexpr auto kKnownMessages = std::to_array<KnownMessage>({
     {.cause = Cause::host_variable, .start = "device code uses the host's variable"},
     {.cause = Cause::left_out_function, .start = "static assertion failed with \"this needs a function that does not"},
     {.cause = Cause::lacking_in_std, .start = "static assertion failed with \"device code uses or tests a part of std"},
+    {.cause = Cause::needed_word, .start = kNeedsWord},
     {.cause = Cause::missing_member, .start = "namespace \"", .phrase = "\" has no member"},
     {.cause = Cause::missing_member, .start = "class \"", .phrase = "\" has no member"},
     {.cause = Cause::missing_member, .start = "enum \"", .phrase = "\" has no member"},
@@ -154,6 +157,7 @@ Diagnostic start_diagnostic(std::string_view line) {
   Diagnostic diagnostic;
   take_place(line, diagnostic);
   const std::string_view severity = take_severity(line);
+  diagnostic.severity = trim(severity);
   diagnostic.is_error = label_has(severity, kErrorWords);
   diagnostic.message = line;
   diagnostic.cause = cause_of(severity, line);
@@ -226,6 +230,7 @@ class StatisticsReader {
 }  // namespace
 
 std::string_view Diagnostic::subject() const {
+  if (cause == Cause::needed_word) return between(message, kNeedsWord, '"');
   const std::size_t start = cause == Cause::incomplete_type ? message.find("incomplete ") : 0;
   return between(std::string_view(message).substr(start), "\"", '"');
 }

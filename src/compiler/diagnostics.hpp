@@ -40,6 +40,8 @@ enum class Cause : std::uint8_t {
   left_out_function,
   lacking_in_std,
   unused_function,
+  /// A stand-in asks for the gate of a word, which is the subject; see `__CUKILN_NEEDS_WORD`.
+  needed_word,
 };
 
 /// One message of the compiler, with the lines that belong to it.
@@ -54,6 +56,8 @@ struct Diagnostic {
   std::size_t line = 0;
   /// All its lines.
   std::string text;
+  /// Such as "warning #177-D".
+  std::string severity = {};
   /// What its first line says, after the place and the severity.
   std::string message = {};
   Cause cause = Cause::other;

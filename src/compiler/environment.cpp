@@ -16,10 +16,12 @@
 #include <cctype>
 
 #include "compiler/nvrtc_job.hpp"
+#include "compiler/route_choice.hpp"
 #include "dialect/c_library_edits.hpp"
 #include "dialect/conditionals.hpp"
 #include "dialect/directive_edits.hpp"
 #include "dialect/host_libraries.hpp"
+#include "dialect/host_macros.hpp"
 #include "dialect/include_guards.hpp"
 #include "dialect/layout_edits.hpp"
 #include "dialect/library_edits.hpp"
@@ -37,23 +39,6 @@
 namespace cukiln {
 namespace {
 
-// NVRTC would take these in a source as it is written, but not with the meaning that they have under nvcc.
-constexpr auto kWordsForDeviceView = std::to_array<std::string_view>(
-    {"__COUNTER__", "__VA_OPT__", "push_macro", "no_unique_address", "__no_unique_address__", "gnu", "__gnu__",
-     "vector_size", "__vector_size__", "cleanup", "__cleanup__", "ms_struct", "__BASE_FILE__", "__INCLUDE_LEVEL__",
-     "__FILE_NAME__", "carries_dependency", "__nodiscard__"});
-
-// These may have such a meaning, depending on where they stand.
-constexpr auto kLayoutWords =
-    std::to_array<std::string_view>({"__align__", "aligned", "__aligned__", "packed", "__packed__", "pack", "_Pragma"});
-
-// A file that includes one of these all but surely has host code. A run of it as it is written stops there, to save
-// time.
-constexpr std::string_view kHeadersOfHostCode =
-    "torch/* pybind11/* Python.h ATen/ATen.h ATen/cuda/CUDAContext.h c10/cuda/CUDAGuard.h c10/cuda/CUDAStream.h "
-    "iostream "
-    "vector string thrust/device_vector.h";
-
 // These call NVRTC's own functions only with the exact types of their parameters. So the prelude's overloads of
 // <cmath>, which would add a tenth to a small compile, could not change them.
 constexpr std::string_view kSelfSufficientHeaders = "cuda_fp16.h cuda_fp16.hpp cuda_bf16.h cuda_bf16.hpp";
@@ -69,10 +54,14 @@ constexpr std::string_view kCompilersHeaders =
     "cpuid.h emmintrin.h immintrin.h x86intrin.h xmmintrin.h";
 #endif
 
-bool always_includes_host_header(const HeaderUse& use) {
-  const std::optional<Include> header = spelled_header(use.operand);
-  return use.need == HeaderUse::Need::always && header && !header->quoted &&
-         matches_any(kHeadersOfHostCode, header->name);
+// As a directive, or through `_Pragma`.
+bool has_pragma_once(std::string_view text) {
+  bool is_found = contains(text, "\"once\"");
+  for_each_directive(text, [&](const Token& directive) {
+    const std::vector<Token> words = lex_directive(directive);
+    is_found = is_found || (words.size() > 1 && words[0].is("pragma") && words[1].is("once"));
+  });
+  return is_found;
 }
 
 bool is_integer_name(std::string_view name) {
@@ -88,7 +77,19 @@ bool is_spelled_as_macro(std::string_view word) {
   return std::ranges::none_of(word, [](unsigned char letter) { return std::islower(letter) != 0; });
 }
 
-std::string edited(const std::string& path, const SourceFile& header) {
+// The C library's macros that are not spelled so.
+constexpr std::string_view kMacrosWithSmallLetters =
+    "PRI* SCN* M_* L_* P_tmpdir math_errhandling issubnormal isascii* toascii* htobe* htole* be16toh be32toh be64toh "
+    "le16toh le32toh le64toh strdupa strndupa";
+
+bool may_be_macro(std::string_view word) {
+  const bool takes_locale = word.starts_with("is") && word.ends_with("_l");
+  return is_spelled_as_macro(word) || takes_locale || matches_any(kMacrosWithSmallLetters, word);
+}
+
+}  // namespace
+
+std::string edited_header(const std::string& path, const SourceFile& header) {
   if (!is_user_path(path) && cuda_host_library_of(split_root(path).second) != nullptr)
     return without_functions(header.text);
   std::optional<std::string> text = with_c_library(path, header.text);
@@ -96,12 +97,13 @@ std::string edited(const std::string& path, const SourceFile& header) {
   return std::move(text).value_or(header.text);
 }
 
-}  // namespace
-
 GnuExtensions gnu_extensions_of(const Unit& unit) {
   const auto is_standard = [](const std::string& flag) { return flag.starts_with("--std="); };
   return std::ranges::any_of(unit.key.options, is_standard) ? GnuExtensions::off : GnuExtensions::on;
 }
+
+// g++'s `__null` is as wide as a pointer, which `printf` and `sizeof` show.
+std::string final_macro_lines() { return math_renaming_lines() + "#define __null 0L\n"; }
 
 std::set<std::string_view> flag_macros_among(const SourceWords::Words& words, const Unit& unit) {
   std::set<std::string_view> macros;
@@ -114,8 +116,9 @@ std::string read_flag_file(Compilation& compilation, const Unit& unit, std::stri
   return compilation.read(unit, fmt::format("{}/{}", kFlagsRoot, macro)).file->text;
 }
 
-Environment::Environment(Compilation& compilation, Unit unit, const std::vector<std::string>& expressions)
-    : compilation_(compilation), unit_(std::move(unit)) {
+Environment::Environment(Compilation& compilation, Unit unit, const std::vector<std::string>& expressions,
+                         std::set<std::string> needed_words)
+    : compilation_(compilation), unit_(std::move(unit)), needed_words_(std::move(needed_words)) {
   source_files_[unit_.snapshot.main_path()] = unit_.snapshot.tree().source;
   scan_named_files();
   // The options' macros and the name expressions are the user's text too.
@@ -154,22 +157,27 @@ void Environment::scan_named_files() {
 
 void Environment::start(Route route) {
   route_ = route;
-  gate_words_.clear();
+  gate_words_ = {needed_words_.begin(), needed_words_.end()};
+  function_uses_ = {};
+  files_with_known_uses_.clear();
   seen_word_count_ = 0;
   stand_ins_.clear();
 }
 
 // For a device view, the words of host code must not open costly gates, and which code is the host's is not known yet.
-// Macros cost little, and must be defined from the first run on, since an `#if` leaves no word behind.
+// Macros cost little, and must be defined from the first run on, since an `#if` or a `#` leaves no word behind.
 void Environment::update_gate_words() {
   // This word opens the gates of what a library's header may use without the source naming it.
   // A macro that pastes can name those too, and only a device view shows which it does name.
   const bool may_paste_names = route_ == Route::as_written && !words_.macros_with(SourceWords::kPaste).empty();
   if (libraries_need_prelude_ || may_paste_names) gate_words_.emplace("include");
+  for (const SourcePtr& file : words_.files()) {
+    if (route_ == Route::as_written && files_with_known_uses_.insert(file).second) add_function_uses(file->text);
+  }
   const std::size_t count = words_.all().size() + words_.in_directives().size();
   if (std::exchange(seen_word_count_, count) == count) return;
   for (const std::string_view word : words_.all()) {
-    if (route_ == Route::as_written || is_spelled_as_macro(word) || words_.in_directives().contains(word))
+    if (route_ == Route::as_written || may_be_macro(word) || words_.in_directives().contains(word))
       gate_words_.emplace(word);
   }
   const SourceWords::Words pasted = words_.pasted_in_conditions();
@@ -178,6 +186,12 @@ void Environment::update_gate_words() {
 
 void Environment::add_words(const std::set<std::string_view>& words) {
   for (const std::string_view word : words) gate_words_.emplace(word);
+}
+
+void Environment::add_function_uses(std::string_view code) {
+  function_uses_.add(code, words_);
+  // This word opens the gate of the declarations that give those functions their types.
+  if (function_uses_.sees_type_of_math_function) gate_words_.emplace("noexcept");
 }
 
 NvrtcInput Environment::input() {
@@ -222,11 +236,12 @@ FileReply Environment::serve_prelude() {
   // It is a keyword to both compilers, and to NVRTC a macro as well.
   if (words_.in_tests().contains("__noinline__")) text += "#undef __noinline__\n";
   text += adapted(flag_macro_lines());
-  if (route_ == Route::as_written) text += math_renaming_lines();
+  if (route_ == Route::as_written) text += final_macro_lines();
 
   for (const std::string& name : own_names_)
     text += fmt::format("#undef {0}\n#define __cukiln_own_{0}\n#define {0} __cukiln_hidden_{0}\n", name);
   text += fmt::format("#include \"{}/cukiln/nvcc.h\"\n", kStandInRoot);
+  if (!own_names_.contains("std")) text += function_uses_.declarations();
   for (const std::string& name : own_names_) text += fmt::format("#undef {}\n", name);
   // An option may define one of the source's own names, and that macro must outlast the prelude.
   for (const std::string& flag : unit_.key.options) {
@@ -259,7 +274,7 @@ FileReply Environment::serve_stand_in(const std::string& path) {
   if (!pinned.file || (words_.may_test_for(name) && !would_nvcc_find(name))) return {};
   stand_ins_[path] = pinned.file;
   if (!name.starts_with("cukiln/")) note_library_header(name);
-  if (route_ == Route::as_written && matches_any(kHeadersOfHostCode, name))
+  if (route_ == Route::as_written && is_header_of_host_code(name))
     return {.identity = pinned.identity, .text = "#error this header is for host code\n"};
 
   std::string gates;
@@ -278,7 +293,7 @@ FileReply Environment::serve_nvidia_header(const std::string& path) {
   if (!pinned.file) return {};
   note_library_header(split_root(path).second);
   if (is_host_librarys) real_headers_.emplace(split_root(path).second);
-  return {.identity = pinned.identity, .text = without_nvcc_macros(edited(path, *pinned.file))};
+  return {.identity = pinned.identity, .text = without_nvcc_macros(edited_header(path, *pinned.file))};
 }
 
 FileReply Environment::serve_source_file(const std::string& path) {
@@ -294,10 +309,18 @@ FileReply Environment::serve_source_file(const std::string& path) {
   source_files_[path] = pinned.file;
   if (const std::string_view name = split_root(path).second; may_use_real_header(name)) real_headers_.emplace(name);
   words_.add(pinned.file);
-  std::string text = adapted(edited(path, *pinned.file));
+  std::string text = adapted(edited_header(path, *pinned.file));
   // In relocatable code, a call of a host function would show only at the link.
   if (route_ == Route::as_written && !unit_.is_relocatable) text = with_host_functions_allowed(path, std::move(text));
-  return {.identity = pinned.identity, .text = std::move(text)};
+  return {.identity = identity_of(pinned), .text = std::move(text)};
+}
+
+std::string Environment::identity_of(const Pinned& header) {
+  const std::string& first_of_its_text =
+      identities_by_digest_.try_emplace(header.file->digest, header.identity).first->second;
+  if (first_of_its_text == header.identity || !has_pragma_once(header.file->text)) return header.identity;
+  has_twin_headers_ = true;
+  return is_set_by_option(kTwinsAreOneMacro) ? first_of_its_text : header.identity;
 }
 
 // A stand-in that leads to a real header gets an empty one if that is not installed. It cannot ask first, since newer
@@ -361,38 +384,24 @@ bool Environment::would_nvcc_find(std::string_view name) {
   return std::ranges::any_of(roots, [&](const std::string& root) { return exists(fmt::format("{}/{}", root, name)); });
 }
 
-bool Environment::needs_device_view() const {
-  const auto is_used = [&](std::string_view word) { return words_.all().contains(word); };
-  const std::string& source = unit_.snapshot.tree().source->text;
-  const auto has_odd_layout = [&](const std::string& path) {
-    const SourcePtr file = unit_.snapshot.read(path).file;
-    return file && may_need_layout_edits(edited(path, *file));
-  };
-  const std::vector<HeaderUse> uses = scan_directives(source).uses;
-  // NVRTC reads the name expressions wherever the source first ends, which is too soon if it includes itself.
-  const auto is_computed = [](const HeaderUse& use) { return !spelled_header(use.operand); };
-  const bool may_include_itself = is_used("__FILE__") && std::ranges::any_of(uses, is_computed);
-  return std::ranges::any_of(kWordsForDeviceView, is_used) || may_include_itself || would_math_macros_show() ||
-         has_unconditional_launch(source) || std::ranges::any_of(uses, always_includes_host_header) ||
-         (std::ranges::any_of(kLayoutWords, is_used) &&
-          (may_need_layout_edits(source) || std::ranges::any_of(unit_.snapshot.named_paths(), has_odd_layout))) ||
-         may_macros_differ();
+std::vector<Doubt> Environment::doubts() const {
+  // From this release on, the prelude can give the functions of mathematics nvcc's types.
+  constexpr std::uint32_t kFirstWithMathTypes = 12030;
+  const bool are_math_types_right = compilation_.compiler().version >= kFirstWithMathTypes;
+  std::vector<Doubt> doubts;
+  if (needed_words_.contains(std::string(kOlderStandardWord))) doubts.push_back(Doubt::older_standard);
+  if (function_uses_.sees_type_of_c_function || (function_uses_.sees_type_of_math_function && !are_math_types_right))
+    doubts.push_back(Doubt::function_types);
+  if (has_twin_headers_) doubts.push_back(Doubt::twin_headers);
+  return doubts;
 }
 
-bool Environment::may_macros_differ() const {
-  if (may_conditions_differ(words_)) return true;
-  const MacroCallCheck check(words_, line_macros_, gnu_extensions_of(unit_));
-  return check.may_differ(other_text_->text) ||
-         std::ranges::any_of(source_files_, [&](const auto& item) { return check.may_differ(item.second->text); });
-}
-
-bool Environment::would_math_macros_show() const {
-  return std::ranges::any_of(kRenamedMath, [&](std::string_view name) {
-    if (!words_.all().contains(name)) return false;
-    const auto is_disturbed = [&](const auto& item) { return is_disturbed_by_renaming(item.second->text, name); };
-    return is_disturbed_by_renaming(macro_directives(unit_.key.options), name) ||
-           std::ranges::any_of(source_files_, is_disturbed);
-  });
+bool Environment::may_lack_macro(std::string_view name) const {
+  // The macros of those headers all have an underscore.
+  if (!contains(name, "_")) return false;
+  const auto may_define_it = [&](const std::string& header) { return may_define(header, name); };
+  return is_host_macro_of_every_source(name) || is_host_macro_of_cxx_library(name) ||
+         (is_spelled_as_macro(name) && std::ranges::any_of(replaced_headers(), may_define_it));
 }
 
 std::vector<std::string> Environment::replaced_headers() const {
@@ -438,7 +447,7 @@ bool Environment::may_need_nvrtcs_integers() const {
   const auto is_used = [&](std::string_view word) { return words_.all().contains(word); };
   const bool names_one = std::ranges::any_of(std::array{"int64_t", "uint64_t", "intptr_t", "uintptr_t"}, is_used);
   const bool has_them = stand_ins_.contains(fmt::format("{}/stdint.h", kStandInRoot));
-  return names_one && has_them && !is_used("stdint") && !includes_torch() && !needs_device_view();
+  return names_one && has_them && !is_used("stdint") && !includes_torch();
 }
 
 bool Environment::includes_torch() const {

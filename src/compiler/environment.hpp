@@ -10,7 +10,9 @@
 #include <vector>
 
 #include "compiler/compilation.hpp"
+#include "compiler/doubt.hpp"
 #include "dialect/directive_edits.hpp"
+#include "dialect/function_uses.hpp"
 #include "source/source_words.hpp"
 
 namespace cukiln {
@@ -26,10 +28,11 @@ enum class Route : std::uint8_t {
 
 class Environment {
  public:
-  /// `expressions` are the name expressions that will be asked for.
-  Environment(Compilation& compilation, Unit unit, const std::vector<std::string>& expressions);
+  /// `expressions` are the name expressions that will be asked for. The gates of `needed_words` are always open.
+  Environment(Compilation& compilation, Unit unit, const std::vector<std::string>& expressions,
+              std::set<std::string> needed_words = {});
 
-  /// Begins a route, with all gates closed.
+  /// Begins a route, with all other gates closed.
   void start(Route route);
 
   /// From now on the prelude leaves out these names, which the source declares for itself.
@@ -47,12 +50,18 @@ class Environment {
   /// Opens the gates of the stand-ins that these words need.
   void add_words(const std::set<std::string_view>& words);
 
+  /// Adapts the prelude to the ways in which `code` uses the functions of the C and C++ libraries.
+  void add_function_uses(std::string_view code);
+
   /// Whether a run must be repeated, because an answer that it got would now be another. That happens when it has
   /// read a file that no scan foresaw, and after `add_words`.
   [[nodiscard]] bool has_outdated_answers();
 
-  /// Whether the source, as far as it has been read, can be compiled only by way of its device view.
-  [[nodiscard]] bool needs_device_view() const;
+  /// Those that the runs so far have raised.
+  [[nodiscard]] std::vector<Doubt> doubts() const;
+
+  /// Whether nvcc may have this macro from a header of which there is only a stand-in.
+  [[nodiscard]] bool may_lack_macro(std::string_view name) const;
 
   /// The standard names of types that the source declares for itself, as sources for NVRTC do.
   [[nodiscard]] std::set<std::string> own_integer_names() const;
@@ -77,6 +86,12 @@ class Environment {
   [[nodiscard]] const Unit& unit() const { return unit_; }
   [[nodiscard]] const SourceWords& words() const { return words_; }
 
+  /// The options' macros and the name expressions.
+  [[nodiscard]] const std::string& other_text() const { return other_text_->text; }
+
+  /// The macros that were known from the start to lead to `__LINE__`.
+  [[nodiscard]] const SourceWords::Words& line_macros() const { return line_macros_; }
+
   /// The files that runs have read: those that are neither NVIDIA's nor cukiln's, and the stand-ins.
   [[nodiscard]] const FilesByVirtualPath& source_files() const { return source_files_; }
   [[nodiscard]] const FilesByVirtualPath& stand_ins() const { return stand_ins_; }
@@ -99,8 +114,7 @@ class Environment {
   [[nodiscard]] bool would_nvcc_find(std::string_view name);
   [[nodiscard]] std::string flag_macro_lines();
   [[nodiscard]] bool is_set_by_option(std::string_view macro) const;
-  [[nodiscard]] bool would_math_macros_show() const;
-  [[nodiscard]] bool may_macros_differ() const;
+  [[nodiscard]] std::string identity_of(const Pinned& header);
   [[nodiscard]] bool is_last_try_of_stand_in(const std::string& path) const;
   void scan_named_files();
   void note_library_header(std::string_view name);
@@ -108,12 +122,11 @@ class Environment {
 
   Compilation& compilation_;
   Unit unit_;
+  std::set<std::string> needed_words_;
   Route route_ = Route::as_written;
   std::set<std::string> own_names_;
   SourceWords words_;
-  /// The options' macros and the name expressions.
   SourcePtr other_text_;
-  /// The macros that were known from the start to lead to `__LINE__`.
   SourceWords::Words line_macros_;
   /// The last parts of the paths of the headers whose words were known from the start.
   std::set<std::string> scanned_file_names_;
@@ -133,9 +146,20 @@ class Environment {
   std::set<std::string, std::less<>> real_headers_;
   /// The texts that the current run got for the prelude and for the stand-ins, by path.
   std::map<std::string, std::string> answers_;
+  FunctionUses function_uses_;
+  std::set<SourcePtr> files_with_known_uses_;
+  /// The identity of the first source file that has had each text.
+  std::map<std::string, std::string> identities_by_digest_;
+  bool has_twin_headers_ = false;
 };
 
+/// The text of a header, with the changes that make it fit NVRTC on every route.
+std::string edited_header(const std::string& path, const SourceFile& header);
+
 GnuExtensions gnu_extensions_of(const Unit& unit);
+
+/// Defines the macros that only NVRTC may expand, since cukiln's preprocessor must not see them.
+std::string final_macro_lines();
 
 /// Those of `words` that are macros which the host compiler's flags decide, and which no option of `unit` sets.
 std::set<std::string_view> flag_macros_among(const SourceWords::Words& words, const Unit& unit);

@@ -180,6 +180,12 @@ std::string source_log(const Translation& translation, const Log& log) {
   return text;
 }
 
+std::string log_as_shown(const Translation& translation) {
+  const std::string log = source_log(translation, translation.run.log);
+  const auto& toolchain_dirs = translation.compilation.request().toolchain.include_dirs;
+  return std::string(trim(translation.unit.snapshot.display(log, toolchain_dirs)));
+}
+
 // The flags on warnings are not in the key, so they become an input wherever they could decide the outcome.
 void check_warnings(const Translation& translation) {
   const bool has_warnings = !translation.run.log.about(Place::source).empty();
@@ -188,11 +194,9 @@ void check_warnings(const Translation& translation) {
   translation.compilation.read(translation.unit, std::string(kWarningFlagsPath));
   if (!has_warnings || !has(split(flags, "\n"), kAllWarningsAreErrors)) return;
   const Unit& unit = translation.unit;
-  const std::string log = source_log(translation, translation.run.log);
-  throw CompileError(
-      fmt::format("{} has warnings for {}, which `-Werror all-warnings` makes errors:", unit.key.name,
-                  arch_name(unit.target)),
-      std::string(trim(unit.snapshot.display(log, translation.compilation.request().toolchain.include_dirs))));
+  throw CompileError(fmt::format("{} has warnings for {}, which `-Werror all-warnings` makes errors:", unit.key.name,
+                                 arch_name(unit.target)),
+                     log_as_shown(translation));
 }
 
 void check_torch_release(const Translation& translation) {

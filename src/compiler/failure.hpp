@@ -8,6 +8,9 @@ namespace cukiln {
 /// The messages of `log` about the user's code, each with its line of source, and with virtual paths.
 std::string source_log(const Translation& translation, const Log& log);
 
+/// That of the translation's last run, with the paths that the user knows.
+std::string log_as_shown(const Translation& translation);
+
 /// Throws the error that tells the user why the translation failed, in the terms of their own files.
 [[noreturn]] void throw_failure(const Translation& translation);
 

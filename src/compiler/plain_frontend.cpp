@@ -4,6 +4,7 @@
 #include "compiler/frontend.hpp"
 #include "compiler/nvrtc_job.hpp"
 #include "compiler/nvrtc_run.hpp"
+#include "compiler/route_choice.hpp"
 #include "compiler/unknown_macros.hpp"
 #include "dialect/preprocessed.hpp"
 #include "dialect/stand_ins.hpp"
@@ -34,7 +35,7 @@ class PlainFrontend final : public Frontend {
   }
 
   [[nodiscard]] bool has_nvccs_meaning() const override {
-    return !environment_->needs_device_view() && !has_undecidable_tests(*environment_);
+    return !needs_device_view(*environment_) && !has_undecidable_tests(*environment_);
   }
 
   // nvcc shows no warnings about the system's headers either.

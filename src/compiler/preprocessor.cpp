@@ -18,6 +18,7 @@
 #include "compiler/diagnostics.hpp"
 #include "compiler/nvrtc_job.hpp"
 #include "compiler/preprocessor_run.hpp"
+#include "dialect/imitated_macros.hpp"
 #include "dialect/library_edits.hpp"
 #include "dialect/predefined_macros.hpp"
 #include "dialect/stand_ins.hpp"
@@ -52,7 +53,7 @@ std::string log_for_user(const std::string& log, const std::vector<std::string>&
     const auto turns_it_off = [&](const std::string& flag) {
       constexpr std::string_view kSuppress = "--diag-suppress=";
       const auto is_its_number = [&](std::string_view number) {
-        return contains(diagnostic.text, fmt::format("): warning #{}-D: ", number));
+        return diagnostic.severity == fmt::format("warning #{}-D", number);
       };
       if (!flag.starts_with(kSuppress)) return flag == "--disable-warnings";
       return std::ranges::any_of(split(std::string_view(flag).substr(kSuppress.size()), ","), is_its_number);
@@ -78,11 +79,11 @@ Preprocessor::Result Preprocessor::run(const std::string& reason) {
   if (!skips_cccl_) environment_.add_words({environment_.words().all().begin(), environment_.words().all().end()});
   Result result = run_once(nullptr, reason);
   if (std::exchange(skips_cccl_, false) && has_asked_for_cccl_) {
-    if (result.view) environment_.add_words(result.view->words());
+    open_gates_for(result);
     result = run_once(nullptr, "to read CCCL's headers, now that the names in the device code are known");
   }
   while (true) {
-    if (result.view) environment_.add_words(result.view->words());
+    open_gates_for(result);
     if (!environment_.has_outdated_answers()) break;
     result = run_once(nullptr, "because the device code needs more of the stand-in headers");
   }
@@ -92,12 +93,23 @@ Preprocessor::Result Preprocessor::run(const std::string& reason) {
   return result;
 }
 
+void Preprocessor::open_gates_for(const Result& run) {
+  if (!run.view) return;
+  environment_.add_words(run.view->words());
+  environment_.add_function_uses(run.view->user_code());
+  for (const std::string& expression : run.unit->expressions()) environment_.add_function_uses(expression);
+}
+
 Preprocessor::Result Preprocessor::run_once(const Trial* trial, const std::string& reason) {
   NvrtcInput input = environment_.input();
   input.options.insert(input.options.end(), more_flags_.begin(), more_flags_.end());
   input.source = with_trial_applied(input.path, std::move(input.source), trial);
-  pp::Result preprocessed = preprocess(compilation_, unit_, input, expressions_, reason,
-                                       [&](const std::string& path) { return fetch(path, trial); });
+  const pp::Imitations imitations{.mark = kImitatedStringMark,
+                                  .is_imitated = is_imitated,
+                                  .may_lack = [&](std::string_view name) { return environment_.may_lack_macro(name); }};
+  pp::Result preprocessed = preprocess(
+      compilation_, unit_, input, expressions_, reason, [&](const std::string& path) { return fetch(path, trial); },
+      imitations);
 
   Result result{.log = log_for_user(preprocessed.log, input.options),
                 .pasted_tests = std::move(preprocessed.pasted_tests)};

@@ -46,6 +46,7 @@ class Preprocessor {
   /// `trial` is null for a run that leaves the user's tests as they are.
   Result run_once(const Trial* trial, const std::string& reason);
   [[nodiscard]] std::string with_trial_applied(const std::string& path, std::string text, const Trial* trial) const;
+  void open_gates_for(const Result& run);
   FileReply fetch(const std::string& path, const Trial* trial);
   void check_uses_of_counter(const DeviceView& view);
   void check_tests_of_unknown_macros(const Result& run);

@@ -38,7 +38,7 @@ bool needs_preprocessing(std::string_view expression, const pp::Result& run) {
 }
 
 pp::Result run_preprocessor(Compilation& compilation, const Unit& unit, const NvrtcInput& input, std::string epilogue,
-                            std::string_view reason, const FetchFile& fetch) {
+                            std::string_view reason, const FetchFile& fetch, const pp::Imitations& imitations) {
   const auto builtins = find_nvrtc_builtins(compilation, unit, input.options);
   const auto fetch_file = [&](const std::string& path) {
     FileReply reply = fetch(path);
@@ -68,6 +68,7 @@ pp::Result run_preprocessor(Compilation& compilation, const Unit& unit, const Nv
                                       .fetch = fetch_file,
                                       .feature_tests = builtins->feature_tests,
                                       .answer = answer,
+                                      .imitations = imitations,
                                       .check_in = Heartbeat::tick});
   compilation.log_run({.tool = "the preprocessor", .subject = unit.description(), .reason = reason}, start, "", "");
   result.text.insert(0, builtins->header_words);
@@ -77,9 +78,11 @@ pp::Result run_preprocessor(Compilation& compilation, const Unit& unit, const Nv
 }  // namespace
 
 pp::Result preprocess(Compilation& compilation, const Unit& unit, const NvrtcInput& input,
-                      std::span<const std::string> expressions, std::string_view reason, const FetchFile& fetch) {
+                      std::span<const std::string> expressions, std::string_view reason, const FetchFile& fetch,
+                      const pp::Imitations& imitations) {
   const std::string lines = expression_lines(expressions);
-  if (compilation.request().reuse == nullptr) return run_preprocessor(compilation, unit, input, lines, reason, fetch);
+  if (compilation.request().reuse == nullptr)
+    return run_preprocessor(compilation, unit, input, lines, reason, fetch, imitations);
 
   const std::string key = work_key(compilation, "preprocessed source", input);
   for (const std::shared_ptr<const void>& work : recall_work(key)) {
@@ -92,7 +95,8 @@ pp::Result preprocess(Compilation& compilation, const Unit& unit, const NvrtcInp
   }
 
   const auto run = std::make_shared<RememberedRun>();
-  pp::Result result = run_preprocessor(compilation, unit, input, lines, reason, traced(fetch, run->lookups));
+  pp::Result result =
+      run_preprocessor(compilation, unit, input, lines, reason, traced(fetch, run->lookups), imitations);
   // A message about an expression does not hold for another.
   if (contains(result.log, kExpressionsPath)) return result;
   run->result = result;

@@ -11,6 +11,7 @@ namespace cukiln {
 
 /// Preprocesses `input`, and then each of `expressions`, as lines of `kExpressionsPath`. `reason` is for the log.
 pp::Result preprocess(Compilation& compilation, const Unit& unit, const NvrtcInput& input,
-                      std::span<const std::string> expressions, std::string_view reason, const FetchFile& fetch);
+                      std::span<const std::string> expressions, std::string_view reason, const FetchFile& fetch,
+                      const pp::Imitations& imitations);
 
 }  // namespace cukiln

@@ -28,6 +28,8 @@
 #include "compiler/failure.hpp"
 #include "compiler/kept_translation.hpp"
 #include "compiler/own_names.hpp"
+#include "compiler/route_choice.hpp"
+#include "compiler/trials.hpp"
 #include "compiler/view_errors.hpp"
 #include "source/expression.hpp"
 #include "util/text.hpp"
@@ -46,7 +48,7 @@ enum class Attempt : std::uint8_t {
   nvrtcs_integers,
   /// The code of the attempt that succeeded, with more kernels to describe.
   unasked_kernels,
-  /// The code of a finished translation, with queries that must not be changed. Only the first remedy applies.
+  /// The code of a finished translation, with queries that must not be changed. Only recovery applies.
   question,
 };
 
@@ -127,8 +129,8 @@ class RunLoop {
   void start(std::string reason) {
     if (unit_.key.compiler == Compiler::nvcc)
       return start_attempt(Attempt::as_written, nvcc_frontend(compilation_, unit_), std::move(reason));
-    environment_ = std::make_shared<Environment>(compilation_, unit_, expressions_of(symbol_set_));
-    if (environment_->needs_device_view()) return start_device_view(reason + ", but for any host code");
+    environment_ = std::make_shared<Environment>(compilation_, unit_, expressions_of(symbol_set_), needed_words_);
+    if (needs_device_view(*environment_)) return start_device_view(reason + ", but for any host code");
     own_names_ = environment_->own_integer_names();
     environment_->leave_out(own_names_);
     start_attempt(Attempt::as_written, plain_frontend(compilation_, environment_), std::move(reason));
@@ -172,7 +174,7 @@ class RunLoop {
  private:
   // This and each remedy return whether they have planned another run. If not, `run` is the attempt's outcome.
   bool plan_remedy(CompilerRun& run) {
-    if (leave_out_failed_declarations(run)) return true;
+    if (start_again_with_needed_words(run) || leave_out_failed_declarations(run)) return true;
     plan_.frontend->restate_for_user(run.log);
     if (plan_.attempt == Attempt::question) return false;
 
@@ -193,6 +195,18 @@ class RunLoop {
 
   bool run_again(std::string reason) {
     plan_.reason = std::move(reason);
+    return true;
+  }
+
+  // This comes before any recovery, which would leave out the code that has asked.
+  bool start_again_with_needed_words(const CompilerRun& run) {
+    const std::size_t count_before = needed_words_.size();
+    for (const Diagnostic& error : run.log.diagnostics) {
+      if (error.cause == Cause::needed_word) needed_words_.emplace(error.subject());
+    }
+    if (environment_ == nullptr || needed_words_.size() == count_before) return false;
+    fallback_.reset();
+    start("because a template needs more of the stand-in headers");
     return true;
   }
 
@@ -303,6 +317,7 @@ class RunLoop {
   // not help, the user sees the errors without it.
   bool try_nvrtcs_integers(CompilerRun& run) {
     if (plan_.attempt != Attempt::device_view || !environment_->may_need_nvrtcs_integers()) return false;
+    if (needs_device_view(*environment_)) return false;
     fallback_.emplace(translation_of(std::move(run)));
     std::set<std::string> names = environment_->own_integer_names();
     names.emplace("int64_t");
@@ -332,7 +347,8 @@ class RunLoop {
             .unit = unit_,
             .symbol_set = symbol_set_,
             .frontend = plan_.frontend,
-            .run = std::move(run)};
+            .run = std::move(run),
+            .doubts = environment_ == nullptr ? std::vector<Doubt>() : environment_->doubts()};
   }
 
   Compilation& compilation_;
@@ -342,6 +358,8 @@ class RunLoop {
   std::shared_ptr<Environment> environment_;
   /// The names in which the source's declarations have clashed with the prelude's.
   std::set<std::string> own_names_;
+  /// The words whose gates the stand-ins have asked for.
+  std::set<std::string> needed_words_;
   Plan plan_;
   std::size_t runs_left_ = 0;
   /// The outcome of the attempt before this one, where that is to stand if this one fails.
@@ -357,14 +375,21 @@ CompilerRun Translation::ask(NameQueries queries, std::string reason) const {
   return loop.finish().run;
 }
 
+Translation try_translating(Compilation& compilation, const Unit& unit, const SymbolSet& symbol_set,
+                            std::string reason) {
+  RunLoop loop(compilation, unit, symbol_set);
+  loop.start(std::move(reason));
+  return loop.finish();
+}
+
 Translation translate(Compilation& compilation, const Unit& unit, const SymbolSet& symbol_set, std::string reason) {
   std::optional<Translation> translation = translate_as_before(compilation, unit, symbol_set);
   if (!translation) {
-    RunLoop loop(compilation, unit, symbol_set);
-    loop.start(std::move(reason));
-    translation.emplace(loop.finish());
+    translation.emplace(try_translating(compilation, unit, symbol_set, std::move(reason)));
     if (!translation->run.succeeded()) throw_failure(*translation);
-    keep_translation(*translation);
+    // Another instance would need trials of its own.
+    if (translation->doubts.empty()) keep_translation(*translation);
+    settle_doubts(*translation);
   }
   check_torch_release(*translation);
   check_warnings(*translation);

@@ -76,9 +76,12 @@ std::set<std::string, std::less<>> tested_host_macros(const Environment& environ
     for (const auto& define : scan_defines(file->text)) std::erase(names, define.first);
   }
   for (const auto& [path, file] : environment.source_files()) {
-    for (const std::string_view name : names) {
-      if (contains(file->text, name) && !is_in_c_library(path)) found.emplace(name);
-    }
+    if (is_in_c_library(path)) continue;
+    for_each_directive(file->text, [&](const Token& directive) {
+      for (const Token& word : lex_directive(directive)) {
+        if (has(names, word.text)) found.emplace(word.text);
+      }
+    });
   }
   return found;
 }

@@ -18,7 +18,6 @@
 #include "model/virtual_path.hpp"
 #include "reflect/probe.hpp"
 #include "source/options.hpp"
-#include "source/renamed_math.hpp"
 #include "util/text.hpp"
 
 namespace cukiln {
@@ -61,7 +60,7 @@ class ViewFrontend final : public Frontend {
       if (path == kProbePath) return {.identity = path, .text = probe_text(queries.member_names)};
       if (path == kPreludePath)
         return {.identity = path,
-                .text = fmt::format("{}#include \"{}\"\n{}", math_renaming_lines(), kProbePath, view_prelude())};
+                .text = fmt::format("{}#include \"{}\"\n{}", final_macro_lines(), kProbePath, view_prelude())};
       return {};
     };
     BuildResult result = run_nvrtc(compilation_, unit_, TextForm::preprocessed, std::move(job),

@@ -5,7 +5,7 @@
 #include <array>
 #include <initializer_list>
 
-#include "source/host_folders.hpp"
+#include "dialect/host_lists.hpp"
 #include "util/text.hpp"
 
 namespace cukiln {
@@ -27,15 +27,6 @@ bool is_cuda_name(std::string_view word) {
              "cusolver", "CUSOLVER", "nccl", "NCCL", "nvtx", "nvml", "nvrtc"});
 }
 
-// What `__host__ __device__` functions use of the C library's host side.
-constexpr std::string_view kHostFunctions =
-    "abort aligned_alloc atof atoi atol bsearch calloc ceill clock_gettime drand48 errno exit expl fabsl fclose "
-    "fegetround fesetround fflush floorl fopen fprintf fputs fread fwrite getenv gettimeofday isalnum isalpha "
-    "isdigit islower isspace isupper logl lrand48 memchr memcmp memmove perror posix_memalign powl putchar puts "
-    "qsort rand rand_r random realloc snprintf sprintf sqrtl srand sscanf stderr stdin stdout strcat strchr strcmp "
-    "strcpy strdup strerror strlen strncmp strncpy strrchr strstr strtod strtof strtol strtoul time tolower toupper "
-    "vfprintf vprintf vsnprintf";
-
 }  // namespace
 
 bool is_library_namespace(std::string_view word) {
@@ -55,7 +46,15 @@ bool may_be_for_device(std::string_view word) {
          starts_with_any(word, {"AT_", "C10_", "TORCH_", "THC", "__builtin_"});
 }
 
-bool is_hosts_c_function(std::string_view word) { return matches_any(kHostFunctions, word); }
+bool is_hosts_c_function(std::string_view word) {
+  static const HostList& names = read_host_list("c_functions.txt");
+  return names.contains(word);
+}
+
+bool is_hosts_std_function(std::string_view word) {
+  static const HostList& names = read_host_list("std_functions.txt");
+  return names.contains(word);
+}
 
 bool is_registration_macro(std::string_view word) {
   // gflags has `DEFINE_bool` and `DECLARE_string`.

@@ -6,6 +6,8 @@
 // NVRTC drops the comma of `, ##__VA_ARGS__` whenever the variable arguments are empty. g++ drops it only if they are
 // absent, as in `F(1)`. It keeps it in `F(1,)`, and under `-std` also in `G()`, where `...` is the only parameter.
 //
+// Only cukiln's preprocessor marks the strings that are made of imitated macros; see imitated_macros.hpp.
+//
 // NVIDIA's headers are not scanned for their macros, so any name before a parenthesis counts as a call of one.
 #include "dialect/macro_calls.hpp"
 
@@ -101,6 +103,12 @@ bool has_defined_in_argument(Tokens directive) {
   return false;
 }
 
+Words words_of_expansion(Tokens call, const SourceWords& words) {
+  std::vector<std::string_view> written;
+  for (const Token& token : call) written.push_back(token.text);
+  return words.with_words_of_expansions(std::move(written));
+}
+
 // Whether `name` can be put together from two or more of `pieces`, and from numbers.
 bool can_be_pasted(std::string_view name, const Words& pieces) {
   std::vector<bool> is_reached(name.size() + 1);
@@ -139,10 +147,12 @@ bool may_conditions_differ(const SourceWords& words) {
          words.has_condition_on(words.macros_with("defined"));
 }
 
-MacroCallCheck::MacroCallCheck(const SourceWords& words, const Words& moved, GnuExtensions extensions)
+MacroCallCheck::MacroCallCheck(const SourceWords& words, const Words& moved, GnuExtensions extensions,
+                               std::function<bool(std::string_view)> is_librarys_macro)
     : words_(words),
       moved_(moved),
       extensions_(extensions),
+      is_librarys_macro_(std::move(is_librarys_macro)),
       line_macros_(find_line_macros(words)),
       comma_macros_(words.with_macros_that_lead_to(words.macros_with(SourceWords::kCommaAndPaste))),
       pasting_macros_(words.with_macros_that_lead_to(kPastingMacros)) {
@@ -150,6 +160,8 @@ MacroCallCheck::MacroCallCheck(const SourceWords& words, const Words& moved, Gnu
     const auto callers = words.macros_with(macro);
     forwarding_macros_.insert(callers.begin(), callers.end());
   }
+  for (const std::string_view macro : words.macros_with(SourceWords::kStringify))
+    stringifying_macros_.merge(words.with_macros_that_lead_to(words.macros_with(macro)));
 }
 
 bool MacroCallCheck::may_differ(std::string_view text) const {
@@ -171,7 +183,7 @@ bool MacroCallCheck::may_differ(std::string_view text) const {
     if (call.front().is(")") && --depth < 0) return true;
     const bool is_of_interest = has_one_of(call, line_macros_) || has_one_of(call, pasting_macros_);
     if (is_of_interest && may_line_differ(call, is_on_joined_line(text, tokens, i))) return true;
-    if (may_comma_differ(call)) return true;
+    if (may_comma_differ(call) || may_stringify_library_macro(call)) return true;
     i += call.size();
   }
   return false;
@@ -182,8 +194,8 @@ bool MacroCallCheck::has_word_of_interest(std::string_view text) const {
   for_each_token(text, [&](const Token& token) {
     if (token.kind == Token::Kind::directive) is_found = is_found || may_directive_differ(token);
     if (is_found || !token.is_word()) return;
-    is_found =
-        line_macros_.contains(token.text) || comma_macros_.contains(token.text) || pasting_macros_.contains(token.text);
+    is_found = line_macros_.contains(token.text) || comma_macros_.contains(token.text) ||
+               pasting_macros_.contains(token.text) || stringifying_macros_.contains(token.text);
   });
   return is_found;
 }
@@ -216,11 +228,16 @@ bool MacroCallCheck::may_comma_differ(Tokens call) const {
   return may_paste_one_of(call, comma_macros_);
 }
 
+bool MacroCallCheck::may_stringify_library_macro(Tokens call) const {
+  if (!has_one_of(call, stringifying_macros_)) return false;
+  return std::ranges::any_of(words_of_expansion(call, words_), [&](std::string_view word) {
+    return is_identifier(word) && !line_macros_.contains(word) && is_librarys_macro_(word);
+  });
+}
+
 bool MacroCallCheck::may_paste_one_of(Tokens call, const Words& names) const {
   if (!has_one_of(call, pasting_macros_)) return false;
-  std::vector<std::string_view> words;
-  for (const Token& token : call) words.push_back(token.text);
-  const Words pieces = words_.with_words_of_expansions(std::move(words));
+  const Words pieces = words_of_expansion(call, words_);
   return std::ranges::any_of(names, [&](std::string_view name) { return can_be_pasted(name, pieces); });
 }
 

@@ -2,6 +2,7 @@
 // compiled as it is written, and goes to cukiln's own preprocessor.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -25,7 +26,8 @@ bool may_conditions_differ(const SourceWords& words);
 class MacroCallCheck {
  public:
   /// `words` are those of the whole source, and `moved` are the macros that `with_calls_on_one_line` was given.
-  MacroCallCheck(const SourceWords& words, const SourceWords::Words& moved, GnuExtensions extensions);
+  MacroCallCheck(const SourceWords& words, const SourceWords::Words& moved, GnuExtensions extensions,
+                 std::function<bool(std::string_view)> is_librarys_macro);
 
   /// It may be true of a text that has no such call, but is never false of one that has.
   [[nodiscard]] bool may_differ(std::string_view text) const;
@@ -35,17 +37,21 @@ class MacroCallCheck {
   [[nodiscard]] bool may_directive_differ(const Token& directive) const;
   [[nodiscard]] bool may_line_differ(Tokens call, bool is_on_joined_line) const;
   [[nodiscard]] bool may_comma_differ(Tokens call) const;
+  [[nodiscard]] bool may_stringify_library_macro(Tokens call) const;
   [[nodiscard]] bool may_paste_one_of(Tokens call, const SourceWords::Words& names) const;
 
   const SourceWords& words_;
   const SourceWords::Words& moved_;
   GnuExtensions extensions_;
+  std::function<bool(std::string_view)> is_librarys_macro_;
   /// The macros that may expand to `__LINE__`, to `, ##`, and to any other `##`.
   SourceWords::Words line_macros_;
   SourceWords::Words comma_macros_;
   SourceWords::Words pasting_macros_;
   /// Those of `comma_macros_` that name another, and so may pass it arguments that their own calls do not show.
   SourceWords::Words forwarding_macros_;
+  /// The macros that lead to a `#` through another macro, and so may expand their arguments before it.
+  SourceWords::Words stringifying_macros_;
 };
 
 }  // namespace cukiln

@@ -8,6 +8,7 @@
 #include <array>
 #include <string>
 
+#include "dialect/imitated_macros.hpp"
 #include "dialect/layout_edits.hpp"
 
 namespace cukiln {
@@ -30,6 +31,7 @@ constexpr auto kUnsupported = std::to_array<Unsupported>({
     {"vector_size", "the attribute `vector_size`"},
     {"cleanup", "the attribute `cleanup`"},
     {"ms_struct", "the attribute `ms_struct`"},
+    {"string", "a string that `#` makes of a library's macro, outside a message, since it spells the macro otherwise"},
     {"timestamp", "`__TIMESTAMP__`"},
 });
 
@@ -75,6 +77,7 @@ class Adapter {
     // NVRTC's macro of this name would expand inside `__attribute__((__noinline__))`.
     if (word == "__noinline__" && syntax_.is_any(i + 1, {")", ","})) edits_.replacements[i] = "noinline";
     if (word == "__attribute__") refuse_gnu_attributes(i + 2);
+    if (word == kImitatedStringMark) refuse_string(i);
     if (word == "case") refuse_range(i);
     if (word == "__typeof__" || word == "__typeof" || (word == "typeof" && outline_.named(word).empty()))
       rewrite_typeof(i);
@@ -159,6 +162,13 @@ class Adapter {
     if (!is_named || !(syntax_.is_name(close - 1) || syntax_.is(close - 1, ">"))) return;
     edits_.replace(open, name, " ");
     edits_.drop(close, close + 1);
+  }
+
+  // The mark is an undefined name, and takes the place of all the literals that join to make the string.
+  void refuse_string(std::size_t mark) {
+    const auto is_part = [&](std::size_t i) { return syntax_.is_literal(i) || syntax_.is(i, kImitatedStringMark); };
+    for (std::size_t i = mark - 1; is_part(i); --i) edits_.drop(i, i + 1);
+    for (std::size_t i = mark + 1; is_part(i); ++i) edits_.drop(i, i + 1);
   }
 
   void refuse_range(std::size_t keyword) {

@@ -8,6 +8,7 @@
 #include <array>
 #include <utility>
 
+#include "dialect/imitated_macros.hpp"
 #include "model/virtual_path.hpp"
 #include "util/text.hpp"
 
@@ -38,26 +39,6 @@ bool may_have_host_code(std::string_view path) {
   return contains(path, "/thrust/") || contains(path, "/cub/");
 }
 
-// The path in a line marker's string literal, where the preprocessor writes unusual bytes in octal.
-std::string unquoted(std::string_view literal) {
-  std::string text;
-  for (std::size_t i = 1; i + 1 < literal.size(); ++i) {
-    if (literal[i] != '\\') {
-      text += literal[i];
-      continue;
-    }
-    const std::string_view digits = literal.substr(i + 1, 3);
-    const bool is_octal = i + 4 < literal.size() && digits.find_first_not_of("01234567") == std::string_view::npos;
-    if (is_octal) {
-      text += static_cast<char>(std::stoi(std::string(digits), nullptr, 8));
-      i += digits.size();
-    } else {
-      text += literal[++i];
-    }
-  }
-  return text;
-}
-
 // The headers that NVRTC includes by itself, and so will include again when it compiles the rendered text.
 bool is_builtin_header(std::string_view path) { return path.starts_with("__nv_") || contains(path, "/__nv_"); }
 
@@ -82,13 +63,6 @@ std::string with_lines_of(std::string_view part, std::string text) {
 }
 
 }  // namespace
-
-std::string line_marker(std::size_t line, std::string_view path) {
-  std::string escaped = replace_all(path, "\\", "\\\\");
-  escaped = replace_all(escaped, "\"", "\\\"");
-  escaped = replace_all(escaped, "\n", "\\n");
-  return fmt::format("#line {} \"{}\"\n", line, escaped);
-}
 
 // Fills a new `Preprocessed`, one token at a time.
 class Preprocessed::Reader {
@@ -126,7 +100,7 @@ class Preprocessed::Reader {
     if (token.kind != Token::Kind::directive) return false;
     const std::vector<Token> words = lex_directive(token);
     if (words.size() < 2 || !words[0].is("line")) return false;
-    if (words.size() > 2) here_.path = *unit_.paths_.insert(unquoted(words[2].text)).first;
+    if (words.size() > 2) here_.path = *unit_.paths_.insert(path_in_marker(words[2].text)).first;
     origin_ = origin_of(here_.path);
     here_.line = parse_unsigned(words[1].text).value_or(1) - 1;
     unit_.edit_points_.push_back({.kind = Kind::line_marker, .text = token.text, .position = here_});
@@ -139,11 +113,24 @@ class Preprocessed::Reader {
       drop(token);
     } else if (origin_ == Origin::expressions) {
       read_expression_token(token);
+    } else if (token.is(kImitatedStringMark) && (!is_source_path(here_.path) || is_in_message_or_code())) {
+      drop(token);
     } else if (origin_ == Origin::user) {
       read_user_token(token);
     } else {
       read_library_token(token);
     }
+  }
+
+  // Whether the innermost open parenthesis is that of a `printf` or its like.
+  [[nodiscard]] bool is_in_message_or_code() const {
+    const std::vector<Token>& tokens = unit_.tokens_;
+    int depth = 0;
+    for (std::size_t i = tokens.size(); i-- > 1 && !tokens[i].is(";") && !tokens[i].is("{");) {
+      if (tokens[i].is(")")) ++depth;
+      if (tokens[i].is("(") && depth-- == 0) return takes_message_or_code(tokens[i - 1].text);
+    }
+    return false;
   }
 
   void read_expression_token(const Token& token) {

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "source/lexer.hpp"
+#include "source/line_marker.hpp"
 
 namespace cukiln {
 
@@ -116,8 +117,5 @@ class Preprocessed {
 /// `kExpressionMark`.
 inline constexpr std::string_view kExpressionsPath = "/<cukiln>/expressions";
 inline constexpr std::string_view kExpressionMark = "__cukiln_expression";
-
-/// `#line 12 "path"`, with its line break.
-std::string line_marker(std::size_t line, std::string_view path);
 
 }  // namespace cukiln

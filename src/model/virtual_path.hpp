@@ -20,6 +20,9 @@ inline constexpr std::string_view kOwnRoot = "/<cukiln>";
 /// What is included ahead of each source to learn the signatures of its kernels.
 inline constexpr std::string_view kProbePath = "/<cukiln>/probe.cuh";
 
+/// Where the macros of the compiler and of the options are defined.
+inline constexpr std::string_view kOptionsPath = "<options>";
+
 /// Among the inputs of a build with line info: where its sources were.
 inline constexpr std::string_view kPlacesPath = "/<cukiln>/places";
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "preprocessor/reader.hpp"
+#include "source/line_marker.hpp"
 
 namespace cukiln::pp {
 namespace {
@@ -49,9 +50,10 @@ void Reader::define_builtin_macros() {
 
   define_operator("__LINE__",
                   [](Expander& expander, const Token& use) { return std::to_string(expander.line_at(use)); });
-  define_value("__FILE__", [this] { return quoted(file().shown_path); });
-  define_value("__FILE_NAME__", [this] { return quoted(file().shown_path.substr(file().shown_path.rfind('/') + 1)); });
-  define_value("__BASE_FILE__", [this] { return quoted(input_.path); });
+  define_value("__FILE__", [this] { return as_string_literal(file().shown_path); });
+  define_value("__FILE_NAME__",
+               [this] { return as_string_literal(file().shown_path.substr(file().shown_path.rfind('/') + 1)); });
+  define_value("__BASE_FILE__", [this] { return as_string_literal(input_.path); });
   define_value("__INCLUDE_LEVEL__", [this] { return std::to_string(files_.size() - 1); });
   define_value("__COUNTER__", [this] { return std::to_string(counter_++); });
   // The real time would make each build of the same inputs differ.

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "preprocessor/reader.hpp"
+#include "source/line_marker.hpp"
 #include "util/text.hpp"
 
 namespace cukiln::pp {
@@ -29,8 +30,12 @@ void Reader::read_directive(const Scanner& start) {
 }
 
 void Reader::define() {
-  const TokenList tokens = rest_of_line();
+  TokenList tokens = rest_of_line();
   if (tokens.empty() || !tokens.front().is_word()) throw SourceError("expected an identifier");
+  const Imitations& imitations = input_.imitations;
+  if (!imitations.mark.empty() && imitations.is_imitated(file().found.header->path, tokens.front().text)) {
+    for (Token& token : tokens) token.is_imitated = true;
+  }
   Name& name = *tokens.front().name;
   Macro macro = read_macro(Tokens(tokens).subspan(1));
   if (name.macro != nullptr && !are_alike(*name.macro, macro))
@@ -66,7 +71,7 @@ void Reader::set_line(Tokens operands) {
   const auto line = tokens.empty() ? std::nullopt : parse_unsigned(replace_all(tokens.front().text, "'", ""));
   if (!line || *line > std::numeric_limits<std::int32_t>::max()) throw SourceError("invalid line number");
   if (tokens.size() > 1 && !tokens[1].text.starts_with('"')) throw SourceError("expected a file name");
-  if (tokens.size() > 1) file().shown_path = table_.keep(unquoted(tokens[1].text));
+  if (tokens.size() > 1) file().shown_path = table_.keep(path_in_marker(tokens[1].text));
   file().line_offset = static_cast<std::uint32_t>(*line) - (file().scanner.line() + 1);
   output_.set_file(file().shown_path);
 }
@@ -92,7 +97,7 @@ bool Reader::obey_pragma(Tokens words) {
   if (!words[0].is("push_macro") && !words[0].is("pop_macro")) return false;
   if (words.size() < 4 || !words[2].text.ends_with('"'))
     throw SourceError(fmt::format("{} takes the name of a macro as a string in parentheses", words[0].text));
-  Name& name = table_.name(table_.keep(unquoted(words[2].text)));
+  Name& name = table_.name(table_.keep(text_in_literal(words[2].text)));
   if (words[0].is("push_macro")) {
     table_.push(name);
   } else {

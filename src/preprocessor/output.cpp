@@ -4,9 +4,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <iterator>
 
 #include "model/limits.hpp"
+#include "source/line_marker.hpp"
 #include "util/text.hpp"
 
 namespace cukiln::pp {
@@ -75,7 +75,7 @@ void Output::move_to(std::uint32_t line, std::size_t indent) {
   if (is_path_marked_ && line >= line_ && line - line_ <= kLongestGap) {
     text_.append(line - line_, '\n');
   } else {
-    fmt::format_to(std::back_inserter(text_), "#line {} {}\n", line, quoted(path_));
+    text_ += line_marker(line, path_);
   }
   is_path_marked_ = true;
   line_ = line;

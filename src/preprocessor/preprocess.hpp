@@ -19,6 +19,16 @@ struct File {
   std::string text;
 };
 
+/// Says which macros are not spelled as they would be under g++, so that a string that `#` makes of them is not either.
+struct Imitations {
+  /// The word that is written after each such string. If it is empty, the functions are not needed.
+  std::string_view mark = {};
+  /// Whether the definition of `macro` in the file at `path` is such a one.
+  std::function<bool(std::string_view path, std::string_view macro)> is_imitated = {};
+  /// Whether g++ may have a macro of this name, which is not defined here.
+  std::function<bool(std::string_view name)> may_lack = {};
+};
+
 struct Input {
   std::string path;
   std::string source;
@@ -38,6 +48,7 @@ struct Input {
   std::vector<std::string> feature_tests = {};
   /// Gives the number for a question such as `__has_builtin(x)`, which the file at `path` asks.
   std::function<std::string(const std::string& question, std::string_view path)> answer = {};
+  Imitations imitations = {};
   /// It is called now and then, and may throw to stop the run.
   std::function<void()> check_in = {};
 };

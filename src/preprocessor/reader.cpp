@@ -4,9 +4,13 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 
 #include "model/limits.hpp"
+#include "model/virtual_path.hpp"
+#include "source/lexer.hpp"
+#include "source/line_marker.hpp"
 #include "util/text.hpp"
 
 namespace cukiln::pp {
@@ -17,7 +21,7 @@ Reader::Reader(const Input& input) : input_(input), headers_(input) { define_bui
 
 Result Reader::run() {
   try {
-    read_text("<options>", input_.definitions);
+    read_text(kOptionsPath, input_.definitions);
     // The compiler may list a macro more than once.
     result_.log.clear();
     for (const std::string& path : {input_.prelude, input_.path}) {
@@ -53,9 +57,19 @@ void Reader::read_open_files() {
       write_pragma_operator(expander, token);
     } else {
       output_.write(token);
+      if (is_imitated_string(token))
+        output_.write({.text = input_.imitations.mark, .line = token.line, .kind = Token::Kind::word});
     }
   }
   close_file();
+}
+
+bool Reader::is_imitated_string(const Token& token) const {
+  if (!token.is_string_of_expansion || input_.imitations.mark.empty()) return false;
+  const auto may_be_macro = [&](const cukiln::Token& part) {
+    return part.is_word() && input_.imitations.may_lack(part.text);
+  };
+  return token.is_imitated || std::ranges::any_of(lex(token.text.substr(1, token.text.size() - 2)), may_be_macro);
 }
 
 void Reader::close_file() {
@@ -69,14 +83,14 @@ void Reader::write_pragma_operator(Expander& expander, const Token& keyword) {
   std::array tokens{keyword, expander.next_with_text(), expander.next_with_text(), expander.next_with_text()};
   if (!tokens[1].is("(") || !tokens[2].text.ends_with('"') || !tokens[3].is(")"))
     throw SourceError("_Pragma takes one string in parentheses");
-  Scanner scanner(texts_.emplace_back("", File{.identity = "", .text = unquoted(tokens[2].text)}).content);
+  Scanner scanner(texts_.emplace_back("", File{.identity = "", .text = text_in_literal(tokens[2].text)}).content);
   TokenList words;
   for (Token word = scanner.next_in_line(); !word.is_end(); word = scanner.next_in_line()) {
     if (word.is_word()) word.name = &table_.name(word.text);
     words.push_back(word);
   }
   if (obey_pragma(words)) return;
-  tokens[2].text = table_.keep(quoted(text_for_compiler(words)));
+  tokens[2].text = table_.keep(as_string_literal(text_for_compiler(words)));
   for (Token& token : tokens) {
     token.line = keyword.line;
     output_.write(token);

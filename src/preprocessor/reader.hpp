@@ -51,6 +51,7 @@ class Reader final : public ExpanderHost {
   void open(FoundHeader found);
   void read_text(std::string_view path, std::string text);
   void read_open_files();
+  [[nodiscard]] bool is_imitated_string(const Token& token) const;
   void close_file();
   void write_pragma_operator(Expander& expander, const Token& keyword);
   void report(std::string_view severity, std::string_view message, const Place& place);

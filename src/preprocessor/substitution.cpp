@@ -8,6 +8,7 @@
 
 #include "model/limits.hpp"
 #include "preprocessor/scanner.hpp"
+#include "source/line_marker.hpp"
 
 namespace cukiln::pp {
 namespace {
@@ -107,20 +108,15 @@ class Substitution {
 
   // Only the backslashes and quotes inside literals are escaped.
   Token stringified(Tokens tokens) {
-    std::string text;
-    Spacing spacing;
-    for (const Token& token : tokens) {
-      if (token.is_padding()) spacing.take_padding(token);
-      if (!has_text(token)) continue;
-      if (spacing.take(token) && !text.empty()) text += ' ';
-      if (token.kind == Token::Kind::literal) {
-        const std::string literal = quoted(token.text);
-        text.append(literal, 1, literal.size() - 2);
-      } else {
-        text += token.text;
-      }
+    TokenList escaped(tokens.begin(), tokens.end());
+    Token string{.kind = Token::Kind::literal};
+    for (Token& token : escaped) {
+      string.is_imitated = string.is_imitated || token.is_imitated;
+      string.is_string_of_expansion = string.is_string_of_expansion || token.is_from_macro;
+      if (token.kind == Token::Kind::literal) token.text = table_.keep(with_escapes(token.text));
     }
-    return {.text = table_.keep(fmt::format("\"{}\"", text)), .kind = Token::Kind::literal};
+    string.text = table_.keep(fmt::format("\"{}\"", spelling_of(escaped)));
+    return string;
   }
 
   // Two tokens that do not make one are an error to g++. They stay apart here, as they do under NVRTC.
@@ -135,6 +131,7 @@ class Substitution {
       pasted.name = pasted.is_word() ? &table_.name(text) : nullptr;
       pasted.has_space_before = left.has_space_before;
       pasted.is_pasted = true;
+      pasted.is_imitated = left.is_imitated || right.is_imitated;
       left = pasted;
     }
   }

@@ -50,6 +50,10 @@ struct Token {
   bool is_pasted : 1 = false;
   /// It is the comma of a `, ##__VA_ARGS__` whose arguments were given, but empty.
   bool is_idle_comma : 1 = false;
+  /// It comes from an imitated macro, or is a string that `#` has made of such a token.
+  bool is_imitated : 1 = false;
+  /// `#` has made it of tokens that had come through another macro.
+  bool is_string_of_expansion : 1 = false;
 
   [[nodiscard]] bool is(std::string_view spelling) const { return text == spelling; }
   [[nodiscard]] bool is_word() const { return kind == Kind::word; }
@@ -95,12 +99,6 @@ class Spacing {
 
 /// The text of `tokens`, with one space wherever they have any between them.
 std::string spelling_of(Tokens tokens);
-
-/// `text` as a string literal.
-std::string quoted(std::string_view text);
-
-/// What is between the quotes of a string literal, without the backslashes before quotes and backslashes.
-std::string unquoted(std::string_view literal);
 
 /// A line that a message is about.
 struct Place {

@@ -128,6 +128,8 @@ void SourceWords::add_definition(Tokens tokens) {
       words_of_macro_[macro].push_back(token.text);
     }
     if (is_doubtful_literal(token)) macros_with_word_[kDoubtfulLiteral].push_back(macro);
+    if (token.is_word() && tokens[i - 1].is("#") && !tokens[i - 2].is("#"))
+      macros_with_word_[kStringify].push_back(macro);
     if (token.is("#") && tokens[i - 1].is("#"))
       macros_with_word_[tokens[i - 2].is(",") ? kCommaAndPaste : kPaste].push_back(macro);
   }

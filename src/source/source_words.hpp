@@ -22,12 +22,15 @@ class SourceWords {
 
   /// These count as words of the macros that have them.
   static constexpr std::string_view kPaste = "##";
+  static constexpr std::string_view kStringify = "#";
   static constexpr std::string_view kCommaAndPaste = ",##";
   /// It stands for any literal that is signed to one preprocessor and unsigned to another, such as `0x80000000`.
   static constexpr std::string_view kDoubtfulLiteral = "0x";
 
   /// Scans a file, unless it has been scanned before.
   void add(const SourcePtr& file);
+
+  [[nodiscard]] const std::set<SourcePtr>& files() const { return files_; }
 
   /// Every identifier and keyword, but for a `std` that needs no stand-in.
   [[nodiscard]] const Words& all() const { return all_; }

@@ -15,7 +15,7 @@ list(APPEND seeds ${root}/tests/golden/entry-v2 ${root}/src/reflect/probe.cuh ${
 # Builds NAME.cpp with the files of src that follow its name.
 function(add_fuzzer name)
   list(TRANSFORM ARGN PREPEND ${root}/src/)
-  add_executable(${name} ${name}.cpp ${ARGN} ${root}/src/util/text.cpp)
+  add_executable(${name} ${name}.cpp embedded.cpp ${ARGN} ${root}/src/util/text.cpp)
   target_include_directories(${name} PRIVATE ${root}/include ${root}/src)
   target_link_libraries(${name} PRIVATE fmt::fmt)
   file(COPY ${seeds} DESTINATION ${name}_corpus)
@@ -23,14 +23,16 @@ function(add_fuzzer name)
 endfunction()
 
 add_fuzzer(entry cache/entry_format.cpp model/entry.cpp model/fingerprint.cpp model/names.cpp model/request.cpp model/target.cpp util/digest.cpp)
-add_fuzzer(scanners dialect/directive_edits.cpp dialect/literal_edits.cpp dialect/macro_calls.cpp source/declarations.cpp
+add_fuzzer(scanners dialect/directive_edits.cpp dialect/function_uses.cpp dialect/host_names.cpp dialect/literal_edits.cpp
+           dialect/macro_calls.cpp dialect/syntax.cpp source/declarations.cpp
            source/header_macros.cpp source/includes.cpp source/lexer.cpp source/source_words.cpp util/guarded.cpp)
 
 file(GLOB preprocessor_sources RELATIVE ${root}/src ${root}/src/preprocessor/*.cpp)
-add_fuzzer(preprocessor ${preprocessor_sources} source/lexer.cpp)
+add_fuzzer(preprocessor ${preprocessor_sources} source/lexer.cpp source/line_marker.cpp)
 
-set(outline_sources dialect/declaration_parser.cpp dialect/declaration_reader.cpp dialect/host_names.cpp dialect/outline.cpp
-    dialect/preprocessed.cpp dialect/syntax.cpp dialect/template_arguments.cpp source/host_folders.cpp source/lexer.cpp)
+set(outline_sources dialect/declaration_parser.cpp dialect/declaration_reader.cpp dialect/host_names.cpp
+    dialect/imitated_macros.cpp dialect/outline.cpp dialect/preprocessed.cpp dialect/syntax.cpp dialect/template_arguments.cpp
+    source/host_folders.cpp source/lexer.cpp source/line_marker.cpp)
 add_fuzzer(outline ${outline_sources})
 add_fuzzer(device_view ${outline_sources} dialect/blame.cpp dialect/device_view.cpp dialect/host_assertions.cpp dialect/keep_rules.cpp
            dialect/layout_edits.cpp dialect/nvrtc_edits.cpp dialect/reachability.cpp dialect/recovery.cpp dialect/rendering.cpp)

@@ -8,11 +8,6 @@
 #include <set>
 #include <vector>
 
-#include "util/embedded.hpp"
-
-// Nothing is compiled here, so the view needs no prelude.
-std::optional<std::string_view> cukiln::embedded_file(std::string_view /*path*/) { return std::nullopt; }
-
 namespace {
 
 std::string shown_path(const std::string& /*path*/) { return "k.cu"; }

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "dialect/directive_edits.hpp"
+#include "dialect/function_uses.hpp"
 #include "dialect/literal_edits.hpp"
 #include "dialect/macro_calls.hpp"
 #include "source/declarations.hpp"
@@ -29,6 +30,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   words.add(std::make_shared<const cukiln::SourceFile>(cukiln::SourceFile{.text = std::string(text)}));
   const cukiln::SourceWords::Words line_macros = cukiln::find_line_macros(words);
   cukiln::with_calls_on_one_line(text, line_macros);
-  static_cast<void>(cukiln::MacroCallCheck(words, line_macros, cukiln::GnuExtensions::off).may_differ(text));
+  const auto is_librarys_macro = [](std::string_view word) { return word == "NULL"; };
+  const cukiln::MacroCallCheck check(words, line_macros, cukiln::GnuExtensions::off, is_librarys_macro);
+  static_cast<void>(check.may_differ(text));
+  cukiln::FunctionUses().add(text, words);
   return 0;
 }

@@ -33,14 +33,14 @@ def is_refused(source):
 @pytest.mark.full
 @pytest.mark.parametrize(
     ("include", "lists"),
-    [("", ["always"]), ("#include <bits/stdc++.h>\n", ["always", "with_headers"])],
+    [("", ["macros"]), ("#include <bits/stdc++.h>\n", ["macros", "macros_with_headers"])],
 )
 def test_the_lists_have_every_macro_that_the_stand_ins_lack(include, lists):
     if host_releases() != OUR_RELEASES:
         pytest.skip("needs libstdc++ 12 and glibc 2.36")
     path = write(Path("macros.cu").absolute(), include)
     listing = finish(start(["nvcc", "-E", "-arch=sm_80", "-std=c++20", "-Xcompiler", "-dM", path])).stdout
-    listed = " ".join((ROOT / f"src/dialect/host_macros/{name}.txt").read_text() for name in lists).split()
+    listed = " ".join((ROOT / f"src/dialect/host_lists/{name}.txt").read_text() for name in lists).split()
     others = sorted(set(re.findall(r"^#define (\w*_\w*)", listing, re.MULTILINE)) - set(listed))
     checks = "".join(f"#ifndef {name}\n#warning {name} is missing\n#endif\n" for name in others)
     log = cukiln.Program(include + checks + kernel(""), options=["-std=c++20"]).kernel("k").compile("compute_80").log

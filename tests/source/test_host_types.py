@@ -6,8 +6,20 @@ from pathlib import Path
 
 import cukiln
 import pytest
-from oracle import OUR_RELEASES, assert_agrees, cukiln_ptx, host_releases, needs_nvcc, nvcc_ptx, outcome, ptx_of, stores
-from support import write
+from oracle import (
+    OUR_RELEASES,
+    ROUTES,
+    assert_agrees,
+    cukiln_ptx,
+    host_releases,
+    kernel,
+    needs_nvcc,
+    nvcc_ptx,
+    outcome,
+    ptx_of,
+    stores,
+)
+from support import ROOT, write
 
 pytestmark = needs_nvcc
 
@@ -148,6 +160,10 @@ def test_rare_constructors_and_hashes_are_libstdcxxs(standard):
         ("valarray<float>", "sqrt(of<T>())"),
         ("mutex", "lock(of<T&>(), of<T&>())"),
         ("filesystem::path", "exists(of<T>())"),
+        ("string", "quoted(of<T>())"),
+        ("errc", "make_error_code(of<T>())"),
+        ("char*", "strlen(of<T>())"),
+        ("int", "to_chars(of<char*>(), of<char*>(), of<T>())"),
     ],
 )
 def test_a_test_for_a_free_function_is_refused(name, expression):
@@ -168,6 +184,51 @@ def test_a_source_may_have_its_own_functions_with_the_names_of_those():
     values = ["sizeof(Shared)", "erases<Own>(0)", "erases<int>(0)", "atomic_load(&one)", "lock(1, 2)", "exists(1)"]
     values += ["sqrt(4.f)", "std::abs(-2)", "std::pow(2.f, 2.f)", "*begin({3, 4})"]
     assert_agrees(source + stores(*values), ["-std=c++20", "--expt-relaxed-constexpr"])
+
+
+@ROUTES
+@pytest.mark.parametrize("standard", ["-std=c++11", "-std=c++17"])
+def test_a_macro_may_make_the_test_for_a_function_that_is_not_declared(standard, host):
+    source = "#include <iomanip>\ntemplate <class T> __device__ T of();\n#define DETECT(name) "
+    source += question("has", "class T", "name(of<T>())").replace("\n", " ") + "\nDETECT(quoted)\n"
+    with pytest.raises(cukiln.CompileError, match=REFUSAL):
+        ptx_of(source + stores("has<std::string>(0)") + host, standard)
+
+
+@ROUTES
+def test_a_source_may_test_for_its_own_function_with_such_a_name(host):
+    source = HEAD + question("quotes", "class T", "quoted(of<T>())")
+    source += """struct Own {};
+    __device__ int quoted(Own) { return 1; }
+    __device__ char hermite(Own);
+    __device__ long div(Own, float);
+    """
+    assert_agrees(source + stores("quotes<Own>(0)", "sizeof(hermite(Own()))", "sizeof(div(Own(), 1))") + host)
+
+
+@pytest.mark.full
+def test_each_function_of_std_is_declared_or_is_listed_as_lacking():
+    def gxx(text, *flags):
+        command = ["g++", "-std=c++20", "-w", "-xc++", *flags, "-"]
+        return subprocess.run(
+            command, input="#include <bits/stdc++.h>\n#line 1\n" + text, text=True, capture_output=True
+        )
+
+    def those_that_compile(line, words):
+        errors = gxx("".join(line.format(word) + "\n" for word in words), "-fsyntax-only").stderr
+        failed = {int(number) - 1 for number in re.findall(r"<stdin>:(\d+):\d+: error", errors)}
+        return [word for i, word in enumerate(words) if i not in failed]
+
+    if host_releases() != OUR_RELEASES:
+        pytest.skip("needs libstdc++ 12 and glibc 2.36")
+    words = sorted(set(re.findall(r"\b([a-z]\w*)\s*\(", gxx("", "-E", "-P").stdout)))
+    # Only a function can have both an overload and a class of its name beside it.
+    functions = those_that_compile("namespace of_{0} {{ using std::{0}; void {0}(struct Own*); struct {0}; }}", words)
+    types = those_that_compile("using is_{0} = std::{0};", functions)
+    listed = " ".join(path.read_text() for path in (ROOT / "src/dialect/host_lists").glob("*_functions.txt")).split()
+    others = sorted(set(functions) - set(types) - set(listed) - {"get_deleter"})
+    assert len(others) > 300
+    ptx_of(HEAD + kernel("".join(f"{{ using std::{name}; }}\n" for name in others)), "-std=c++20")
 
 
 def test_the_commonest_tests_for_a_container_get_an_answer():

@@ -8,7 +8,6 @@
 #define __const const
 #define __decltype decltype
 #define __extension__
-#define __null 0L
 #define __signed signed
 #define __signed__ signed
 #define __volatile volatile
@@ -37,7 +36,7 @@
 #define __underlying_type(...) ::__cukiln::_Underlying<__VA_ARGS__>
 #endif
 
-#if __cplusplus < 202002L && (defined(__cukiln_uses_is_base_of) || defined(__cukiln_uses___is_base_of)) && \
+#if defined(__cukiln_tuple_has_bases) && (defined(__cukiln_uses_is_base_of) || defined(__cukiln_uses___is_base_of)) && \
     (defined(__cukiln_uses_tuple) || defined(__cukiln_uses_make_tuple))
 #include <cukiln/base_of.h>
 #define __is_base_of(...) (::__cukiln::_IsBaseOf<__VA_ARGS__>::__value)

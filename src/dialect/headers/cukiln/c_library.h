@@ -124,9 +124,9 @@
 // NVRTC's own `assert` expands the macros in its message.
 #include "c/assertion.h"
 
-// g++'s is as wide as a pointer, which `printf` and `sizeof` show.
+// The compile defines `__null` only after any preprocessing of ours, so that a string made of `NULL` is nvcc's.
 #undef NULL
-#define NULL 0L
+#define NULL __null
 #ifndef offsetof
 #define offsetof __builtin_offsetof
 #endif

@@ -9,6 +9,15 @@
 
 #include <cukiln/predefined.h>
 
+// Where words cannot tell whether a part is needed, a template asks for it. It fails an assertion whose message is this
+// and then a word. The source is then compiled again as if it had that word.
+#define __CUKILN_NEEDS_WORD "a stand-in needs the word "
+
+// Before C++20, an empty element of a tuple must be a base. A trial under C++20 asks for the same; see trials.cpp.
+#if __cplusplus < 202002L || defined(__cukiln_tuple_before_cxx20)
+#define __cukiln_tuple_has_bases
+#endif
+
 #define __cukiln_cuda_version (__CUDACC_VER_MAJOR__ * 1000 + __CUDACC_VER_MINOR__ * 10)
 #ifndef CUDART_VERSION
 #define CUDART_VERSION __cukiln_cuda_version

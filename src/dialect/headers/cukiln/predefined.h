@@ -43,12 +43,8 @@
 #define __unix 1
 #define __unix__ 1
 #ifndef __STRICT_ANSI__
-#ifdef __cukiln_uses_linux
 #define linux 1
-#endif
-#ifdef __cukiln_uses_unix
 #define unix 1
-#endif
 #endif
 
 // The processor.
@@ -147,9 +143,9 @@
 #define __DBL_MIN__ 2.22507385850720138309e-308
 #define __DBL_NORM_MAX__ 1.79769313486231570814e+308
 #define __FLT_DECIMAL_DIG__ 9
-#define __FLT_DENORM_MIN__ 1.40129846432481707092e-45F
+#define __FLT_DENORM_MIN__ 1.40129846432481707092372958328991613e-45F
 #define __FLT_DIG__ 6
-#define __FLT_EPSILON__ 1.19209289550781250000e-7F
+#define __FLT_EPSILON__ 1.19209289550781250000000000000000000e-7F
 #define __FLT_EVAL_METHOD_TS_18661_3__ 0
 #define __FLT_EVAL_METHOD__ 0
 #define __FLT_HAS_DENORM__ 1
@@ -159,11 +155,11 @@
 #define __FLT_MANT_DIG__ 24
 #define __FLT_MAX_10_EXP__ 38
 #define __FLT_MAX_EXP__ 128
-#define __FLT_MAX__ 3.40282346638528859811e+38F
+#define __FLT_MAX__ 3.40282346638528859811704183484516925e+38F
 #define __FLT_MIN_10_EXP__ (-37)
 #define __FLT_MIN_EXP__ (-125)
-#define __FLT_MIN__ 1.17549435082228750796e-38F
-#define __FLT_NORM_MAX__ 3.40282346638528859811e+38F
+#define __FLT_MIN__ 1.17549435082228750796873653722224568e-38F
+#define __FLT_NORM_MAX__ 3.40282346638528859811704183484516925e+38F
 #define __FLT_RADIX__ 2
 #define __GCC_IEC_559 2
 #define __GCC_IEC_559_COMPLEX 2

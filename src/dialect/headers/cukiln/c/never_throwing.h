@@ -3,7 +3,7 @@
 #pragma once
 
 // A function that NVRTC's header declares cannot become `noexcept`. The attribute has the same effect on its calls, but
-// is no part of its type.
+// is no part of its type. A trial tells whether that matters; see src/compiler/trials.cpp.
 #define __CUKILN_CALLS_NEVER_THROW __attribute__((nothrow)) __host__ __device__
 
 extern "C" {

@@ -5,10 +5,20 @@
 
 #include <cukiln/std/config.h>
 
+// Under C++11, `decltype` can see that what stands for a lacked function is an object. Only a trial can tell if it
+// does.
+#if __cplusplus < 201402L && (defined(__cukiln_uses_decltype) || defined(__cukiln_uses___decltype)) && \
+    !defined(__cukiln_uses___cukiln_cxx20_trial)
+#define __CUKILN_ASK_FOR_TRIAL(_Class) static_assert(sizeof(_Class*) == 0, __CUKILN_NEEDS_WORD "__cukiln_cxx20_trial");
+#else
+#define __CUKILN_ASK_FOR_TRIAL(_Class)
+#endif
+
 // A class template starts with this if it uses the two macros after it.
 #define __CUKILN_MAY_LACK(_Class)             \
  private:                                     \
   using __refusal = ::std::__lacking<_Class>; \
+  __CUKILN_ASK_FOR_TRIAL(_Class)              \
                                               \
  public:
 
@@ -59,6 +69,19 @@
   template <class..., class _First, class... _Rest, ::std::__when<_Trait<::std::__bare<_First>>::value> = 0, \
             bool = ::std::__lacking<_First, _Rest...>::__value>                                              \
   __host__ void _Name(_First&&, _Rest&&...);
+
+// This one is refused only where no function of the source's own fits the call. C++11 cannot put that off.
+#if __cplusplus >= 201402L
+#define __CUKILN_LACKS_OTHER_CALLS(_Name)              \
+  template <class... _Given>                           \
+  __host__ __device__ auto _Name(...) {                \
+    return ::std::__lacking<void, _Given...>::__value; \
+  }
+#else
+#define __CUKILN_LACKS_OTHER_CALLS(_Name)                                       \
+  template <class... _Given, bool = ::std::__lacking<void, _Given...>::__value> \
+  __host__ __device__ void _Name(...);
+#endif
 
 #define __CUKILN_EACH(_Do, ...) __CUKILN_EACH_OF(__VA_ARGS__, 8, 7, 6, 5, 4, 3, 2, 1, )(_Do, __VA_ARGS__)
 #define __CUKILN_EACH_OF(_1, _2, _3, _4, _5, _6, _7, _8, _Count, ...) __CUKILN_EACH_##_Count

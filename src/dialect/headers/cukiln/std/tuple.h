@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cukiln/std/utility.h>
-#if __cplusplus < 202002L
+#ifdef __cukiln_tuple_has_bases
 #include <cukiln/base_of.h>
 #endif
 
@@ -28,15 +28,19 @@ template <size_t _Index, class _Tp, bool = __takes_no_room<_Tp>::value>
 struct __tuple_slot {
   __CUKILN_SLOT_MEMBERS()
 };
-#if __cplusplus >= 202002L
+#ifndef __cukiln_tuple_has_bases
 template <size_t _Index, class _Tp>
 struct __tuple_slot<_Index, _Tp, true> {
   __CUKILN_SLOT_MEMBERS([[no_unique_address]])
 };
 #else
-// NVRTC has that attribute only from C++20 on. cukiln/base_of.h hides this base from `is_base_of`.
+// NVRTC has that attribute only from C++20 on. cukiln/base_of.h hides this base from `is_base_of`. An overload or a
+// test for a member could still meet it, and only a trial can tell whether one does.
 template <size_t _Index, class _Tp>
 struct __tuple_slot<_Index, _Tp, true> : private __unqualified<_Tp> {
+#if __cplusplus < 202002L && !defined(__cukiln_uses___cukiln_cxx20_trial)
+  static_assert(sizeof(_Tp) == 0, __CUKILN_NEEDS_WORD "__cukiln_cxx20_trial");
+#endif
   using __base = __unqualified<_Tp>;
   __CUKILN_CONSTEXPR __tuple_slot() : __base() {}
   template <class _Up>
@@ -367,7 +371,7 @@ __CUKILN_CONSTEXPR20 pair<_T1, _T2>::pair(piecewise_construct_t, tuple<_Args1...
 
 __CUKILN_END_STD
 
-#if __cplusplus < 202002L
+#ifdef __cukiln_tuple_has_bases
 template <class... _Types>
 struct __cukiln::_IsTuple<std::tuple<_Types...>> {
   static constexpr bool __value = true;

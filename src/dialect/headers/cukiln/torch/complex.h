@@ -218,7 +218,6 @@ __CUKILN_SHARED bool isnan(const c10::complex<_Tp>& __z) {
 
 }  // namespace std
 
-// Thrust's header, from which torch takes these functions, is slow to compile.
 #if defined(__cukiln_uses_exp) || defined(__cukiln_uses_log) || defined(__cukiln_uses_sqrt) ||  \
     defined(__cukiln_uses_pow) || defined(__cukiln_uses_sin) || defined(__cukiln_uses_cos) ||   \
     defined(__cukiln_uses_tan) || defined(__cukiln_uses_asin) || defined(__cukiln_uses_acos) || \

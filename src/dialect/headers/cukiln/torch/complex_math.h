@@ -1,23 +1,27 @@
 // The functions of torch's complex numbers. Most are Thrust's, as in torch, and so round as they do there.
 #pragma once
 
+// Thrust's header is slow to compile, so it is read only once one of these functions has an instance.
+#ifdef __cukiln_uses_thrust
 // clang-format off
 #include <cukiln/cccl_begin.h>
 #include <thrust/complex.h>
 #include <cukiln/cccl_end.h>
 // clang-format on
+#define __CUKILN_RETURN_THRUSTS(...) return c10::complex<_Tp>(thrust::__VA_ARGS__)
+#else
+#define __CUKILN_RETURN_THRUSTS(...)                             \
+  static_assert(sizeof(_Tp) == 0, __CUKILN_NEEDS_WORD "thrust"); \
+  return {}
+#endif
+#define __CUKILN_TO_THRUST(__z) thrust::complex<_Tp>(__z.real_, __z.imag_)
 
 namespace c10_complex_math {
-
-template <class _Tp>
-__CUKILN_SHARED inline thrust::complex<_Tp> __to_thrust(const c10::complex<_Tp>& __z) {
-  return {__z.real_, __z.imag_};
-}
 
 #define __CUKILN_FROM_THRUST(__name)                                              \
   template <class _Tp>                                                            \
   __CUKILN_SHARED inline c10::complex<_Tp> __name(const c10::complex<_Tp>& __z) { \
-    return c10::complex<_Tp>(thrust::__name(__to_thrust(__z)));                   \
+    __CUKILN_RETURN_THRUSTS(__name(__CUKILN_TO_THRUST(__z)));                     \
   }
 // clang-format off
 __CUKILN_FROM_THRUST(exp) __CUKILN_FROM_THRUST(log) __CUKILN_FROM_THRUST(log10) __CUKILN_FROM_THRUST(sqrt)
@@ -31,15 +35,15 @@ __CUKILN_FROM_THRUST(asinh) __CUKILN_FROM_THRUST(acosh) __CUKILN_FROM_THRUST(ata
 template <class _Tp, class _Up>
 __CUKILN_SHARED inline c10::complex<decltype(_Tp() * _Up())> pow(const c10::complex<_Tp>& __a,
                                                                  const c10::complex<_Up>& __b) {
-  return c10::complex<_Tp>(thrust::pow(__to_thrust(__a), thrust::complex<_Tp>(__b.real_, __b.imag_)));
+  __CUKILN_RETURN_THRUSTS(pow(__CUKILN_TO_THRUST(__a), __CUKILN_TO_THRUST(__b)));
 }
 template <class _Tp, class _Up>
 __CUKILN_SHARED inline c10::complex<decltype(_Tp() * _Up())> pow(const c10::complex<_Tp>& __a, const _Up& __b) {
-  return c10::complex<_Tp>(thrust::pow(__to_thrust(__a), __b));
+  __CUKILN_RETURN_THRUSTS(pow(__CUKILN_TO_THRUST(__a), __b));
 }
 template <class _Tp, class _Up>
 __CUKILN_SHARED inline c10::complex<decltype(_Tp() * _Up())> pow(const _Tp& __a, const c10::complex<_Up>& __b) {
-  return c10::complex<_Tp>(thrust::pow(__a, thrust::complex<_Tp>(__b.real_, __b.imag_)));
+  __CUKILN_RETURN_THRUSTS(pow(__a, __CUKILN_TO_THRUST(__b)));
 }
 
 template <class _Tp>
