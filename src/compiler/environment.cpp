@@ -171,9 +171,9 @@ void Environment::update_gate_words() {
   // A macro that pastes can name those too, and only a device view shows which it does name.
   const bool may_paste_names = route_ == Route::as_written && !words_.macros_with(SourceWords::kPaste).empty();
   if (libraries_need_prelude_ || may_paste_names) gate_words_.emplace("include");
-  for (const SourcePtr& file : words_.files()) {
-    if (route_ == Route::as_written && files_with_known_uses_.insert(file).second) add_function_uses(file->text);
-  }
+  if (route_ == Route::as_written) find_function_uses();
+  // This word opens the gate of the declarations that give those functions their types.
+  if (function_uses_.sees_type_of_math_function) gate_words_.emplace("noexcept");
   const std::size_t count = words_.all().size() + words_.in_directives().size();
   if (std::exchange(seen_word_count_, count) == count) return;
   for (const std::string_view word : words_.all()) {
@@ -184,14 +184,16 @@ void Environment::update_gate_words() {
   pasted_words_.assign(pasted.begin(), pasted.end());
 }
 
-void Environment::add_words(const std::set<std::string_view>& words) {
-  for (const std::string_view word : words) gate_words_.emplace(word);
+void Environment::find_function_uses() {
+  std::vector<SourcePtr> new_files;
+  for (const auto& [file, its_words] : words_.by_file()) {
+    if (files_with_known_uses_.insert(file).second) new_files.push_back(file);
+  }
+  if (!new_files.empty()) function_uses_.add_files(new_files, words_);
 }
 
-void Environment::add_function_uses(std::string_view code) {
-  function_uses_.add(code, words_);
-  // This word opens the gate of the declarations that give those functions their types.
-  if (function_uses_.sees_type_of_math_function) gate_words_.emplace("noexcept");
+void Environment::add_words(const std::set<std::string_view>& words) {
+  for (const std::string_view word : words) gate_words_.emplace(word);
 }
 
 NvrtcInput Environment::input() {

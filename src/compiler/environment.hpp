@@ -50,8 +50,8 @@ class Environment {
   /// Opens the gates of the stand-ins that these words need.
   void add_words(const std::set<std::string_view>& words);
 
-  /// Adapts the prelude to the ways in which `code` uses the functions of the C and C++ libraries.
-  void add_function_uses(std::string_view code);
+  /// Adapts the prelude to the ways in which preprocessed code uses the functions of the C and C++ libraries.
+  void add_function_uses(std::string_view code) { function_uses_.add_preprocessed(code); }
 
   /// Whether a run must be repeated, because an answer that it got would now be another. That happens when it has
   /// read a file that no scan foresaw, and after `add_words`.
@@ -87,7 +87,7 @@ class Environment {
   [[nodiscard]] const SourceWords& words() const { return words_; }
 
   /// The options' macros and the name expressions.
-  [[nodiscard]] const std::string& other_text() const { return other_text_->text; }
+  [[nodiscard]] const SourcePtr& other_text() const { return other_text_; }
 
   /// The macros that were known from the start to lead to `__LINE__`.
   [[nodiscard]] const SourceWords::Words& line_macros() const { return line_macros_; }
@@ -119,6 +119,7 @@ class Environment {
   void scan_named_files();
   void note_library_header(std::string_view name);
   void update_gate_words();
+  void find_function_uses();
 
   Compilation& compilation_;
   Unit unit_;

@@ -3,12 +3,14 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 
 #include "dialect/imitated_macros.hpp"
 #include "dialect/layout_edits.hpp"
 #include "dialect/macro_calls.hpp"
 #include "source/options.hpp"
 #include "source/renamed_math.hpp"
+#include "util/parallel.hpp"
 
 namespace cukiln {
 namespace {
@@ -26,11 +28,6 @@ constexpr auto kLayoutWords =
 constexpr std::string_view kHeadersOfHostCode =
     "torch/* pybind11/* Python.h ATen/ATen.h ATen/cuda/CUDAContext.h c10/cuda/CUDAGuard.h c10/cuda/CUDAStream.h "
     "iostream vector string thrust/device_vector.h";
-
-template <class Test>
-bool has_file_with(const Environment& environment, const Test& test) {
-  return std::ranges::any_of(environment.source_files(), [&](const auto& item) { return test(item.second->text); });
-}
 
 bool has_word_among(const Environment& environment, std::span<const std::string_view> words) {
   return std::ranges::any_of(words, [&](std::string_view word) { return environment.words().all().contains(word); });
@@ -50,8 +47,9 @@ bool may_include_itself(const Environment& environment, const std::vector<Header
 bool would_math_macros_show(const Environment& environment) {
   return std::ranges::any_of(kRenamedMath, [&](std::string_view name) {
     if (!environment.words().all().contains(name)) return false;
-    const auto is_disturbed = [&](std::string_view text) { return is_disturbed_by_renaming(text, name); };
-    return is_disturbed(macro_directives(environment.unit().key.options)) || has_file_with(environment, is_disturbed);
+    const auto is_disturbed = [&](const auto& item) { return is_disturbed_by_renaming(item.second->text, name); };
+    return is_disturbed_by_renaming(macro_directives(environment.unit().key.options), name) ||
+           std::ranges::any_of(environment.source_files(), is_disturbed);
   });
 }
 
@@ -73,8 +71,13 @@ bool may_macros_differ(const Environment& environment) {
   };
   const MacroCallCheck check(environment.words(), environment.line_macros(), gnu_extensions_of(environment.unit()),
                              is_librarys_macro);
-  const auto may_differ = [&](std::string_view text) { return check.may_differ(text); };
-  return may_differ(environment.other_text()) || has_file_with(environment, may_differ);
+  std::vector<SourcePtr> files{environment.other_text()};
+  for (const auto& [path, file] : environment.source_files()) files.push_back(file);
+  std::atomic<bool> may_differ = false;
+  for_each_in_parallel(files.size(), kScannedFilesPerThread, [&](std::size_t i) {
+    if (!may_differ && check.may_differ(files[i])) may_differ = true;
+  });
+  return may_differ;
 }
 
 }  // namespace

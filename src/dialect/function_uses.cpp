@@ -11,6 +11,7 @@
 #include "dialect/host_names.hpp"
 #include "dialect/syntax.hpp"
 #include "util/embedded.hpp"
+#include "util/parallel.hpp"
 #include "util/text.hpp"
 
 namespace cukiln {
@@ -30,7 +31,10 @@ const Words& read_never_throwing_names() {
   auto* const names = new Words;
   const std::vector<Token> tokens = lex(embedded_file("src/dialect/headers/cukiln/c/never_throwing.h").value_or(""));
   for (const Token& token : tokens) {
-    if (token.is_word() && !is_keyword(token.text) && !token.text.ends_with("_t")) names->insert(token.text);
+    const bool is_lower_case =
+        std::ranges::none_of(token.text, [](char letter) { return letter >= 'A' && letter <= 'Z'; });
+    const bool is_type_or_attribute = token.text.ends_with("_t") || token.text.ends_with("__");
+    if (token.is_word() && is_lower_case && !is_type_or_attribute && !is_keyword(token.text)) names->insert(token.text);
   }
   return *names;
 }
@@ -52,7 +56,7 @@ void add_tests(const Syntax& syntax, const Words& test_words, FunctionUses& uses
   std::size_t end_of_macro = 0;
   for (std::size_t i = 0; i < syntax.size(); ++i) {
     const std::string_view word = syntax.text(i);
-    if (test_words.contains(word) && syntax.is_any(i + 1, {"(", "{"})) {
+    if (syntax.is_any(i + 1, {"(", "{"}) && test_words.contains(word)) {
       std::size_t end = syntax.after(i + 1);
       if (word == "requires" && syntax.is(end, "{")) end = syntax.after(end);
       std::size_t& furthest = has(kTestWords, word) ? end_of_test : end_of_macro;
@@ -123,17 +127,37 @@ void add_tokens(Tokens tokens, const Words& test_words, FunctionUses& uses) {
   add_values(syntax, uses);
 }
 
-}  // namespace
-
-void FunctionUses::add(std::string_view text, const SourceWords& words) {
-  const Words test_words = words.with_macros_that_lead_to(kTestWords);
+FunctionUses uses_in_file(std::string_view text, const Words& test_words) {
+  FunctionUses uses;
   const std::vector<Token> tokens = lex(text);
-  add_tokens(tokens, test_words, *this);
+  add_tokens(tokens, test_words, uses);
   for (const Token& token : tokens) {
     if (token.kind != Token::Kind::directive) continue;
     const std::vector<Token> parts = lex_directive(token);
-    if (parts.size() > 2 && parts[0].is("define")) add_tokens(Tokens(parts).subspan(2), test_words, *this);
+    if (parts.size() > 2 && parts[0].is("define")) add_tokens(Tokens(parts).subspan(2), test_words, uses);
   }
+  return uses;
+}
+
+}  // namespace
+
+void FunctionUses::add_files(std::span<const SourcePtr> files, const SourceWords& words) {
+  const Words test_words = words.with_macros_that_lead_to(kTestWords);
+  const auto is_of_interest = [](std::string_view word) { return never_throws(word) || is_hosts_function(word); };
+  std::vector<FunctionUses> found(files.size());
+  for_each_in_parallel(files.size(), kScannedFilesPerThread, [&](std::size_t i) {
+    if (std::ranges::any_of(words.by_file().at(files[i]), is_of_interest))
+      found[i] = uses_in_file(files[i]->text, test_words);
+  });
+  for (FunctionUses& uses : found) {
+    tested.merge(uses.tested);
+    sees_type_of_c_function = sees_type_of_c_function || uses.sees_type_of_c_function;
+    sees_type_of_math_function = sees_type_of_math_function || uses.sees_type_of_math_function;
+  }
+}
+
+void FunctionUses::add_preprocessed(std::string_view code) {
+  add_tokens(lex(code), {kTestWords.begin(), kTestWords.end()}, *this);
 }
 
 std::string FunctionUses::declarations() const {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -12,8 +13,10 @@ namespace cukiln {
 
 /// It may find too much, but never too little.
 struct FunctionUses {
-  /// Adds the uses in `text`. `words` are those of the whole source.
-  void add(std::string_view text, const SourceWords& words);
+  /// Adds the uses in `files`, which are among those of `words`.
+  void add_files(std::span<const SourcePtr> files, const SourceWords& words);
+
+  void add_preprocessed(std::string_view code);
 
   /// Declares each of `tested` so that a test which could reach only the library's function is an error.
   [[nodiscard]] std::string declarations() const;

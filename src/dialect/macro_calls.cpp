@@ -164,16 +164,18 @@ MacroCallCheck::MacroCallCheck(const SourceWords& words, const Words& moved, Gnu
     stringifying_macros_.merge(words.with_macros_that_lead_to(words.macros_with(macro)));
 }
 
-bool MacroCallCheck::may_differ(std::string_view text) const {
+bool MacroCallCheck::may_differ(const SourcePtr& file) const {
+  const std::string_view text = file->text;
   // No scan takes this for the `##` that it is.
-  if (contains(text, "%:%:")) return true;
-  if (!has_word_of_interest(text)) return false;
-  if (words_.has_unclosed_macro()) return true;
+  bool has_odd_directive = contains(text, "%:%:");
+  for_each_directive(
+      text, [&](const Token& directive) { has_odd_directive = has_odd_directive || may_directive_differ(directive); });
+  if (has_odd_directive) return true;
+  if (std::ranges::none_of(words_.by_file().at(file), [&](std::string_view word) { return is_of_interest(word); }))
+    return false;
   const std::vector<Token> tokens = lex(text);
-  const auto is_odd_directive = [&](const Token& token) {
-    return token.kind == Token::Kind::directive && may_directive_differ(token);
-  };
-  if (std::ranges::any_of(tokens, is_odd_directive)) return true;
+  if (words_.has_unclosed_macro())
+    return std::ranges::any_of(tokens, [&](const Token& token) { return is_of_interest(token.text); });
 
   int depth = 0;
   for (std::size_t i = 0; i < tokens.size();) {
@@ -181,23 +183,17 @@ bool MacroCallCheck::may_differ(std::string_view text) const {
     if (call.front().is("(")) ++depth;
     // The branches of an `#if` have ended a call in more than one place.
     if (call.front().is(")") && --depth < 0) return true;
-    const bool is_of_interest = has_one_of(call, line_macros_) || has_one_of(call, pasting_macros_);
-    if (is_of_interest && may_line_differ(call, is_on_joined_line(text, tokens, i))) return true;
+    const bool may_give_line = has_one_of(call, line_macros_) || has_one_of(call, pasting_macros_);
+    if (may_give_line && may_line_differ(call, is_on_joined_line(text, tokens, i))) return true;
     if (may_comma_differ(call) || may_stringify_library_macro(call)) return true;
     i += call.size();
   }
   return false;
 }
 
-bool MacroCallCheck::has_word_of_interest(std::string_view text) const {
-  bool is_found = false;
-  for_each_token(text, [&](const Token& token) {
-    if (token.kind == Token::Kind::directive) is_found = is_found || may_directive_differ(token);
-    if (is_found || !token.is_word()) return;
-    is_found = line_macros_.contains(token.text) || comma_macros_.contains(token.text) ||
-               pasting_macros_.contains(token.text) || stringifying_macros_.contains(token.text);
-  });
-  return is_found;
+bool MacroCallCheck::is_of_interest(std::string_view word) const {
+  return line_macros_.contains(word) || comma_macros_.contains(word) || pasting_macros_.contains(word) ||
+         stringifying_macros_.contains(word);
 }
 
 // Only these directives expand macros.

@@ -29,11 +29,11 @@ class MacroCallCheck {
   MacroCallCheck(const SourceWords& words, const SourceWords::Words& moved, GnuExtensions extensions,
                  std::function<bool(std::string_view)> is_librarys_macro);
 
-  /// It may be true of a text that has no such call, but is never false of one that has.
-  [[nodiscard]] bool may_differ(std::string_view text) const;
+  /// It may be true of a file that has no such call, but is never false of one that has. The file is one of `words`.
+  [[nodiscard]] bool may_differ(const SourcePtr& file) const;
 
  private:
-  [[nodiscard]] bool has_word_of_interest(std::string_view text) const;
+  [[nodiscard]] bool is_of_interest(std::string_view word) const;
   [[nodiscard]] bool may_directive_differ(const Token& directive) const;
   [[nodiscard]] bool may_line_differ(Tokens call, bool is_on_joined_line) const;
   [[nodiscard]] bool may_comma_differ(Tokens call) const;

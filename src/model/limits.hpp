@@ -15,8 +15,11 @@ inline constexpr std::size_t kFiles = 20000;
 /// A chain of includes.
 inline constexpr std::size_t kIncludeDepth = 200;
 
-/// Calls of macros inside each other's arguments, or brackets inside each other in an `#if`.
+/// Calls of macros inside each other's arguments.
 inline constexpr std::size_t kMacroDepth = 1000;
+
+/// Brackets inside each other in an `#if`.
+inline constexpr std::size_t kConditionDepth = 256;
 
 /// The tokens that the expansion of one call of a macro holds at a time.
 inline constexpr std::size_t kMacroTokens = std::size_t{1} << 24;

@@ -187,8 +187,8 @@ class Evaluator {
 
   template <class Read>
   Number nested(const Read& read) {
-    if (++depth_ > limits::kMacroDepth)
-      throw SourceError(fmt::format("this expression is nested more than {} deep", limits::kMacroDepth));
+    if (++depth_ > limits::kConditionDepth)
+      throw SourceError(fmt::format("this expression is nested more than {} deep", limits::kConditionDepth));
     const Number value = read();
     --depth_;
     return value;

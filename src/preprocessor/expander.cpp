@@ -39,6 +39,7 @@ Token Expander::next() {
   for (Token& made : replacement) {
     made.line = token.line;
     made.is_from_macro = true;
+    made.is_imitated = made.is_imitated || token.is_imitated;
   }
   push(std::move(replacement), token.name);
   return start_of_replacement(token);

@@ -73,17 +73,19 @@ bool is_doubtful_literal(const Token& token) {
 }  // namespace
 
 void SourceWords::add(const SourcePtr& file) {
-  if (!files_.insert(file).second) return;
+  if (by_file_.contains(file)) return;
+  Words& of_file = by_file_[file];
   AliasFinder aliases;
   for_each_token(file->text, [&](const Token& token) {
-    if (token.kind == Token::Kind::directive) return add_directive(token);
-    if (token.is_word() && !is_std_of_nvidia(file->text, token)) all_.insert(token.text);
-    if (is_push_macro_string(token)) all_.insert(kPushMacro);
+    if (token.kind == Token::Kind::directive) return add_directive(token, of_file);
+    if (token.is_word() && !is_std_of_nvidia(file->text, token)) of_file.insert(token.text);
+    if (is_push_macro_string(token)) of_file.insert(kPushMacro);
     if (const std::string_view name = aliases.take(token); !name.empty()) global_aliases_.insert(name);
   });
+  all_.insert(of_file.begin(), of_file.end());
 }
 
-void SourceWords::add_directive(const Token& directive) {
+void SourceWords::add_directive(const Token& directive, Words& of_file) {
   const std::vector<Token> tokens = lex_directive(directive);
   if (tokens.empty() || tokens[0].is("error") || tokens[0].is("warning")) return;
   const bool is_include = tokens[0].is("include");
@@ -98,11 +100,11 @@ void SourceWords::add_directive(const Token& directive) {
   for (std::size_t i = 1; i < tokens.size(); ++i) {
     const Token& token = tokens[i];
     if (token.is_word()) {
-      all_.insert(token.text);
+      of_file.insert(token.text);
       in_directives_.insert(token.text);
       if (is_test) in_tests_.insert(token.text);
     }
-    if (is_push_macro_string(token)) all_.insert(kPushMacro);
+    if (is_push_macro_string(token)) of_file.insert(kPushMacro);
     if (token.is("__has_include") && i + 2 < tokens.size() && tokens[i + 1].is("(")) {
       tests_headers = true;
       has_computed_test_ = has_computed_test_ || tokens[i + 2].is_word();

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <functional>
-#include <set>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -15,6 +15,9 @@
 #include "source/source_file.hpp"
 
 namespace cukiln {
+
+/// A scan of fewer files takes less time than a thread needs to start.
+inline constexpr std::size_t kScannedFilesPerThread = 16;
 
 class SourceWords {
  public:
@@ -30,7 +33,8 @@ class SourceWords {
   /// Scans a file, unless it has been scanned before.
   void add(const SourcePtr& file);
 
-  [[nodiscard]] const std::set<SourcePtr>& files() const { return files_; }
+  /// The words of each file that has been scanned.
+  [[nodiscard]] const std::map<SourcePtr, Words>& by_file() const { return by_file_; }
 
   /// Every identifier and keyword, but for a `std` that needs no stand-in.
   [[nodiscard]] const Words& all() const { return all_; }
@@ -69,11 +73,11 @@ class SourceWords {
   [[nodiscard]] bool may_test_for(std::string_view header) const;
 
  private:
-  void add_directive(const Token& directive);
+  void add_directive(const Token& directive, Words& of_file);
   void add_definition(Tokens tokens);
   void add_condition(Tokens tokens);
 
-  std::set<SourcePtr> files_;
+  std::map<SourcePtr, Words> by_file_;
   Words all_;
   Words in_directives_;
   Words in_tests_;

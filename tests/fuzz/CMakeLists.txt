@@ -25,7 +25,8 @@ endfunction()
 add_fuzzer(entry cache/entry_format.cpp model/entry.cpp model/fingerprint.cpp model/names.cpp model/request.cpp model/target.cpp util/digest.cpp)
 add_fuzzer(scanners dialect/directive_edits.cpp dialect/function_uses.cpp dialect/host_names.cpp dialect/literal_edits.cpp
            dialect/macro_calls.cpp dialect/syntax.cpp source/declarations.cpp
-           source/header_macros.cpp source/includes.cpp source/lexer.cpp source/source_words.cpp util/guarded.cpp)
+           source/header_macros.cpp source/includes.cpp source/lexer.cpp source/source_words.cpp util/background_call.cpp
+           util/environment.cpp util/guarded.cpp util/parallel.cpp util/sync.cpp)
 
 file(GLOB preprocessor_sources RELATIVE ${root}/src ${root}/src/preprocessor/*.cpp)
 add_fuzzer(preprocessor ${preprocessor_sources} source/lexer.cpp source/line_marker.cpp)

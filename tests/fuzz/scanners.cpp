@@ -27,12 +27,13 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   cukiln::with_portable_lines(text, cukiln::GnuExtensions::on);
   cukiln::with_portable_literals(text);
   cukiln::SourceWords words;
-  words.add(std::make_shared<const cukiln::SourceFile>(cukiln::SourceFile{.text = std::string(text)}));
+  const auto file = std::make_shared<const cukiln::SourceFile>(cukiln::SourceFile{.text = std::string(text)});
+  words.add(file);
   const cukiln::SourceWords::Words line_macros = cukiln::find_line_macros(words);
   cukiln::with_calls_on_one_line(text, line_macros);
   const auto is_librarys_macro = [](std::string_view word) { return word == "NULL"; };
   const cukiln::MacroCallCheck check(words, line_macros, cukiln::GnuExtensions::off, is_librarys_macro);
-  static_cast<void>(check.may_differ(text));
-  cukiln::FunctionUses().add(text, words);
+  static_cast<void>(check.may_differ(file));
+  cukiln::FunctionUses().add_files({&file, 1}, words);
   return 0;
 }

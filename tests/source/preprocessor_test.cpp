@@ -220,7 +220,7 @@ TEST(Preprocessor, NamesTheLineAndTheCauseOfAnError) {
                     {"\n#if NONE(1)", "macro \"NONE\" is not defined"},
                     {"\nR\"(a\n\n", "raw string has no end"},
                     {"\n#if 1 / 0", "division by zero"},
-                    {"\n#if " + std::string(5000, '('), "nested more than 1000 deep"},
+                    {"\n#if " + std::string(5000, '('), "nested more than 256 deep"},
                     {"#define F(a, b)\nF(1)", "too few arguments in invocation of macro \"F\""},
                     {"#define F(a)\nF(1\n#include <x.h>\n", "has no closing"},
                     {"#define H #\nH include <x.h>", "\"#\" not expected here"},

@@ -14,7 +14,7 @@
   static_assert(sizeof(_Tp) == 0, __CUKILN_NEEDS_WORD "thrust"); \
   return {}
 #endif
-#define __CUKILN_TO_THRUST(__z) thrust::complex<_Tp>(__z.real_, __z.imag_)
+#define __CUKILN_TO_THRUST(__z) thrust::complex<_Tp>(__z.real(), __z.imag())
 
 namespace c10_complex_math {
 
