@@ -130,13 +130,14 @@ Preprocessor::Result Preprocessor::run_once(const Trial* trial, const std::strin
 
 std::string Preprocessor::with_trial_applied(const std::string& path, std::string text, const Trial* trial) const {
   if (trial == nullptr) return text;
-  if (trial->shifts_counter) return path == kPreludePath ? "#if __COUNTER__\n#endif\n" + text : text;
+  const auto* const forced = std::get_if<ForcedTests>(trial);
+  if (forced == nullptr) return path == kPreludePath ? "#if __COUNTER__\n#endif\n" + text : text;
   const auto file = environment_.source_files().find(path);
   if (file == environment_.source_files().end()) return text;
-  const auto true_line = trial->true_path == path ? std::optional(trial->true_line) : std::nullopt;
+  const auto true_line = forced->true_path == path ? std::optional(forced->true_line) : std::nullopt;
   const std::string& original = file->second->text;
   const std::string edited = edited_library_header(path, original).value_or(original);
-  return environment_.adapted(with_tests_forced(edited, trial->is_unknown, true_line));
+  return environment_.adapted(with_tests_forced(edited, forced->is_unknown, true_line));
 }
 
 FileReply Preprocessor::fetch(const std::string& path, const Trial* trial) {
@@ -157,7 +158,7 @@ FileReply Preprocessor::fetch(const std::string& path, const Trial* trial) {
 void Preprocessor::check_uses_of_counter(const DeviceView& view) {
   if (!environment_.words().all().contains("__COUNTER__") || !(has_asked_for_cccl_ || environment_.includes_torch()))
     return;
-  const Trial trial{.is_unknown = {}, .shifts_counter = true};
+  const Trial trial = ShiftedCounter();
   const Result shifted = run_once(&trial, "to learn whether device code depends on the value of __COUNTER__");
   if (shifted.view && without_names(shifted.view->user_code()) == without_names(view.user_code())) return;
   throw CompileError(
@@ -185,9 +186,9 @@ void Preprocessor::check_tests_of_unknown_macros(const Result& run) {
   };
   // The test to blame is the one that makes a difference when it alone is true. If the code changes with all of them
   // false and no single one changes it back, the first is blamed.
-  const bool changes_with_all_false = changes_code({.is_unknown = is_unknown});
+  const bool changes_with_all_false = changes_code(ForcedTests{.is_unknown = is_unknown});
   auto blamed = std::ranges::find_if(tests, [&](const PathAndTest& test) {
-    const Trial trial{.is_unknown = is_unknown, .true_path = test.first, .true_line = test.second.line};
+    const ForcedTests trial{.is_unknown = is_unknown, .true_path = test.first, .true_line = test.second.line};
     return changes_code(trial) != changes_with_all_false;
   });
   if (blamed == tests.end() && !changes_with_all_false) return;

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "compiler/compilation.hpp"
@@ -34,14 +35,15 @@ class Preprocessor {
   Result run(const std::string& reason);
 
  private:
-  /// A trial run forces each `#if` that tests an unknown macro to be false, except the one at this place, if any.
-  struct Trial {
+  /// Forces each `#if` that tests an unknown macro to be false, except the one at this place, if any.
+  struct ForcedTests {
     IsUnknown is_unknown;
-    /// Whether `__COUNTER__` starts at 1.
-    bool shifts_counter = false;
     std::string true_path = {};
     std::size_t true_line = 0;
   };
+  /// Starts `__COUNTER__` at 1.
+  struct ShiftedCounter {};
+  using Trial = std::variant<ForcedTests, ShiftedCounter>;
 
   /// `trial` is null for a run that leaves the user's tests as they are.
   Result run_once(const Trial* trial, const std::string& reason);

@@ -30,6 +30,16 @@ std::string with_time_types(std::string_view text) {
       "#ifndef _STRUCT_TIMESPEC\n#define _STRUCT_TIMESPEC 1\nstruct timespec { long tv_sec, tv_nsec; };\n#endif\n");
 }
 
+// Its <cmath> defines these for NVRTC, and in CUDA 12 as doubles. They get the words of cukiln/c/math_macros.h.
+std::string with_float_constants(std::string text) {
+  for (const auto& [start, value] :
+       {std::pair("define INFINITY ", "__builtin_inff()"), {"define NAN ", "__builtin_nanf(\"\")"}}) {
+    const std::size_t at = text.find(start);
+    if (at != std::string::npos) text.replace(at, text.find('\n', at) - at, fmt::format("{}{}", start, value));
+  }
+  return text;
+}
+
 }  // namespace
 
 std::optional<std::string> with_c_library(std::string_view path, std::string_view text) {
@@ -38,6 +48,7 @@ std::optional<std::string> with_c_library(std::string_view path, std::string_vie
                        fmt::format("{}\ntypedef unsigned", kHasOwnIntegers));
   if (!contains(path, "/cuda/std/")) return std::nullopt;
   if (path.ends_with("/ctime")) return with_time_types(text);
+  if (path.ends_with("/cmath")) return with_float_constants(std::string(text));
   for (const std::string_view header : {"cstdint", "climits", "cfloat", "cassert"}) {
     if (path.ends_with(fmt::format("/{}", header)) || path.ends_with(fmt::format("/{}_prelude.h", header)))
       return with_include_reached(text, header);

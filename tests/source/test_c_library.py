@@ -288,3 +288,8 @@ def test_an_unused_function_may_call_the_hosts_c_library():
 def test_device_code_that_calls_a_host_library_fails_at_that_line():
     with pytest.raises(cukiln.CompileError, match=r"\(3\): error.*cublasGetMathMode"):
         compile_k("#include <cublas_v2.h>\n__global__ void k() {\ncublasGetMathMode(nullptr, nullptr); }")
+
+
+def test_libcuxx_does_not_define_infinity_again():
+    body = "static_assert(sizeof(INFINITY) == 4 && sizeof(NAN) == 4);"
+    assert compile_k("#include <cuda/std/cmath>\n" + KERNEL.format(body)).log == ""

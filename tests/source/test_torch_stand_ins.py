@@ -92,3 +92,14 @@ def test_device_code_stores_what_it_does_with_torchs_own_headers():
     include = Path(torch.__file__).parent / "include"
     flags = ["--expt-relaxed-constexpr", "-std=c++20", f"-I{include}", f"-I{include}/torch/csrc/api/include"]
     assert len(assert_agrees(ROOT / "tests" / "source" / "torch_device_code.cu", flags)) > 250
+
+
+def test_thrust_is_read_only_for_a_kernel_that_needs_a_complex_function():
+    source = "#include <c10/util/complex.h>\ntemplate <class T> __global__ void k(T* x) { *x = std::exp(*x); }"
+
+    def starts_again(name):
+        log = python(f"cukiln.Program({source!r}).kernel({name!r}).compile('sm_80')", env={"CUKILN_LOG": "1"}).stderr
+        return "because a template needs more of the stand-in headers" in log
+
+    assert not starts_again("k<float>")
+    assert starts_again("k<c10::complex<float>>")

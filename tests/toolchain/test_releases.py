@@ -24,6 +24,12 @@ SOURCES = {
     "both tuples": """#include <cuda/std/tuple>
         #include <tuple>
         __global__ void k(int* x) { const auto [a, b] = cuda::std::make_tuple(1, 2); const auto [c] = std::make_tuple(3); *x = a + b + c; }""",
+    "infinity": """#include <cuda/std/cmath>
+        __global__ void k() { static_assert(sizeof(INFINITY) == 4 && sizeof(NAN) == 4, ""); }""",
+    "trials": """#include <tuple>
+        namespace { struct Empty {}; __device__ int count; __noinline__ __device__ int next() { return ++count; } }
+        template <class F> __device__ float apply(F function, float x) { return function(x); }
+        __global__ void k(float* x) { *x = apply(sinf, *x) + sizeof(std::tuple<Empty, int>) + sizeof(&malloc) + next(); }""",
     "host code": """#include <torch/extension.h>
         #include <vector>
         __global__ void k(c10::Half* x) { *x = std::max<float>(*x, 0); }
