@@ -34,6 +34,7 @@
 #include "source/host_flags.hpp"
 #include "source/options.hpp"
 #include "source/renamed_math.hpp"
+#include "util/embedded.hpp"
 #include "util/text.hpp"
 
 namespace cukiln {
@@ -102,8 +103,9 @@ GnuExtensions gnu_extensions_of(const Unit& unit) {
   return std::ranges::any_of(unit.key.options, is_standard) ? GnuExtensions::off : GnuExtensions::on;
 }
 
-// g++'s `__null` is as wide as a pointer, which `printf` and `sizeof` show.
-std::string final_macro_lines() { return math_renaming_lines() + "#define __null 0L\n"; }
+std::string final_macro_lines() {
+  return math_renaming_lines().append(embedded_file("src/dialect/headers/cukiln/late_macros.h").value_or(""));
+}
 
 std::set<std::string_view> flag_macros_among(const SourceWords::Words& words, const Unit& unit) {
   std::set<std::string_view> macros;
@@ -391,7 +393,8 @@ std::vector<Doubt> Environment::doubts() const {
   constexpr std::uint32_t kFirstWithMathTypes = 12030;
   const bool are_math_types_right = compilation_.compiler().version >= kFirstWithMathTypes;
   std::vector<Doubt> doubts;
-  if (needed_words_.contains(std::string(kOlderStandardWord))) doubts.push_back(Doubt::older_standard);
+  if (has(needed_words_, kEmptyElementWord)) doubts.push_back(Doubt::empty_element);
+  if (has(needed_words_, kLackedMembersWord)) doubts.push_back(Doubt::lacked_members);
   if (function_uses_.sees_type_of_c_function || (function_uses_.sees_type_of_math_function && !are_math_types_right))
     doubts.push_back(Doubt::function_types);
   if (has_twin_headers_) doubts.push_back(Doubt::twin_headers);

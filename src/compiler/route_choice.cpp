@@ -8,9 +8,11 @@
 #include "dialect/imitated_macros.hpp"
 #include "dialect/layout_edits.hpp"
 #include "dialect/macro_calls.hpp"
+#include "dialect/nvrtc_edits.hpp"
 #include "source/options.hpp"
 #include "source/renamed_math.hpp"
 #include "util/parallel.hpp"
+#include "util/text.hpp"
 
 namespace cukiln {
 namespace {
@@ -47,6 +49,7 @@ bool may_include_itself(const Environment& environment, const std::vector<Header
 bool would_math_macros_show(const Environment& environment) {
   return std::ranges::any_of(kRenamedMath, [&](std::string_view name) {
     if (!environment.words().all().contains(name)) return false;
+    if (has_word_among(environment, kNamesOfFunction)) return true;
     const auto is_disturbed = [&](const auto& item) { return is_disturbed_by_renaming(item.second->text, name); };
     return is_disturbed_by_renaming(macro_directives(environment.unit().key.options), name) ||
            std::ranges::any_of(environment.source_files(), is_disturbed);
@@ -67,7 +70,8 @@ bool may_layouts_differ(const Environment& environment) {
 bool may_macros_differ(const Environment& environment) {
   if (may_conditions_differ(environment.words())) return true;
   const auto is_librarys_macro = [&](std::string_view word) {
-    return is_imitated_by_nvrtc(word) || environment.may_lack_macro(word) || environment.defines_macro(word);
+    return has(kRenamedMath, word) || word == "__null" || is_imitated_by_nvrtc(word) ||
+           environment.may_lack_macro(word) || environment.defines_macro(word);
   };
   const MacroCallCheck check(environment.words(), environment.line_macros(), gnu_extensions_of(environment.unit()),
                              is_librarys_macro);

@@ -123,14 +123,16 @@ std::vector<std::string> torch_half_flags(const std::vector<std::string>& option
 
 class RunLoop {
  public:
-  RunLoop(Compilation& compilation, const Unit& unit, const SymbolSet& symbol_set)
-      : compilation_(compilation), unit_(unit), symbol_set_(symbol_set) {}
+  RunLoop(Compilation& compilation, const Unit& unit, const SymbolSet& symbol_set, Findings findings)
+      : compilation_(compilation), unit_(unit), symbol_set_(symbol_set), findings_(std::move(findings)) {}
 
   void start(std::string reason) {
     if (unit_.key.compiler == Compiler::nvcc)
       return start_attempt(Attempt::as_written, nvcc_frontend(compilation_, unit_), std::move(reason));
-    environment_ = std::make_shared<Environment>(compilation_, unit_, expressions_of(symbol_set_), needed_words_);
-    if (needs_device_view(*environment_)) return start_device_view(reason + ", but for any host code");
+    environment_ =
+        std::make_shared<Environment>(compilation_, unit_, expressions_of(symbol_set_), findings_.needed_words);
+    if (findings_.needs_device_view || needs_device_view(*environment_))
+      return start_device_view(reason + ", but for any host code");
     own_names_ = environment_->own_integer_names();
     environment_->leave_out(own_names_);
     start_attempt(Attempt::as_written, plain_frontend(compilation_, environment_), std::move(reason));
@@ -200,11 +202,11 @@ class RunLoop {
 
   // This comes before any recovery, which would leave out the code that has asked.
   bool start_again_with_needed_words(const CompilerRun& run) {
-    const std::size_t count_before = needed_words_.size();
+    const std::size_t count_before = findings_.needed_words.size();
     for (const Diagnostic& error : run.log.diagnostics) {
-      if (error.cause == Cause::needed_word) needed_words_.emplace(error.subject());
+      if (error.cause == Cause::needed_word) findings_.needed_words.emplace(error.subject());
     }
-    if (environment_ == nullptr || needed_words_.size() == count_before) return false;
+    if (environment_ == nullptr || findings_.needed_words.size() == count_before) return false;
     fallback_.reset();
     start("because a template needs more of the stand-in headers");
     return true;
@@ -276,6 +278,7 @@ class RunLoop {
     // Host code may need the names, and its declarations may have clashed for no other reason than being the host's.
     own_names_.clear();
     environment_->leave_out({});
+    findings_.needs_device_view = true;
     auto frontend = view_frontend(compilation_, *environment_, symbol_set_, {}, reason);
     start_attempt(Attempt::device_view, std::move(frontend), std::move(reason));
   }
@@ -321,6 +324,7 @@ class RunLoop {
     fallback_.emplace(translation_of(std::move(run)));
     std::set<std::string> names = environment_->own_integer_names();
     names.emplace("int64_t");
+    findings_.needs_device_view = false;
     environment_->leave_out(std::move(names));
     start_attempt(Attempt::nvrtcs_integers, plain_frontend(compilation_, environment_),
                   "because the source may rely on the integers that libcu++ has under NVRTC");
@@ -348,18 +352,18 @@ class RunLoop {
             .symbol_set = symbol_set_,
             .frontend = plan_.frontend,
             .run = std::move(run),
+            .findings = findings_,
             .doubts = environment_ == nullptr ? std::vector<Doubt>() : environment_->doubts()};
   }
 
   Compilation& compilation_;
   const Unit& unit_;
   const SymbolSet& symbol_set_;
+  Findings findings_;
   /// Null for nvcc, and for a question.
   std::shared_ptr<Environment> environment_;
   /// The names in which the source's declarations have clashed with the prelude's.
   std::set<std::string> own_names_;
-  /// The words whose gates the stand-ins have asked for.
-  std::set<std::string> needed_words_;
   Plan plan_;
   std::size_t runs_left_ = 0;
   /// The outcome of the attempt before this one, where that is to stand if this one fails.
@@ -369,15 +373,15 @@ class RunLoop {
 }  // namespace
 
 CompilerRun Translation::ask(NameQueries queries, std::string reason) const {
-  RunLoop loop(compilation, unit, symbol_set);
+  RunLoop loop(compilation, unit, symbol_set, findings);
   loop.start_attempt(
       {.attempt = Attempt::question, .frontend = frontend, .queries = std::move(queries), .reason = std::move(reason)});
   return loop.finish().run;
 }
 
-Translation try_translating(Compilation& compilation, const Unit& unit, const SymbolSet& symbol_set,
-                            std::string reason) {
-  RunLoop loop(compilation, unit, symbol_set);
+Translation try_translating(Compilation& compilation, const Unit& unit, const SymbolSet& symbol_set, std::string reason,
+                            Findings findings) {
+  RunLoop loop(compilation, unit, symbol_set, std::move(findings));
   loop.start(std::move(reason));
   return loop.finish();
 }
@@ -386,7 +390,10 @@ Translation translate(Compilation& compilation, const Unit& unit, const SymbolSe
   std::optional<Translation> translation = translate_as_before(compilation, unit, symbol_set);
   if (!translation) {
     translation.emplace(try_translating(compilation, unit, symbol_set, std::move(reason)));
-    if (!translation->run.succeeded()) throw_failure(*translation);
+    if (!translation->run.succeeded()) {
+      check_clash_of_twins(*translation);
+      throw_failure(*translation);
+    }
     // Another instance would need trials of its own.
     if (translation->doubts.empty()) keep_translation(*translation);
     settle_doubts(*translation);

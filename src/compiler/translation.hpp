@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,13 @@
 
 namespace cukiln {
 
+/// What one translation has learnt of a source, and another can start from.
+struct Findings {
+  bool needs_device_view = false;
+  /// The words whose gates the stand-ins have asked for.
+  std::set<std::string> needed_words = {};
+};
+
 /// A translation unit, with the front end and the run that decided its outcome.
 struct Translation {
   Compilation& compilation;
@@ -17,6 +25,7 @@ struct Translation {
   SymbolSet symbol_set;
   std::shared_ptr<Frontend> frontend;
   CompilerRun run;
+  Findings findings = {};
   std::vector<Doubt> doubts = {};
 
   /// Compiles the same code again for exactly these queries. The run that it returns may have failed.
@@ -28,7 +37,7 @@ struct Translation {
 Translation translate(Compilation& compilation, const Unit& unit, const SymbolSet& symbol_set, std::string reason);
 
 /// The runs of `translate`, with none of its checks. The translation that it returns may have failed.
-Translation try_translating(Compilation& compilation, const Unit& unit, const SymbolSet& symbol_set,
-                            std::string reason);
+Translation try_translating(Compilation& compilation, const Unit& unit, const SymbolSet& symbol_set, std::string reason,
+                            Findings findings = {});
 
 }  // namespace cukiln

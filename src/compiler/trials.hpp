@@ -5,7 +5,10 @@
 
 namespace cukiln {
 
-/// Throws a `CompileError` if one of the translation's doubts changes its code. Each doubt takes two more compiles.
+/// Throws a `CompileError` if one of the translation's doubts changes its code. A doubt takes up to four compiles.
 void settle_doubts(const Translation& translation);
+
+/// Throws a `CompileError` that says so if a translation may have failed for reading two copies of one header.
+void check_clash_of_twins(const Translation& failed);
 
 }  // namespace cukiln

@@ -4,6 +4,9 @@
 
 #include <fmt/format.h>
 
+#include <array>
+
+#include "model/virtual_path.hpp"
 #include "util/text.hpp"
 
 namespace cukiln {
@@ -33,11 +36,37 @@ std::string with_time_types(std::string_view text) {
 // Its <cmath> defines these for NVRTC, and in CUDA 12 as doubles. They get the words of cukiln/c/math_macros.h.
 std::string with_float_constants(std::string text) {
   for (const auto& [start, value] :
-       {std::pair("define INFINITY ", "__builtin_inff()"), {"define NAN ", "__builtin_nanf(\"\")"}}) {
+       {std::pair("define INFINITY ", "(__builtin_inff ())"), {"define NAN ", "(__builtin_nanf (\"\"))"}}) {
     const std::size_t at = text.find(start);
     if (at != std::string::npos) text.replace(at, text.find('\n', at) - at, fmt::format("{}{}", start, value));
   }
   return text;
+}
+
+struct HalfConstant {
+  std::string_view name;
+  std::string_view bits_in_half;
+  std::string_view bits_in_bfloat16;
+};
+
+constexpr auto kHalfConstants = std::to_array<HalfConstant>({{"INF", "7C00", "7F80"},
+                                                             {"NAN", "7FFF", "7FFF"},
+                                                             {"MIN_DENORM", "0001", "0001"},
+                                                             {"MAX_NORMAL", "7BFF", "7F7F"},
+                                                             {"NEG_ZERO", "8000", "8000"},
+                                                             {"ZERO", "0000", "0000"},
+                                                             {"ONE", "3C00", "3F80"}});
+
+// From 12.3 on, NVRTC has the functions of cuda_fp16.hpp and cuda_bf16.hpp built in. So it skips those files, and with
+// them their macros.
+std::string with_half_constants(std::string_view text, bool is_bfloat16) {
+  std::string edited = fmt::format("{}\n#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1203\n", text);
+  for (const auto& [name, in_half, in_bfloat16] : kHalfConstants) {
+    edited += fmt::format(
+        "#ifndef CUDART_{0}_{1}\n#define CUDART_{0}_{1} __ushort_as_{2}((unsigned short)0x{3}U)\n#endif\n", name,
+        is_bfloat16 ? "BF16" : "FP16", is_bfloat16 ? "bfloat16" : "half", is_bfloat16 ? in_bfloat16 : in_half);
+  }
+  return edited + "#endif\n";
 }
 
 }  // namespace
@@ -46,6 +75,9 @@ std::optional<std::string> with_c_library(std::string_view path, std::string_vie
   if (path.ends_with("/cuda_pipeline_helpers.h") || path.ends_with("/cuda_awbarrier_helpers.h"))
     return replace_all(text, "defined(__CUDACC_RTC__)\ntypedef unsigned",
                        fmt::format("{}\ntypedef unsigned", kHasOwnIntegers));
+  const bool is_bfloat16 = path.ends_with("/cuda_bf16.h");
+  if (is_toolchain_path(path) && (is_bfloat16 || path.ends_with("/cuda_fp16.h")))
+    return with_half_constants(text, is_bfloat16);
   if (!contains(path, "/cuda/std/")) return std::nullopt;
   if (path.ends_with("/ctime")) return with_time_types(text);
   if (path.ends_with("/cmath")) return with_float_constants(std::string(text));

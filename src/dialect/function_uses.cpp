@@ -75,9 +75,19 @@ bool ends_using_declaration(const Syntax& syntax, std::size_t i) {
   return syntax.is(i - 1, "using");
 }
 
-// `float y1`, `float* exp = p`, or the `y1 = 0` of a list of declarations.
+// `(memcpy)(a, b, n)`, as written to keep a macro from expanding.
+bool is_called_in_parentheses(const Syntax& syntax, std::size_t i) {
+  std::size_t first = i;
+  while (syntax.is(first - 1, "::") || syntax.is(first - 1, "std")) --first;
+  const bool is_argument = syntax.is_word(first - 2) || syntax.is_any(first - 2, {">", ")", "]"});
+  return syntax.is(first - 1, "(") && !is_argument && syntax.is(i + 1, ")") && syntax.is(i + 2, "(");
+}
+
+// `float x1, y1`, `float* exp = p`, or the `y1 = 0` of a list of declarations.
 bool is_surely_variable(const Syntax& syntax, std::size_t i) {
-  const bool follows_type = syntax.is_type_keyword(i - 1) || syntax.is_name(i - 1) || syntax.is(i - 1, "*");
+  std::size_t first = i;
+  while (syntax.is(first - 1, ",") && syntax.is_name(first - 2)) first -= 2;
+  const bool follows_type = syntax.is_type_keyword(first - 1) || syntax.is_name(first - 1) || syntax.is(i - 1, "*");
   const bool is_assigned = syntax.is(i + 1, "=") && !syntax.is(i + 2, "=");
   return follows_type || is_assigned || syntax.is_any(i + 1, {"[", "."});
 }
@@ -112,7 +122,7 @@ void add_values(const Syntax& syntax, FunctionUses& uses) {
     scopes.take(i);
     const std::string_view word = syntax.text(i);
     if (!syntax.is_word(i) || syntax.is(i + 1, "(") || !never_throws(word)) continue;
-    if (is_member(syntax, i) || ends_using_declaration(syntax, i)) continue;
+    if (is_member(syntax, i) || ends_using_declaration(syntax, i) || is_called_in_parentheses(syntax, i)) continue;
     if (is_surely_variable(syntax, i)) {
       hidden_until[word] = std::max(hidden_until[word], scopes.end_of_innermost());
     } else if (i >= hidden_until[word] || syntax.is(i - 1, "::")) {

@@ -15,10 +15,11 @@ namespace {
 constexpr std::string_view kExactHeaders =
     "float.h stdint.h cukiln/c/integer_limits.h cukiln/c/math_macros.h cukiln/predefined.h";
 
-// Their macros that need a literal of a type which NVRTC lacks, and those for the host alone.
-constexpr std::string_view kExceptions =
-    "__DBL_DENORM_MIN__ __DBL_EPSILON__ __DBL_MAX__ __DBL_MIN__ __DBL_NORM_MAX__ __LDBL_* __FLT16_* FP_LLOGB* "
-    "issubnormal";
+// Their macros for types that no GPU has, and the rare ones that are shorter here.
+constexpr std::string_view kExceptions = "__LDBL_* __FLT16_* FP_LLOGB* HUGE_VALL HUGE_VAL_* SNAN* issubnormal";
+
+// The exact macros of the other stand-ins.
+constexpr std::string_view kExactMacros = "NULL offsetof EOF EXIT_FAILURE EXIT_SUCCESS RAND_MAX";
 
 }  // namespace
 
@@ -31,7 +32,7 @@ bool is_imitated_by_nvrtc(std::string_view macro) {
 
 bool is_imitated(std::string_view path, std::string_view macro) {
   if (path == kOptionsPath) return is_imitated_by_nvrtc(macro);
-  if (!path.starts_with(kStandInRoot) || macro == "NULL") return false;
+  if (!path.starts_with(kStandInRoot) || matches_any(kExactMacros, macro)) return false;
   const bool is_for_extended_type = macro.starts_with("M_") && (contains(macro, "f32") || contains(macro, "f64"));
   return !matches_any(kExactHeaders, path.substr(kStandInRoot.size() + 1)) || matches_any(kExceptions, macro) ||
          is_for_extended_type;

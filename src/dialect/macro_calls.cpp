@@ -24,7 +24,7 @@ namespace {
 
 using Words = SourceWords::Words;
 
-// `__LINE__`, and the stand-ins' macros that lead to it.
+// `__LINE__`, and the stand-ins' macros that lead to it. Those also make a string of their argument.
 constexpr auto kLineMacros = std::to_array<std::string_view>(
     {"__LINE__", "assert", "CUDA_KERNEL_ASSERT", "CUDA_KERNEL_ASSERT_MSG", "CUDA_KERNEL_ASSERT_PRINTF"});
 
@@ -160,7 +160,9 @@ MacroCallCheck::MacroCallCheck(const SourceWords& words, const Words& moved, Gnu
     const auto callers = words.macros_with(macro);
     forwarding_macros_.insert(callers.begin(), callers.end());
   }
-  for (const std::string_view macro : words.macros_with(SourceWords::kStringify))
+  std::vector<std::string_view> direct(kLineMacros.begin() + 1, kLineMacros.end());
+  std::ranges::copy(words.macros_with(SourceWords::kStringify), std::back_inserter(direct));
+  for (const std::string_view macro : direct)
     stringifying_macros_.merge(words.with_macros_that_lead_to(words.macros_with(macro)));
 }
 

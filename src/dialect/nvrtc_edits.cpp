@@ -10,6 +10,7 @@
 
 #include "dialect/imitated_macros.hpp"
 #include "dialect/layout_edits.hpp"
+#include "source/renamed_math.hpp"
 
 namespace cukiln {
 namespace {
@@ -49,6 +50,8 @@ class Adapter {
   void adapt_declaration(const Declaration& declaration) {
     drop_idle_attributes(declaration);
     if (declaration.is_function() && !declaration.is_device_code()) replace_throws(declaration);
+    if (declaration.is_function() && has(kRenamedMath, syntax_.text(declaration.name_token)))
+      keep_own_name(declaration);
     if (declaration.is_field() && declaration.kind == Kind::variable) refuse_open_array(declaration);
   }
 
@@ -117,6 +120,14 @@ class Adapter {
       const bool is_void = (syntax_.is(i - 1, ":") && syntax_.has({i - std::min(i, kLongestVoid), i}, "void")) ||
                            (syntax_.is(end, ":") && syntax_.has({end, end + kLongestVoid}, "void"));
       edits_.replace(i, end, is_void ? "void(::__cukiln::__throw())" : "::__cukiln::__throw()");
+    }
+  }
+
+  // NVRTC gets such a function under another name; see source/renamed_math.hpp.
+  void keep_own_name(const Declaration& function) {
+    for (std::size_t i = function.body; i < function.end; ++i) {
+      if (!edits_.is_dropped[i] && has(kNamesOfFunction, syntax_.text(i)))
+        edits_.replace(i, i + 1, as_string_literal(syntax_.text(function.name_token)));
     }
   }
 

@@ -1,6 +1,7 @@
 // The edits for what nvcc accepts and NVRTC refuses, or takes differently. Most of that is GNU's extensions of C++.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string_view>
 
@@ -8,6 +9,9 @@
 #include "dialect/treatment.hpp"
 
 namespace cukiln {
+
+/// Each gives the name of the function that it stands in.
+inline constexpr auto kNamesOfFunction = std::to_array<std::string_view>({"__func__", "__FUNCTION__"});
 
 /// Adds the edits to the tokens that `edits` leave. `used` says what a kernel may use.
 void adapt_to_nvrtc(const Outline& outline, Treatments used, TokenEdits& edits);

@@ -95,7 +95,12 @@ class Parser {
     }
   }
 
-  void finish() { archs_.finish(); }
+  void finish() {
+    archs_.finish();
+    // It decides `__cplusplus`, and so the library, whatever nvcc's own flag says.
+    if (!host_standard_.empty()) parse({host_standard_});
+    if (host_standard_.starts_with("-std=gnu++")) parse({"-U__STRICT_ANSI__", "-Dlinux=1", "-Dunix=1"});
+  }
 
  private:
   // Leaves `i` at the last word that it takes.
@@ -231,6 +236,8 @@ class Parser {
         const bool value_is_next_part = (part.size() == 2 || part == "-isystem") && i + 1 < parts.size();
         if (value_is_next_part) flag += parts[++i];
         parse({flag});
+      } else if (matches_any("-std=c++* -std=gnu++*", part)) {
+        host_standard_ = part;
       } else {
         add_host_flag(std::string(part), fmt::format("-Xcompiler {}", part));
       }
@@ -240,6 +247,7 @@ class Parser {
   Options& options_;
   std::vector<std::string>* unknown_;
   ArchFlags archs_;
+  std::string host_standard_;
 };
 
 // Each is written into an `#include "..."` line.

@@ -26,7 +26,7 @@ add_fuzzer(entry cache/entry_format.cpp model/entry.cpp model/fingerprint.cpp mo
 add_fuzzer(scanners dialect/directive_edits.cpp dialect/function_uses.cpp dialect/host_names.cpp dialect/literal_edits.cpp
            dialect/macro_calls.cpp dialect/syntax.cpp source/declarations.cpp
            source/header_macros.cpp source/includes.cpp source/lexer.cpp source/source_words.cpp util/background_call.cpp
-           util/environment.cpp util/guarded.cpp util/parallel.cpp util/sync.cpp)
+           util/environment.cpp util/file.cpp util/guarded.cpp util/parallel.cpp util/sync.cpp)
 
 file(GLOB preprocessor_sources RELATIVE ${root}/src ${root}/src/preprocessor/*.cpp)
 add_fuzzer(preprocessor ${preprocessor_sources} source/lexer.cpp source/line_marker.cpp)
@@ -35,7 +35,8 @@ set(outline_sources dialect/declaration_parser.cpp dialect/declaration_reader.cp
     dialect/imitated_macros.cpp dialect/outline.cpp dialect/preprocessed.cpp dialect/syntax.cpp dialect/template_arguments.cpp
     source/host_folders.cpp source/lexer.cpp source/line_marker.cpp)
 add_fuzzer(outline ${outline_sources})
-add_fuzzer(device_view ${outline_sources} dialect/blame.cpp dialect/device_view.cpp dialect/host_assertions.cpp dialect/keep_rules.cpp
+add_fuzzer(device_view ${outline_sources} dialect/blame.cpp dialect/device_view.cpp dialect/host_assertions.cpp dialect/injected_friends.cpp
+           dialect/keep_rules.cpp
            dialect/layout_edits.cpp dialect/nvrtc_edits.cpp dialect/reachability.cpp dialect/recovery.cpp dialect/rendering.cpp)
 
 add_fuzzer(host_view dialect/host_declarations.cpp dialect/host_lines.cpp dialect/host_pruning.cpp dialect/host_skeleton.cpp

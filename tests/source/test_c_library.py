@@ -293,3 +293,21 @@ def test_device_code_that_calls_a_host_library_fails_at_that_line():
 def test_libcuxx_does_not_define_infinity_again():
     body = "static_assert(sizeof(INFINITY) == 4 && sizeof(NAN) == 4);"
     assert compile_k("#include <cuda/std/cmath>\n" + KERNEL.format(body)).log == ""
+
+
+@needs_nvcc
+@pytest.mark.parametrize("host", ["", MAIN])
+def test_a_macro_of_the_users_may_call_the_c_librarys_handler_of_assertions(host):
+    assert_agrees(
+        "#include <assert.h>\n" + KERNEL.format('if (x[0] > 1) __assert_fail("large", "k.cu", 3, "k");') + host
+    )
+
+
+@needs_nvcc
+@pytest.mark.parametrize("host", ["", MAIN])
+def test_the_constants_of_the_16_bit_floats(host):
+    names = ["INF", "NAN", "MIN_DENORM", "MAX_NORMAL", "NEG_ZERO", "ZERO", "ONE"]
+    values = [f"__half_as_ushort(CUDART_{name}_FP16)" for name in names]
+    values += [f"__bfloat16_as_ushort(CUDART_{name}_BF16)" for name in names]
+    body = "".join(f"o[{i}] = {value};" for i, value in enumerate(values))
+    assert len(assert_agrees(includes(["cuda_fp16.h", "cuda_bf16.h"]) + KERNEL.format(body) + host)) == 12

@@ -161,3 +161,12 @@ def test_host_types_of_std_compile_beside_torchs_types():
     source = "#include <c10/util/Half.h>\n#include <exception>\n#include <memory>\n"
     source += stores("sizeof(c10::Half) + sizeof(std::exception_ptr) + sizeof(std::shared_ptr<int>)")
     assert outcome(cukiln.Program(source).kernel("k").compile(ARCH).data.decode()) == {"o[0]": "26.0"}
+
+
+@needs_nvcc
+@pytest.mark.parametrize(
+    "flags", ["-Xcompiler -std=c++17", "-Xcompiler=-std=c++14 -std=c++17", "-Xcompiler -std=gnu++20"]
+)
+def test_the_host_compilers_standard_decides_the_macros(flags):
+    assert_agrees(stores("__cplusplus"), flags.split())
+    assert_agrees(stores_whether_defined("linux unix __STRICT_ANSI__"), flags.split())

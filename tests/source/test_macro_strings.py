@@ -58,7 +58,8 @@ def test_each_macro_of_the_prelude_is_spelled_as_under_nvcc_or_is_refused():
 @ROUTES
 def test_the_usual_macros_give_nvccs_string(host):
     texts = ["p != NULL && n < INT_MAX", "__CUDA_ARCH__ __CUDA_ARCH_LIST__", "__LINE__", "linux", "UINT64_C(1)"]
-    values = [f"digest(TEXT({text}))" for text in texts] + ["digest(WRITTEN(DBL_MAX __device__))"]
+    texts += ["INFINITY NAN HUGE_VAL DBL_MAX", "EOF RAND_MAX EXIT_SUCCESS EXIT_FAILURE", "offsetof(S, a)", "isnan(pow)"]
+    values = [f"digest(TEXT({text}))" for text in texts] + ["digest(WRITTEN(LDBL_MAX __device__))"]
     assert len(assert_agrees(HEAD + stores(*values) + host)) == len(values)
 
 
@@ -66,13 +67,13 @@ def test_the_usual_macros_give_nvccs_string(host):
 @pytest.mark.parametrize(
     ("header", "text"),
     [
-        ("float.h", "DBL_MAX"),
-        ("math.h", "x < INFINITY"),
+        ("float.h", "LDBL_MAX"),
+        ("math.h", "x < HUGE_VALL"),
         ("math.h", "__forceinline__"),
         ("math.h", "__USE_GNU"),
         ("inttypes.h", "PRId64"),
         ("Python.h", "PY_MAJOR_VERSION"),
-        ("math.h", "TEXT(DBL_MIN)"),
+        ("math.h", "TEXT(LDBL_MIN)"),
     ],
 )
 def test_device_code_that_computes_with_another_is_refused(header, text, host):
@@ -85,15 +86,25 @@ def test_device_code_that_computes_with_another_is_refused(header, text, host):
 def test_messages_and_assembly_and_unused_code_may_have_such_a_string(host):
     source = (
         HEAD
-        + """#define CHECK(condition) assert(condition)
-    static_assert(DBL_MAX > 0, "needs " TEXT(DBL_MAX));
-    inline __device__ const char* unused() { return TEXT(DBL_MAX); }
+        + """#define CHECK(condition) assert((condition) && TEXT(condition))
+    static_assert(DBL_MAX > 0, "needs " TEXT(LDBL_MAX));
+    inline __device__ const char* unused() { return TEXT(LDBL_MAX); }
     """
     )
-    body = """CHECK(x[0] < INFINITY);
-    if (x[0] > 2) printf("%d %s", int(x[0]), TEXT(DBL_MAX));
-    int one; asm volatile("mov.u32 %0, " TEXT(EXIT_FAILURE) ";" : "=r"(one));
+    body = """CHECK(x[0] < CLOCKS_PER_SEC);
+    if (x[0] > 2) printf("%d %s", int(x[0]), TEXT(LDBL_MAX));
+    int one; asm volatile("mov.u32 %0, " TEXT(SEEK_CUR) ";" : "=r"(one));
     o[0] = one;"""
     if host:
-        source += "const char* on_host() { static_assert(true, TEXT(DBL_MAX)); return TEXT(DBL_MAX); }\n"
+        source += "const char* on_host() { static_assert(true, TEXT(LDBL_MAX)); return TEXT(LDBL_MAX); }\n"
     assert assert_agrees(source + kernel(body) + host) == {"o[0]": "1.0"}
+
+
+@ROUTES
+def test_no_string_shows_that_a_math_function_has_been_renamed(host):
+    source = """#define CHECK(condition) assert(condition)
+    struct Own { __device__ int isnan() const { return sizeof(__func__); } };
+    """
+    assert_agrees("#include <assert.h>\n" + source + stores("Own().isnan()") + host)
+    ptx = ptx_of("#include <assert.h>\n" + source.split("\n")[0] + "\n" + kernel("CHECK(!isnan(x[3]));") + host)
+    assert "{" + ", ".join(map(str, b"!isnan(x[3])")) in ptx

@@ -6,7 +6,7 @@ from pathlib import Path
 import cukiln
 import pytest
 from oracle import ROUTES, assert_agrees, cukiln_ptx, kernel, needs_nvcc, nvcc_ptx, outcome, ptx_of, stores
-from support import write
+from support import python, write
 
 pytestmark = needs_nvcc
 
@@ -28,7 +28,7 @@ template <class T> constexpr __device__ int has_size(...) { return 0; }
 @pytest.mark.parametrize("test", ["can_pick<std::tuple<Empty, int>>(0)", "has_size<Both>(0)"])
 def test_a_kernel_that_meets_the_empty_element_of_a_tuple_needs_cxx20(test, host):
     source = TUPLES + stores(test) + host
-    with pytest.raises(cukiln.CompileError, match=r"depends on details of a tuple.*-std=c\+\+20"):
+    with pytest.raises(cukiln.CompileError, match=r"depends on whether an empty element of a tuple.*-std=c\+\+20"):
         ptx_of(source, "-std=c++17")
     assert assert_agrees(source, ["-std=c++20"]) == {"o[0]": "1.0"}
 
@@ -42,6 +42,13 @@ def test_any_other_kernel_may_have_such_a_tuple(flags, host):
     assert len(assert_agrees(source + kernel(body) + host, [*flags, "--expt-relaxed-constexpr"])) == 3
 
 
+@ROUTES
+def test_a_source_with_such_a_tuple_need_not_be_valid_cxx20(host):
+    source = TUPLES + "struct Point { float x, y; Point() = default; };\n"
+    body = "const Point concept = {x[0], x[1]}; o[0] = std::get<1>(std::make_tuple(Empty(), concept.y));"
+    assert assert_agrees(source + kernel(body) + host, ["--expt-relaxed-constexpr"]) == {"o[0]": "2.5"}
+
+
 def test_each_instance_of_a_kernel_has_its_own_trial():
     source = (
         TUPLES
@@ -51,7 +58,7 @@ def test_each_instance_of_a_kernel_has_its_own_trial():
     )
     program = cukiln.Program(source)
     assert program.kernel("k<false>").compile("sm_80").data
-    with pytest.raises(cukiln.CompileError, match="depends on details of a tuple"):
+    with pytest.raises(cukiln.CompileError, match="depends on whether an empty element of a tuple"):
         program.kernel("k<true>").compile("sm_80")
 
 
@@ -68,6 +75,7 @@ def test_cxx11_cannot_take_a_host_function_for_a_field():
 FUNCTION_TYPES = """template <class T> struct MayThrow { enum { value = 0 }; };
 template <class R, class... A> struct MayThrow<R (*)(A...)> { enum { value = 1 }; };
 template <class F> __device__ int may_throw(F) { return MayThrow<F>::value; }
+template <class F> __noinline__ __device__ int size_of(F function) { return sizeof(function); }
 template <class F> __device__ float apply(F function, float x) { return function(x); }
 """
 
@@ -83,7 +91,7 @@ def test_a_kernel_that_tests_the_type_of_a_c_function_is_refused(function, host)
 def test_any_other_kernel_may_name_one(host):
     body = """void* (*set)(void*, int, size_t) = memset;
     const int free = 3, clock = 4;
-    o[0] = sizeof(set) + free + clock; o[1] = 2 + may_throw(sqrtf); o[2] = apply(fabsf, x[2]);"""
+    o[0] = sizeof(set) + size_of(memcpy) + free + clock; o[1] = 2 + may_throw(sqrtf); o[2] = apply(fabsf, x[2]);"""
     assert len(assert_agrees(FUNCTION_TYPES + kernel(body) + host)) == 3
 
 
@@ -110,3 +118,15 @@ def test_identical_headers_are_both_read_if_the_source_cannot_compile_otherwise(
     write(Path("b/part.h").absolute(), "constexpr int second = 2;\n")
     os.utime("b/twin.h", (100, 100))
     assert assert_agrees(head + stores("first + second") + host) == {"o[0]": "3.0"}
+
+
+def test_the_error_for_two_copies_of_a_definition_names_the_cause():
+    head = write_twins("#pragma once\n__device__ int one() { return 1; }\n")
+    with pytest.raises(cukiln.CompileError, match=r"(?s)two headers with `#pragma once`.*already been defined"):
+        cukiln_ptx(write(Path("k.cu").absolute(), head + stores("one()")))
+
+
+def test_variables_and_calls_need_no_trial():
+    source = "struct Pool { int size, free; };\n" + kernel("long clock = 1; (memset)(o, clock, Pool{1, 2}.free);")
+    log = python(f"cukiln.Program({source!r}).kernel('k').compile('sm_80')", env={"CUKILN_LOG": "1"}).stderr
+    assert log.count("NVRTC ran") == 1

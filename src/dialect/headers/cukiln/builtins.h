@@ -12,25 +12,6 @@
 #define __signed__ signed
 #define __volatile volatile
 
-// These are macros because libcu++ uses some without the source naming them.
-#define __builtin_offsetof(_Tp, __member) ((size_t)__INTADDR__(&((_Tp*)0)->__member))
-#if __cukiln_cuda_version >= 12040
-#define __builtin_inff() (__builtin_bit_cast(float, 0x7f800000))
-#define __builtin_nanf(__payload) (__builtin_bit_cast(float, 0x7fc00000))
-#define __builtin_nansf(__payload) (__builtin_bit_cast(float, 0x7fa00000))
-#define __builtin_nan(__payload) (__builtin_bit_cast(double, 0x7ff8000000000000))
-#define __builtin_nans(__payload) (__builtin_bit_cast(double, 0x7ff4000000000000))
-#else
-#define __builtin_inff() (__int_as_float(0x7f800000))
-#define __builtin_nanf(__payload) (__int_as_float(0x7fc00000))
-#define __builtin_nansf(__payload) (__int_as_float(0x7fa00000))
-#define __builtin_nan(__payload) (__longlong_as_double(0x7ff8000000000000))
-#define __builtin_nans(__payload) (__longlong_as_double(0x7ff4000000000000))
-#endif
-#define __builtin_inf() ((double)__builtin_inff())
-#define __builtin_huge_valf() __builtin_inff()
-#define __builtin_huge_val() __builtin_inf()
-
 #ifdef __cukiln_uses___underlying_type
 #include <cukiln/underlying_type.h>
 #define __underlying_type(...) ::__cukiln::_Underlying<__VA_ARGS__>
@@ -56,6 +37,14 @@ __device__ inline void cudaGridDependencySynchronize() {
 template <class = void>
 __device__ inline void cudaTriggerProgrammaticLaunchCompletion() {
   asm volatile("griddepcontrol.launch_dependents;");
+}
+#endif
+
+#ifdef __cukiln_uses___assert_fail
+template <class = void>
+__device__ inline void __assert_fail(const char* __message, const char* __file, unsigned __line,
+                                     const char* __function) {
+  __assertfail(__message, __file, __line, __function, 1);
 }
 #endif
 

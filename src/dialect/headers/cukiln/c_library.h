@@ -124,11 +124,13 @@
 // NVRTC's own `assert` expands the macros in its message.
 #include "c/assertion.h"
 
-// The compile defines `__null` only after any preprocessing of ours, so that a string made of `NULL` is nvcc's.
+// late_macros.h has `__null`.
 #undef NULL
 #define NULL __null
 #ifndef offsetof
-#define offsetof __builtin_offsetof
+// clang-format off
+#define offsetof(_Tp, __member) __builtin_offsetof (_Tp, __member)
+// clang-format on
 #endif
 #define alloca(__size) __builtin_alloca(__size)
 #define assert_perror(...) assert_perror(__VA_ARGS__)

@@ -13,8 +13,8 @@
 // and then a word. The source is then compiled again as if it had that word.
 #define __CUKILN_NEEDS_WORD "a stand-in needs the word "
 
-// Before C++20, an empty element of a tuple must be a base. A trial under C++20 asks for the same; see trials.cpp.
-#if __cplusplus < 202002L || defined(__cukiln_tuple_before_cxx20)
+// Before C++20, an empty element of a tuple must be a base. The trials of src/compiler/trials.cpp also ask for either.
+#if (__cplusplus < 202002L && !defined(__cukiln_try_members)) || defined(__cukiln_try_bases)
 #define __cukiln_tuple_has_bases
 #endif
 

@@ -1,8 +1,13 @@
 // The macros of <math.h>.
 #pragma once
 
-#define INFINITY __builtin_inff()
-#define NAN __builtin_nanf("")
+// `#` can show how a macro is spelled, so these have the C library's spaces and parentheses.
+// clang-format off
+#define INFINITY (__builtin_inff ())
+#define NAN (__builtin_nanf (""))
+#define HUGE_VALF (__builtin_huge_valf ())
+#define HUGE_VAL (__builtin_huge_val ())
+// clang-format on
 #define SNANF __builtin_nansf("")
 #define SNAN __builtin_nans("")
 #define SNANL ((long double)SNAN)
@@ -10,8 +15,6 @@
 #define SNANF64 SNAN
 #define SNANF32X SNAN
 #define SNANF64X SNANL
-#define HUGE_VALF INFINITY
-#define HUGE_VAL ((double)INFINITY)
 #define HUGE_VALL ((long double)INFINITY)
 #define HUGE_VAL_F32 HUGE_VALF
 #define HUGE_VAL_F64 HUGE_VAL

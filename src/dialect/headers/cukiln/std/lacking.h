@@ -8,8 +8,9 @@
 // Under C++11, `decltype` can see that what stands for a lacked function is an object. Only a trial can tell if it
 // does.
 #if __cplusplus < 201402L && (defined(__cukiln_uses_decltype) || defined(__cukiln_uses___decltype)) && \
-    !defined(__cukiln_uses___cukiln_cxx20_trial)
-#define __CUKILN_ASK_FOR_TRIAL(_Class) static_assert(sizeof(_Class*) == 0, __CUKILN_NEEDS_WORD "__cukiln_cxx20_trial");
+    !defined(__cukiln_uses___cukiln_lacked_members)
+#define __CUKILN_ASK_FOR_TRIAL(_Class) \
+  static_assert(sizeof(_Class*) == 0, __CUKILN_NEEDS_WORD "__cukiln_lacked_members");
 #else
 #define __CUKILN_ASK_FOR_TRIAL(_Class)
 #endif

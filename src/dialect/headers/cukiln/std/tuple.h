@@ -28,18 +28,18 @@ template <size_t _Index, class _Tp, bool = __takes_no_room<_Tp>::value>
 struct __tuple_slot {
   __CUKILN_SLOT_MEMBERS()
 };
-#ifndef __cukiln_tuple_has_bases
+#if __cplusplus >= 202002L && !defined(__cukiln_tuple_has_bases)
 template <size_t _Index, class _Tp>
 struct __tuple_slot<_Index, _Tp, true> {
   __CUKILN_SLOT_MEMBERS([[no_unique_address]])
 };
-#else
+#elif defined(__cukiln_tuple_has_bases)
 // NVRTC has that attribute only from C++20 on. cukiln/base_of.h hides this base from `is_base_of`. An overload or a
 // test for a member could still meet it, and only a trial can tell whether one does.
 template <size_t _Index, class _Tp>
 struct __tuple_slot<_Index, _Tp, true> : private __unqualified<_Tp> {
-#if __cplusplus < 202002L && !defined(__cukiln_uses___cukiln_cxx20_trial)
-  static_assert(sizeof(_Tp) == 0, __CUKILN_NEEDS_WORD "__cukiln_cxx20_trial");
+#if __cplusplus < 202002L && !defined(__cukiln_uses___cukiln_empty_element)
+  static_assert(sizeof(_Tp) == 0, __CUKILN_NEEDS_WORD "__cukiln_empty_element");
 #endif
   using __base = __unqualified<_Tp>;
   __CUKILN_CONSTEXPR __tuple_slot() : __base() {}
