@@ -15,7 +15,7 @@ list(APPEND seeds ${root}/tests/golden/entry-v2 ${root}/src/reflect/probe.cuh ${
 # Builds NAME.cpp with the files of src that follow its name.
 function(add_fuzzer name)
   list(TRANSFORM ARGN PREPEND ${root}/src/)
-  add_executable(${name} ${name}.cpp embedded.cpp ${ARGN} ${root}/src/util/text.cpp)
+  add_executable(${name} ${name}.cpp stand_ins.cpp ${ARGN} ${root}/src/util/text.cpp)
   target_include_directories(${name} PRIVATE ${root}/include ${root}/src)
   target_link_libraries(${name} PRIVATE fmt::fmt)
   file(COPY ${seeds} DESTINATION ${name}_corpus)
@@ -25,8 +25,7 @@ endfunction()
 add_fuzzer(entry cache/entry_format.cpp model/entry.cpp model/fingerprint.cpp model/names.cpp model/request.cpp model/target.cpp util/digest.cpp)
 add_fuzzer(scanners dialect/directive_edits.cpp dialect/function_uses.cpp dialect/host_names.cpp dialect/literal_edits.cpp
            dialect/macro_calls.cpp dialect/syntax.cpp source/declarations.cpp
-           source/header_macros.cpp source/includes.cpp source/lexer.cpp source/source_words.cpp util/background_call.cpp
-           util/environment.cpp util/file.cpp util/guarded.cpp util/parallel.cpp util/sync.cpp)
+           source/header_macros.cpp source/includes.cpp source/lexer.cpp source/source_words.cpp util/guarded.cpp)
 
 file(GLOB preprocessor_sources RELATIVE ${root}/src ${root}/src/preprocessor/*.cpp)
 add_fuzzer(preprocessor ${preprocessor_sources} source/lexer.cpp source/line_marker.cpp)

@@ -165,7 +165,7 @@ def test_host_types_of_std_compile_beside_torchs_types():
 
 @needs_nvcc
 @pytest.mark.parametrize(
-    "flags", ["-Xcompiler -std=c++17", "-Xcompiler=-std=c++14 -std=c++17", "-Xcompiler -std=gnu++20"]
+    "flags", ["-Xcompiler -std=c++17", "-Xcompiler=-std=c++14 -std=c++17", "-Xcompiler -std=gnu++14"]
 )
 def test_the_host_compilers_standard_decides_the_macros(flags):
     assert_agrees(stores("__cplusplus"), flags.split())
