@@ -60,13 +60,18 @@ constexpr auto kHalfConstants = std::to_array<HalfConstant>({{"INF", "7C00", "7F
 // From 12.3 on, NVRTC has the functions of cuda_fp16.hpp and cuda_bf16.hpp built in. So it skips those files, and with
 // them their macros.
 std::string with_half_constants(std::string_view text, bool is_bfloat16) {
-  std::string edited = fmt::format("{}\n#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1203\n", text);
+  std::string lines = "\n#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1203\n";
   for (const auto& [name, in_half, in_bfloat16] : kHalfConstants) {
-    edited += fmt::format(
+    lines += fmt::format(
         "#ifndef CUDART_{0}_{1}\n#define CUDART_{0}_{1} __ushort_as_{2}((unsigned short)0x{3}U)\n#endif\n", name,
         is_bfloat16 ? "BF16" : "FP16", is_bfloat16 ? "bfloat16" : "half", is_bfloat16 ? in_bfloat16 : in_half);
   }
-  return edited + "#endif\n";
+  lines += "#endif\n";
+  // The header is large, so it is copied only once.
+  std::string edited;
+  edited.reserve(text.size() + lines.size());
+  edited.append(text).append(lines);
+  return edited;
 }
 
 }  // namespace

@@ -16,7 +16,7 @@ inline constexpr std::size_t kFiles = 20000;
 inline constexpr std::size_t kIncludeDepth = 200;
 
 /// Calls of macros inside each other's arguments.
-inline constexpr std::size_t kMacroDepth = 1000;
+inline constexpr std::size_t kMacroDepth = 500;
 
 /// Brackets inside each other in an `#if`.
 inline constexpr std::size_t kConditionDepth = 256;

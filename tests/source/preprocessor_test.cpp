@@ -225,7 +225,7 @@ TEST(Preprocessor, NamesTheLineAndTheCauseOfAnError) {
                     {"#define F(a)\nF(1\n#include <x.h>\n", "has no closing"},
                     {"#define H #\nH include <x.h>", "\"#\" not expected here"},
                     {doubling + "x" + std::string(30, ')'), "has more than 16777216 tokens"},
-                    {nested + std::string(limits::kMacroDepth + 1, ')'), "nested more than 1000 deep"}};
+                    {nested + std::string(limits::kMacroDepth + 1, ')'), "nested more than 500 deep"}};
   for (const auto& [source, message] : cases)
     EXPECT_THAT(preprocess(source, {{"/a/x.h", "x"}}).log,
                 AllOf(HasSubstr("/src/k.cu(2): catastrophic error"), HasSubstr(message)));
