@@ -236,7 +236,8 @@ FileReply Environment::serve_prelude() {
 #ifdef __aarch64__
   text += "#define __cukiln_host_is_arm\n";
 #endif
-  if (gnu_extensions_of(unit_) == GnuExtensions::off) text += "#define __STRICT_ANSI__ 1\n";
+  if (gnu_extensions_of(unit_) == GnuExtensions::off && !is_set_by_option("__STRICT_ANSI__"))
+    text += "#define __STRICT_ANSI__ 1\n";
   // It is a keyword to both compilers, and to NVRTC a macro as well.
   if (words_.in_tests().contains("__noinline__")) text += "#undef __noinline__\n";
   text += adapted(flag_macro_lines());

@@ -50,7 +50,8 @@ Question question_for(Doubt doubt) {
   if (doubt == Doubt::function_types) {
     // The macros keep NVRTC's own header from defining `__THROW` as nothing. With no exceptions, its other declarations
     // of the same functions need not agree.
-    const Flags never_throw{"-Xcudafe=-D__THROW=noexcept", "-Xcudafe=-D__HOST_CONFIG_H__", "-Xcudafe=-D_CRTIMP="};
+    const Flags never_throw{"-Xcudafe=-D__THROW=noexcept", "-Xcudafe=-D__HOST_CONFIG_H__",
+                            "-Xcudafe=-D_CRTIMP=", "-D__cukiln_try_noexcept"};
     return {.subject = "whether the type of a function such as `malloc` or `sinf` is `noexcept`, as it is under nvcc",
             .remedy = "Call that function from one of your own",
             .trials = {{.shared = {"-Xcudafe=--no_exceptions"}, .like_nvcc = never_throw}}};

@@ -99,7 +99,7 @@ class Parser {
     archs_.finish();
     // It decides `__cplusplus`, and so the library, whatever nvcc's own flag says.
     if (!host_standard_.empty()) parse({host_standard_});
-    if (host_standard_.starts_with("-std=gnu++")) parse({"-U__STRICT_ANSI__", "-Dlinux=1", "-Dunix=1"});
+    if (host_standard_.starts_with("-std=gnu++")) parse({"-U__STRICT_ANSI__"});
   }
 
  private:

@@ -92,7 +92,7 @@ def test_any_other_kernel_may_name_one(host):
     body = """void* (*set)(void*, int, size_t) = memset;
     const int free = 3, clock = 4;
     o[0] = sizeof(set) + size_of(memcpy) + free + clock; o[1] = 2 + may_throw(sqrtf); o[2] = apply(fabsf, x[2]);"""
-    assert len(assert_agrees(FUNCTION_TYPES + kernel(body) + host)) == 3
+    assert len(assert_agrees("#include <cstdarg>\n" + FUNCTION_TYPES + kernel(body) + host)) == 3
 
 
 def write_twins(text):

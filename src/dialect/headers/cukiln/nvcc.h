@@ -23,6 +23,11 @@
 #define CUDART_VERSION __cukiln_cuda_version
 #endif
 
+// Another trial skips the part of NVRTC's own header that has this.
+#ifdef __cukiln_try_noexcept
+typedef char* va_list;
+#endif
+
 #include "builtins.h"
 #include "c_library.h"
 

@@ -1,8 +1,9 @@
 // The functions of torch's complex numbers. Most are Thrust's, as in torch, and so round as they do there.
 #pragma once
 
-// Thrust's header is slow to compile, so it is read only once one of these functions has an instance.
-#ifdef __cukiln_uses_thrust
+// Thrust's header is slow to compile, so it is read only once one of these functions has an instance. nvcc cannot
+// be asked to start again.
+#if defined(__cukiln_uses_thrust) || !defined(__CUDACC_RTC__)
 // clang-format off
 #include <cukiln/cccl_begin.h>
 #include <thrust/complex.h>
