@@ -173,8 +173,8 @@ void FunctionUses::add_preprocessed(std::string_view code) {
 std::string FunctionUses::declarations() const {
   std::string text;
   for (const std::string& name : tested) {
-    const std::string declaration = fmt::format("__CUKILN_LACKS_OTHER_CALLS({})", name);
-    text += is_hosts_std_function(name) ? fmt::format("namespace std {{ {} }}\n", declaration) : declaration + "\n";
+    text += is_hosts_std_function(name) ? fmt::format("namespace std {{ __CUKILN_LACKS_FUNCTION({}) }}\n", name)
+                                        : fmt::format("__CUKILN_LACKS_C_FUNCTION({})\n", name);
   }
   return text.empty() ? text : "#include <cukiln/std/lacking.h>\n" + text;
 }

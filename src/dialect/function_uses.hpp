@@ -18,7 +18,7 @@ struct FunctionUses {
 
   void add_preprocessed(std::string_view code);
 
-  /// Declares each of `tested` so that a test which could reach only the library's function is an error.
+  /// Declares each of `tested` so that a call which could reach the library's function is an error.
   [[nodiscard]] std::string declarations() const;
 
   /// The functions that only the host has, and whose calls stand in a `decltype` or its like.

@@ -33,11 +33,12 @@ void Reader::define() {
   TokenList tokens = rest_of_line();
   if (tokens.empty() || !tokens.front().is_word()) throw SourceError("expected an identifier");
   const Imitations& imitations = input_.imitations;
-  if (!imitations.mark.empty() && imitations.is_imitated(file().found.header->path, tokens.front().text)) {
-    for (Token& token : tokens) token.is_imitated = true;
-  }
+  const bool is_imitated =
+      !imitations.mark.empty() && imitations.is_imitated(file().found.header->path, tokens.front().text);
+  for (Token& token : tokens) token.is_imitated = is_imitated;
   Name& name = *tokens.front().name;
   Macro macro = read_macro(Tokens(tokens).subspan(1));
+  macro.is_imitated = is_imitated;
   if (name.macro != nullptr && !are_alike(*name.macro, macro))
     report("warning #47-D", fmt::format("incompatible redefinition of macro \"{}\"", tokens.front().text), place());
   table_.define(name, std::move(macro));

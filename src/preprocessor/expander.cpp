@@ -29,17 +29,23 @@ Token Expander::next() {
   const Token token = read();
   if (token.name == nullptr || token.name->macro == nullptr || token.is_painted) return token;
   const Macro& macro = *token.name->macro;
-  if (depth_ == 0 && !token.is_from_macro) outermost_ = token;
+  if (depth_ == 0 && !token.is_from_macro) {
+    outermost_ = token;
+    has_vanished_imitation_ = false;
+  }
   if (macro.is_function_like && !find_parenthesis()) return token;
 
   if (++depth_ > limits::kMacroDepth)
     throw SourceError(fmt::format("calls of macros are nested more than {} deep", limits::kMacroDepth));
   TokenList replacement = replacement_of(token, macro);
   --depth_;
+  if (depth_ > 0 && macro.is_imitated && macro.parts.empty()) has_vanished_imitation_ = true;
+  // The arguments of a macro that an imitated one calls may be the user's.
+  const bool is_imitated = token.is_imitated && !macro.is_function_like;
   for (Token& made : replacement) {
     made.line = token.line;
     made.is_from_macro = true;
-    made.is_imitated = made.is_imitated || token.is_imitated;
+    made.is_imitated = made.is_imitated || is_imitated || (has_vanished_imitation_ && made.is_string_of_expansion);
   }
   push(std::move(replacement), token.name);
   return start_of_replacement(token);

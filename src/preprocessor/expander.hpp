@@ -78,6 +78,8 @@ class Expander {
   /// How many calls are having their arguments expanded, one inside the other.
   std::size_t depth_ = 0;
   Token outermost_;
+  /// Whether an imitated macro in the arguments of that call has expanded to nothing, and so has left no token to mark.
+  bool has_vanished_imitation_ = false;
   /// The tokens of the contexts, and of the arguments of the calls that are being expanded.
   std::size_t held_tokens_ = 0;
 };

@@ -36,6 +36,8 @@ struct Macro {
   bool is_function_like = false;
   /// Its last parameter takes all further arguments.
   bool is_variadic = false;
+  /// See `Imitations`.
+  bool is_imitated = false;
   std::size_t parameter_count = 0;
   std::vector<Part> parts = {};
   /// Set for a macro such as `__LINE__`, which has no parts. It gives the text of the one token that replaces `use`.

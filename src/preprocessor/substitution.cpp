@@ -109,7 +109,7 @@ class Substitution {
   // Only the backslashes and quotes inside literals are escaped.
   Token stringified(Tokens tokens) {
     TokenList escaped(tokens.begin(), tokens.end());
-    Token string{.kind = Token::Kind::literal};
+    Token string{.kind = Token::Kind::literal, .is_string_of_expansion = tokens.empty()};
     for (Token& token : escaped) {
       string.is_imitated = string.is_imitated || token.is_imitated;
       string.is_string_of_expansion = string.is_string_of_expansion || token.is_from_macro;

@@ -52,7 +52,7 @@ struct Token {
   bool is_idle_comma : 1 = false;
   /// It comes from an imitated macro, or is a string that `#` has made of such a token.
   bool is_imitated : 1 = false;
-  /// `#` has made it of tokens that had come through another macro.
+  /// `#` has made it of tokens that had come through another macro, or of none.
   bool is_string_of_expansion : 1 = false;
 
   [[nodiscard]] bool is(std::string_view spelling) const { return text == spelling; }

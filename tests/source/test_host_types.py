@@ -197,13 +197,21 @@ def test_a_macro_may_make_the_test_for_a_function_that_is_not_declared(standard,
 
 @ROUTES
 def test_a_source_may_test_for_its_own_function_with_such_a_name(host):
-    source = HEAD + question("quotes", "class T", "quoted(of<T>())")
+    source = HEAD.replace("using namespace std;", "") + question("quotes", "class T", "quoted(of<T>())")
     source += """struct Own {};
     __device__ int quoted(Own) { return 1; }
-    __device__ char hermite(Own);
+    __device__ char hermite(float);
     __device__ long div(Own, float);
     """
-    assert_agrees(source + stores("quotes<Own>(0)", "sizeof(hermite(Own()))", "sizeof(div(Own(), 1))") + host)
+    values = ["quotes<Own>(0)", "quotes<int>(0)", "sizeof(hermite(1.f))", "sizeof(div(Own(), 1))"]
+    assert_agrees(source + stores(*values) + host)
+
+
+@pytest.mark.parametrize("call", ["quoted(std::string())", 'strlen("")'])
+def test_a_fallback_of_the_sources_does_not_hide_the_librarys_function(call):
+    source = HEAD + "__device__ char quoted(...);\ntemplate <class T> __device__ char strlen(T);\n"
+    with pytest.raises(cukiln.CompileError, match=REFUSAL):
+        ptx_of(source + stores(f"sizeof({call})"))
 
 
 @pytest.mark.full

@@ -5,7 +5,18 @@ from pathlib import Path
 
 import cukiln
 import pytest
-from oracle import OUR_RELEASES, ROUTES, assert_agrees, host_releases, kernel, needs_nvcc, nvcc_ptx, ptx_of, stores
+from oracle import (
+    OUR_RELEASES,
+    ROUTES,
+    assert_agrees,
+    host_releases,
+    kernel,
+    needs_nvcc,
+    nvcc_ptx,
+    outcome,
+    ptx_of,
+    stores,
+)
 from support import ROOT, write
 
 pytestmark = needs_nvcc
@@ -71,6 +82,8 @@ def test_the_usual_macros_give_nvccs_string(host):
         ("math.h", "x < HUGE_VALL"),
         ("math.h", "__forceinline__"),
         ("math.h", "__USE_GNU"),
+        ("math.h", "__extension__"),
+        ("math.h", "__extension__ 1"),
         ("inttypes.h", "PRId64"),
         ("Python.h", "PY_MAJOR_VERSION"),
         ("math.h", "TEXT(LDBL_MIN)"),
@@ -108,3 +121,8 @@ def test_no_string_shows_that_a_math_function_has_been_renamed(host):
     assert_agrees("#include <assert.h>\n" + source + stores("Own().isnan()") + host)
     ptx = ptx_of("#include <assert.h>\n" + source.split("\n")[0] + "\n" + kernel("CHECK(!isnan(x[3]));") + host)
     assert "{" + ", ".join(map(str, b"!isnan(x[3])")) in ptx
+
+
+def test_a_librarys_macro_may_make_a_string_of_the_users_words():
+    source = "#include <c10/macros/Macros.h>\n#define SIZE 128\n" + HEAD + stores("sizeof(C10_STRINGIZE(SIZE))")
+    assert outcome(ptx_of(source)) == {"o[0]": "4.0"}

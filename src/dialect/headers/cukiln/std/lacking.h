@@ -71,18 +71,12 @@
             bool = ::std::__lacking<_First, _Rest...>::__value>                                              \
   __host__ void _Name(_First&&, _Rest&&...);
 
-// This one is refused only where no function of the source's own fits the call. C++11 cannot put that off.
-#if __cplusplus >= 201402L
-#define __CUKILN_LACKS_OTHER_CALLS(_Name)              \
-  template <class... _Given>                           \
-  __host__ __device__ auto _Name(...) {                \
-    return ::std::__lacking<void, _Given...>::__value; \
-  }
-#else
-#define __CUKILN_LACKS_OTHER_CALLS(_Name)                                       \
-  template <class... _Given, bool = ::std::__lacking<void, _Given...>::__value> \
-  __host__ __device__ void _Name(...);
-#endif
+// A function of the C library is refused only for arguments that it could take, so a source may have its own for a
+// class.
+#define __CUKILN_LACKS_C_FUNCTION(_Name)                                                            \
+  template <class... _Args, class = decltype(::std::__all_fit_c(::std::__check_for_c<_Args>()...)), \
+            bool = ::std::__lacking<void, _Args...>::__value>                                       \
+  __host__ void _Name(_Args&&...);
 
 #define __CUKILN_EACH(_Do, ...) __CUKILN_EACH_OF(__VA_ARGS__, 8, 7, 6, 5, 4, 3, 2, 1, )(_Do, __VA_ARGS__)
 #define __CUKILN_EACH_OF(_1, _2, _3, _4, _5, _6, _7, _8, _Count, ...) __CUKILN_EACH_##_Count
@@ -104,5 +98,12 @@ struct __lacking {
                 "device code uses or tests a part of std that NVRTC does not get; compiler='nvcc' gets all of it");
   static constexpr bool __value = false;
 };
+
+// The functions of the C library take only numbers and pointers.
+template <class _Arg, bool = __is_convertible_to(_Arg, double) || __is_convertible_to(_Arg, const volatile void*) ||
+                             __is_convertible_to(_Arg, bool)>
+struct __check_for_c {};
+template <class... _Args>
+__device__ void __all_fit_c(__check_for_c<_Args, true>...);
 
 __CUKILN_END_STD
