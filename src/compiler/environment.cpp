@@ -160,8 +160,7 @@ void Environment::scan_named_files() {
 void Environment::start(Route route) {
   route_ = route;
   gate_words_ = {needed_words_.begin(), needed_words_.end()};
-  function_uses_ = {};
-  files_with_known_uses_.clear();
+  uses_in_view_ = {};
   seen_word_count_ = 0;
   stand_ins_.clear();
 }
@@ -175,7 +174,7 @@ void Environment::update_gate_words() {
   if (libraries_need_prelude_ || may_paste_names) gate_words_.emplace("include");
   if (route_ == Route::as_written) find_function_uses();
   // This word opens the gate of the declarations that give those functions their types.
-  if (function_uses_.sees_type_of_math_function) gate_words_.emplace("noexcept");
+  if (function_uses().sees_type_of_math_function) gate_words_.emplace("noexcept");
   const std::size_t count = words_.all().size() + words_.in_directives().size();
   if (std::exchange(seen_word_count_, count) == count) return;
   for (const std::string_view word : words_.all()) {
@@ -187,11 +186,9 @@ void Environment::update_gate_words() {
 }
 
 void Environment::find_function_uses() {
-  std::vector<SourcePtr> new_files;
-  for (const auto& [file, its_words] : words_.by_file()) {
-    if (files_with_known_uses_.insert(file).second) new_files.push_back(file);
-  }
-  if (!new_files.empty()) function_uses_.add_files(new_files, words_);
+  // The macros of a new file may change what the others mean.
+  const std::size_t count = words_.by_file().size();
+  if (std::exchange(count_of_files_with_known_uses_, count) != count) uses_as_written_.add_files(words_);
 }
 
 void Environment::add_words(const std::set<std::string_view>& words) {
@@ -246,7 +243,7 @@ FileReply Environment::serve_prelude() {
   for (const std::string& name : own_names_)
     text += fmt::format("#undef {0}\n#define __cukiln_own_{0}\n#define {0} __cukiln_hidden_{0}\n", name);
   text += fmt::format("#include \"{}/cukiln/nvcc.h\"\n", kStandInRoot);
-  if (!own_names_.contains("std")) text += function_uses_.declarations();
+  if (!own_names_.contains("std")) text += function_uses().declarations();
   for (const std::string& name : own_names_) text += fmt::format("#undef {}\n", name);
   // An option may define one of the source's own names, and that macro must outlast the prelude.
   for (const std::string& flag : unit_.key.options) {
@@ -389,15 +386,23 @@ bool Environment::would_nvcc_find(std::string_view name) {
   return std::ranges::any_of(roots, [&](const std::string& root) { return exists(fmt::format("{}/{}", root, name)); });
 }
 
-std::vector<Doubt> Environment::doubts() const {
+bool Environment::may_see_wrong_type(const FunctionUses& uses) const {
   // From this release on, the prelude can give the functions of mathematics nvcc's types.
   constexpr std::uint32_t kFirstWithMathTypes = 12030;
   const bool are_math_types_right = compilation_.compiler().version >= kFirstWithMathTypes;
+  return uses.sees_type_of_c_function || (uses.sees_type_of_math_function && !are_math_types_right);
+}
+
+bool Environment::has_doubtful_names() {
+  find_function_uses();
+  return may_see_wrong_type(uses_as_written_);
+}
+
+std::vector<Doubt> Environment::doubts() const {
   std::vector<Doubt> doubts;
   if (has(needed_words_, kEmptyElementWord)) doubts.push_back(Doubt::empty_element);
   if (has(needed_words_, kLackedMembersWord)) doubts.push_back(Doubt::lacked_members);
-  if (function_uses_.sees_type_of_c_function || (function_uses_.sees_type_of_math_function && !are_math_types_right))
-    doubts.push_back(Doubt::function_types);
+  if (may_see_wrong_type(function_uses())) doubts.push_back(Doubt::function_types);
   if (has_twin_headers_) doubts.push_back(Doubt::twin_headers);
   return doubts;
 }

@@ -51,7 +51,12 @@ class Environment {
   void add_words(const std::set<std::string_view>& words);
 
   /// Adapts the prelude to the ways in which preprocessed code uses the functions of the C and C++ libraries.
-  void add_function_uses(std::string_view code) { function_uses_.add_preprocessed(code); }
+  void add_function_uses(Tokens code, const std::function<bool(std::string_view)>& is_declared) {
+    uses_in_view_.add_preprocessed(code, is_declared);
+  }
+
+  /// Whether the source as it is written would need a trial for a name that may be only a variable's, such as `free`.
+  [[nodiscard]] bool has_doubtful_names();
 
   /// Whether a run must be repeated, because an answer that it got would now be another. That happens when it has
   /// read a file that no scan foresaw, and after `add_words`.
@@ -120,6 +125,10 @@ class Environment {
   void note_library_header(std::string_view name);
   void update_gate_words();
   void find_function_uses();
+  [[nodiscard]] bool may_see_wrong_type(const FunctionUses& uses) const;
+  [[nodiscard]] const FunctionUses& function_uses() const {
+    return route_ == Route::as_written ? uses_as_written_ : uses_in_view_;
+  }
 
   Compilation& compilation_;
   Unit unit_;
@@ -147,8 +156,9 @@ class Environment {
   std::set<std::string, std::less<>> real_headers_;
   /// The texts that the current run got for the prelude and for the stand-ins, by path.
   std::map<std::string, std::string> answers_;
-  FunctionUses function_uses_;
-  std::set<SourcePtr> files_with_known_uses_;
+  FunctionUses uses_as_written_;
+  FunctionUses uses_in_view_;
+  std::size_t count_of_files_with_known_uses_ = 0;
   /// The identity of the first source file that has had each text.
   std::map<std::string, std::string> identities_by_digest_;
   bool has_twin_headers_ = false;

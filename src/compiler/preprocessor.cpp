@@ -96,8 +96,10 @@ Preprocessor::Result Preprocessor::run(const std::string& reason) {
 void Preprocessor::open_gates_for(const Result& run) {
   if (!run.view) return;
   environment_.add_words(run.view->words());
-  environment_.add_function_uses(run.view->user_code());
-  for (const std::string& expression : run.unit->expressions()) environment_.add_function_uses(expression);
+  const auto is_declared = [&](std::string_view word) { return run.unit->library_has(word); };
+  environment_.add_function_uses(run.view->used_tokens(), is_declared);
+  for (const std::string& expression : run.unit->expressions())
+    environment_.add_function_uses(lex(expression), is_declared);
 }
 
 Preprocessor::Result Preprocessor::run_once(const Trial* trial, const std::string& reason) {

@@ -131,7 +131,7 @@ class RunLoop {
       return start_attempt(Attempt::as_written, nvcc_frontend(compilation_, unit_), std::move(reason));
     environment_ =
         std::make_shared<Environment>(compilation_, unit_, expressions_of(symbol_set_), findings_.needed_words);
-    if (findings_.needs_device_view || needs_device_view(*environment_))
+    if (findings_.needs_device_view || needs_device_view(*environment_) || environment_->has_doubtful_names())
       return start_device_view(reason + ", but for any host code");
     own_names_ = environment_->own_integer_names();
     environment_->leave_out(own_names_);

@@ -52,6 +52,20 @@ std::string DeviceView::user_code() const {
   return cukiln::user_code(outline_, edits_for(outline_, reachability_.used));
 }
 
+std::vector<Token> DeviceView::used_tokens() const {
+  const TokenEdits edits = edits_for(outline_, reachability_.used);
+  std::vector<Token> tokens;
+  for (std::size_t i = 0; i < outline_.tokens().size(); ++i) {
+    if (!edits.is_dropped[i]) {
+      tokens.push_back(outline_.tokens()[i]);
+    } else if (edits.replacements.contains(i)) {
+      // A body that is left out still ends its declaration.
+      tokens.push_back(first_token(";"));
+    }
+  }
+  return tokens;
+}
+
 std::vector<std::size_t> DeviceView::faults_behind(const Position& line) const {
   std::vector<std::size_t> ids;
   for (const std::size_t token : recovery_.kept_tokens_on(line)) {

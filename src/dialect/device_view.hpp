@@ -38,6 +38,9 @@ class DeviceView {
   /// The user's code that a kernel may use, with the attributes spelled as in source. It has no line numbers.
   [[nodiscard]] std::string user_code() const;
 
+  /// The tokens of that code, as the preprocessor gave them.
+  [[nodiscard]] std::vector<Token> used_tokens() const;
+
   /// The words of the name expressions and of the code that is kept before any error, but for CUB's and Thrust's.
   [[nodiscard]] const std::set<std::string_view>& words() const { return words_; }
 

@@ -1,4 +1,5 @@
-// The text may be a file as it is written or preprocessed code. So a macro that leads to a `decltype` counts as one.
+// In a file as it is written, macros and `#if` can change what any token means. So there, only a call, a member and a
+// using-declaration are known not to show a function's type. Preprocessed code also shows which names are variables.
 #include "dialect/function_uses.hpp"
 
 #include <fmt/format.h>
@@ -6,11 +7,12 @@
 #include <algorithm>
 #include <array>
 #include <map>
-#include <vector>
 
-#include "dialect/host_names.hpp"
+#include "dialect/host_functions.hpp"
+#include "dialect/host_lists.hpp"
 #include "dialect/syntax.hpp"
-#include "util/embedded.hpp"
+#include "dialect/tested_calls.hpp"
+#include "dialect/variable_scopes.hpp"
 #include "util/parallel.hpp"
 #include "util/text.hpp"
 
@@ -19,146 +21,157 @@ namespace {
 
 using Words = SourceWords::Words;
 
-// The operands of these may be invalid without an error.
-constexpr auto kTestWords =
-    std::to_array<std::string_view>({"decltype", "__decltype", "__typeof__", "sizeof", "noexcept", "requires"});
+constexpr auto kNoexceptCFunctions = std::to_array<std::string_view>({"malloc", "free", "memcpy", "memset", "clock"});
 
-constexpr auto kNeverThrowingCFunctions =
-    std::to_array<std::string_view>({"malloc", "free", "memcpy", "memset", "clock"});
+// nvcc can call these host functions in a constant expression, and may prefer them to the source's own overloads.
+constexpr auto kConstantFunctions =
+    std::to_array<std::string_view>({"strlen", "make_obj_using_allocator", "uninitialized_construct_using_allocator",
+                                     "uses_allocator_construction_args"});
 
-// The result is never destroyed, since other threads may still compile during exit.
-const Words& read_never_throwing_names() {
-  auto* const names = new Words;
-  const std::vector<Token> tokens = lex(embedded_file("src/dialect/headers/cukiln/c/never_throwing.h").value_or(""));
-  for (const Token& token : tokens) {
-    const bool is_lower_case =
-        std::ranges::none_of(token.text, [](char letter) { return letter >= 'A' && letter <= 'Z'; });
-    const bool is_type_or_attribute = token.text.ends_with("_t") || token.text.ends_with("__");
-    if (token.is_word() && is_lower_case && !is_type_or_attribute && !is_keyword(token.text)) names->insert(token.text);
-  }
-  return *names;
+const HostList& noexcept_math() {
+  static const HostList& names = read_host_list("noexcept_math.txt");
+  return names;
 }
 
-// The header makes a name such as `sinf` by pasting.
-bool never_throws(std::string_view word) {
-  static const Words& names = read_never_throwing_names();
-  return names.contains(word) || (word.ends_with('f') && names.contains(word.substr(0, word.size() - 1)));
-}
+bool is_noexcept(std::string_view word) { return has(kNoexceptCFunctions, word) || noexcept_math().contains(word); }
 
-bool is_hosts_function(std::string_view word) { return is_hosts_c_function(word) || is_hosts_std_function(word); }
-
-bool is_member(const Syntax& syntax, std::size_t i) {
-  return syntax.is(i - 1, ".") || (syntax.is(i - 1, ">") && syntax.is(i - 2, "-"));
-}
-
-void add_tests(const Syntax& syntax, const Words& test_words, FunctionUses& uses) {
-  std::size_t end_of_test = 0;
-  std::size_t end_of_macro = 0;
-  for (std::size_t i = 0; i < syntax.size(); ++i) {
-    const std::string_view word = syntax.text(i);
-    if (syntax.is_any(i + 1, {"(", "{"}) && test_words.contains(word)) {
-      std::size_t end = syntax.after(i + 1);
-      if (word == "requires" && syntax.is(end, "{")) end = syntax.after(end);
-      std::size_t& furthest = has(kTestWords, word) ? end_of_test : end_of_macro;
-      furthest = std::max(furthest, end);
-    }
-    // A macro may put the parentheses after its argument.
-    const bool is_tested = i < end_of_macro || (i < end_of_test && syntax.is(i + 1, "("));
-    if (is_tested && !is_member(syntax, i) && is_hosts_function(word)) uses.tested.emplace(word);
-  }
-}
+bool is_host_function(std::string_view word) { return find_host_function(word).has_value(); }
 
 // `using std::exp;`.
 bool ends_using_declaration(const Syntax& syntax, std::size_t i) {
-  if (!syntax.is(i + 1, ";")) return false;
-  while (syntax.is(i - 1, "::") || syntax.is_name(i - 1)) --i;
+  if (!syntax.is(i - 1, "::") || !syntax.is(i + 1, ";")) return false;
+  while (syntax.is_any(i - 1, {"::", "std", "cuda"})) --i;
   return syntax.is(i - 1, "using");
 }
 
-// `(memcpy)(a, b, n)`, as written to keep a macro from expanding.
+// The names of `noexcept` functions that are not called, and are not members.
+std::vector<std::size_t> find_uncalled_names(const Syntax& syntax) {
+  std::vector<std::size_t> names;
+  for (std::size_t i = 0; i < syntax.size(); ++i) {
+    if (syntax.is_word(i) && !syntax.is(i + 1, "(") && is_noexcept(syntax.text(i)) && !syntax.is_member(i) &&
+        !ends_using_declaration(syntax, i))
+      names.push_back(i);
+  }
+  return names;
+}
+
+// `(memcpy)(a, b, n)`, as written to keep a macro from expanding. In `f(memcpy)(a)`, the name is an argument.
 bool is_called_in_parentheses(const Syntax& syntax, std::size_t i) {
   std::size_t first = i;
-  while (syntax.is(first - 1, "::") || syntax.is(first - 1, "std")) --first;
-  const bool is_argument = syntax.is_word(first - 2) || syntax.is_any(first - 2, {">", ")", "]"});
-  return syntax.is(first - 1, "(") && !is_argument && syntax.is(i + 1, ")") && syntax.is(i + 2, "(");
+  while (syntax.is_any(first - 1, {"::", "std"})) --first;
+  const bool starts_operand =
+      syntax.is_any(first - 2, {";", "{", "(", ",", "=", "+", "-", "*", "/", "?", ":", "return"});
+  return starts_operand && syntax.is(first - 1, "(") && syntax.is(i + 1, ")") && syntax.is(i + 2, "(");
 }
 
-// `float x1, y1`, `float* exp = p`, or the `y1 = 0` of a list of declarations.
-bool is_surely_variable(const Syntax& syntax, std::size_t i) {
-  std::size_t first = i;
-  while (syntax.is(first - 1, ",") && syntax.is_name(first - 2)) first -= 2;
-  const bool follows_type = syntax.is_type_keyword(first - 1) || syntax.is_name(first - 1) || syntax.is(i - 1, "*");
-  const bool is_assigned = syntax.is(i + 1, "=") && !syntax.is(i + 2, "=");
-  return follows_type || is_assigned || syntax.is_any(i + 1, {"[", "."});
+// It is true of some calls too. None of the functions of mathematics returns a pointer.
+bool may_declare_function(const Syntax& syntax, std::size_t name) {
+  if (syntax.is(name + 1, ")") && syntax.is(name + 2, "(")) return !is_called_in_parentheses(syntax, name);
+  if (!syntax.is(name + 1, "(") || syntax.is(name - 1, "return")) return false;
+  return syntax.is_word(name - 1) || syntax.is_any(name - 1, {")", ">", ",", "]"}) ||
+         (syntax.is(name - 1, "*") && has(kNoexceptCFunctions, syntax.text(name)));
 }
 
-// Follows the brackets of a text, to tell where the scope of a variable ends.
-class Scopes {
+// Variables often have names such as `y1` and `norm`.
+void erase_variables(const Syntax& syntax, std::vector<std::size_t>& names) {
+  if (names.empty()) return;
+  // Such a function may hide the variable in turn.
+  Words declared_again;
+  for (std::size_t i = 0; i < syntax.size(); ++i) {
+    if (!syntax.is_word(i)) continue;
+    if (ends_using_declaration(syntax, i) || may_declare_function(syntax, i)) declared_again.insert(syntax.text(i));
+  }
+  const std::map<std::size_t, std::size_t> scopes = find_variable_scopes(syntax);
+  std::map<std::string_view, std::size_t> hidden_until;
+  std::vector<std::size_t> others;
+  for (const std::size_t i : names) {
+    std::size_t& end = hidden_until[syntax.text(i)];
+    if (const auto scope = scopes.find(i); scope != scopes.end()) {
+      end = std::max(end, scope->second);
+    } else if (i >= end || syntax.is(i - 1, "::") || declared_again.contains(syntax.text(i))) {
+      others.push_back(i);
+    }
+  }
+  names = std::move(others);
+}
+
+void add_type_seen(std::string_view function, FunctionUses& uses) {
+  (has(kNoexceptCFunctions, function) ? uses.sees_type_of_c_function : uses.sees_type_of_math_function) = true;
+}
+
+// `constexpr int strlen(T)`. With the library's own parameter, it would be the same function.
+void add_constant_overloads(const Syntax& syntax, FunctionUses& uses) {
+  bool is_constexpr = false;
+  for (std::size_t i = 0; i < syntax.size(); ++i) {
+    if (syntax.is_any(i, {"constexpr", "consteval"})) is_constexpr = true;
+    if (syntax.is_any(i, {";", "{", "="})) is_constexpr = false;
+    if (!is_constexpr || !has(kConstantFunctions, syntax.text(i)) || !syntax.is(i + 1, "(")) continue;
+    const bool takes_text = syntax.is(i + 2, "const") && syntax.is(i + 3, "char") && syntax.is(i + 4, "*");
+    if (!takes_text) uses.tested.emplace(syntax.text(i));
+  }
+}
+
+void add_host_functions(const Words& names, FunctionUses& uses) {
+  for (const std::string_view name : names) {
+    if (is_host_function(name)) uses.tested.emplace(name);
+  }
+}
+
+class FileScanner {
  public:
-  explicit Scopes(const Syntax& syntax) : syntax_(syntax) {}
-
-  void take(std::size_t i) {
-    if (syntax_.is_any(i, {"(", "{"})) open_.push_back(i);
-    if (syntax_.is_any(i, {")", "}"}) && !open_.empty()) open_.pop_back();
+  explicit FileScanner(const SourceWords& words) : words_(words), macros_{.all = words.in_directives()} {
+    macros_.testing = words.with_macros_that_lead_to(kTestWords);
+    macros_.testing.merge(words.with_macros_that_lead_to(kTemplateWords));
+    std::erase_if(macros_.testing, [&](std::string_view word) { return !words.all().contains(word); });
+    if (macros_.testing.empty()) return;
+    std::vector<std::string_view> functions;
+    std::ranges::copy_if(words.all(), std::back_inserter(functions), is_host_function);
+    host_words_ = words.with_macros_that_lead_to(functions);
+    for (const std::string_view word : kTemplateWords) macros_.testing.erase(word);
   }
 
-  // A parameter lives on in the body that follows its list.
-  [[nodiscard]] std::size_t end_of_innermost() const {
-    if (open_.empty()) return syntax_.size();
-    const std::size_t end = syntax_.after(open_.back());
-    return syntax_.is(open_.back(), "(") ? syntax_.after(syntax_.find(end, syntax_.size(), {"{", ";", ")"})) : end;
+  [[nodiscard]] FunctionUses uses_in(const SourcePtr& file) const {
+    FunctionUses uses;
+    const auto is_of_interest = [&](std::string_view word) {
+      return is_noexcept(word) || host_words_.contains(word) || has(kConstantFunctions, word);
+    };
+    if (std::ranges::none_of(words_.by_file().at(file), is_of_interest)) return uses;
+    const std::vector<Token> tokens = lex(file->text);
+    add_tokens(tokens, uses);
+    for (const Token& token : tokens) {
+      if (token.kind != Token::Kind::directive) continue;
+      const std::vector<Token> parts = lex_directive(token);
+      if (parts.size() > 2 && parts[0].is("define")) add_tokens(Tokens(parts).subspan(2), uses);
+    }
+    return uses;
   }
 
  private:
-  const Syntax& syntax_;
-  std::vector<std::size_t> open_;
+  void add_tokens(Tokens tokens, FunctionUses& uses) const {
+    const Syntax syntax(tokens);
+    for (const std::size_t name : find_uncalled_names(syntax)) add_type_seen(syntax.text(name), uses);
+    add_constant_overloads(syntax, uses);
+    if (host_words_.empty()) return;
+    std::vector<std::string_view> names = find_tested_names(syntax, &macros_);
+    std::erase_if(names, [&](std::string_view name) { return !host_words_.contains(name); });
+    add_host_functions(words_.with_words_of_expansions(std::move(names)), uses);
+  }
+
+  const SourceWords& words_;
+  TestMacros macros_;
+  // The host functions that the source names, and the macros that may expand to one. Empty if it has no test.
+  Words host_words_;
 };
-
-void add_values(const Syntax& syntax, FunctionUses& uses) {
-  Scopes scopes(syntax);
-  // Variables often have names such as `y1` and `norm`.
-  std::map<std::string_view, std::size_t> hidden_until;
-  for (std::size_t i = 0; i < syntax.size(); ++i) {
-    scopes.take(i);
-    const std::string_view word = syntax.text(i);
-    if (!syntax.is_word(i) || syntax.is(i + 1, "(") || !never_throws(word)) continue;
-    if (is_member(syntax, i) || ends_using_declaration(syntax, i) || is_called_in_parentheses(syntax, i)) continue;
-    if (is_surely_variable(syntax, i)) {
-      hidden_until[word] = std::max(hidden_until[word], scopes.end_of_innermost());
-    } else if (i >= hidden_until[word] || syntax.is(i - 1, "::")) {
-      (has(kNeverThrowingCFunctions, word) ? uses.sees_type_of_c_function : uses.sees_type_of_math_function) = true;
-    }
-  }
-}
-
-void add_tokens(Tokens tokens, const Words& test_words, FunctionUses& uses) {
-  const Syntax syntax(tokens);
-  add_tests(syntax, test_words, uses);
-  add_values(syntax, uses);
-}
-
-FunctionUses uses_in_file(std::string_view text, const Words& test_words) {
-  FunctionUses uses;
-  const std::vector<Token> tokens = lex(text);
-  add_tokens(tokens, test_words, uses);
-  for (const Token& token : tokens) {
-    if (token.kind != Token::Kind::directive) continue;
-    const std::vector<Token> parts = lex_directive(token);
-    if (parts.size() > 2 && parts[0].is("define")) add_tokens(Tokens(parts).subspan(2), test_words, uses);
-  }
-  return uses;
-}
 
 }  // namespace
 
-void FunctionUses::add_files(std::span<const SourcePtr> files, const SourceWords& words) {
-  const Words test_words = words.with_macros_that_lead_to(kTestWords);
-  const auto is_of_interest = [](std::string_view word) { return never_throws(word) || is_hosts_function(word); };
+void FunctionUses::add_files(const SourceWords& words) {
+  const FileScanner scanner(words);
+  std::vector<SourcePtr> files;
+  for (const auto& [file, its_words] : words.by_file()) files.push_back(file);
   std::vector<FunctionUses> found(files.size());
-  for_each_in_parallel(files.size(), kScannedFilesPerThread, [&](std::size_t i) {
-    if (std::ranges::any_of(words.by_file().at(files[i]), is_of_interest))
-      found[i] = uses_in_file(files[i]->text, test_words);
-  });
+  for_each_in_parallel(files.size(), kScannedFilesPerThread,
+                       [&](std::size_t i) { found[i] = scanner.uses_in(files[i]); });
   for (FunctionUses& uses : found) {
     tested.merge(uses.tested);
     sees_type_of_c_function = sees_type_of_c_function || uses.sees_type_of_c_function;
@@ -166,17 +179,48 @@ void FunctionUses::add_files(std::span<const SourcePtr> files, const SourceWords
   }
 }
 
-void FunctionUses::add_preprocessed(std::string_view code) {
-  add_tokens(lex(code), {kTestWords.begin(), kTestWords.end()}, *this);
+void FunctionUses::add_preprocessed(Tokens code, const std::function<bool(std::string_view)>& is_declared) {
+  const Syntax syntax(code);
+  std::vector<std::size_t> uncalled = find_uncalled_names(syntax);
+  std::erase_if(uncalled, [&](std::size_t name) { return is_called_in_parentheses(syntax, name); });
+  erase_variables(syntax, uncalled);
+  for (const std::size_t name : uncalled) add_type_seen(syntax.text(name), *this);
+
+  add_constant_overloads(syntax, *this);
+  const std::vector<std::string_view> names = find_tested_names(syntax, nullptr);
+  Words called(names.begin(), names.end());
+  // A type such as `cufftComplex` is spelled as its library's functions are.
+  std::erase_if(called, [&](std::string_view name) { return is_spelled_as_host_function(name) && is_declared(name); });
+  add_host_functions(called, *this);
 }
 
 std::string FunctionUses::declarations() const {
   std::string text;
   for (const std::string& name : tested) {
-    text += is_hosts_std_function(name) ? fmt::format("namespace std {{ __CUKILN_LACKS_FUNCTION({}) }}\n", name)
-                                        : fmt::format("__CUKILN_LACKS_C_FUNCTION({})\n", name);
+    const std::optional<HostFunction> function = find_host_function(name);
+    if (function && function->scope == HostFunction::Scope::in_std) {
+      text += fmt::format("namespace std {{ __CUKILN_LACKS_FUNCTION({}) }}\n", name);
+    } else {
+      const std::optional<std::size_t> count = function ? function->parameter_count : std::nullopt;
+      const std::string fits = count ? fmt::format("sizeof...(_Args) == {}", *count) : "true";
+      text += fmt::format("__CUKILN_LACKS_C_FUNCTION({}, {})\n", name, fits);
+    }
   }
   return text.empty() ? text : "#include <cukiln/std/lacking.h>\n" + text;
+}
+
+std::vector<std::string_view> watched_words_that_start_with(std::string_view start) {
+  std::vector<std::string_view> words;
+  const auto add_those_of = [&](const auto& names) {
+    std::ranges::copy_if(names, std::back_inserter(words),
+                         [&](std::string_view name) { return name.starts_with(start); });
+  };
+  add_those_of(kNoexceptCFunctions);
+  add_those_of(noexcept_math());
+  add_those_of(kTestWords);
+  add_those_of(kTemplateWords);
+  for (const HostFunction& function : listed_host_functions_that_start_with(start)) words.push_back(function.name);
+  return words;
 }
 
 }  // namespace cukiln

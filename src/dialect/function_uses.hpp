@@ -1,32 +1,37 @@
-// Finds where code uses a function of the C or C++ library in another way than by calling it. Only such a use can show
-// that the stand-ins declare the function otherwise than the real headers do.
+// Finds where code uses a function of a library in another way than by a plain call. Only such a use can show that the
+// stand-ins declare the function otherwise than the real headers do, or not at all.
 #pragma once
 
+#include <functional>
 #include <set>
-#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "source/source_words.hpp"
 
 namespace cukiln {
 
-/// It may find too much, but never too little.
+/// What cannot be told from the tokens counts as a use.
 struct FunctionUses {
-  /// Adds the uses in `files`, which are among those of `words`.
-  void add_files(std::span<const SourcePtr> files, const SourceWords& words);
+  /// Adds the uses in all the files of `words`, but for those of names that `##` makes.
+  void add_files(const SourceWords& words);
 
-  void add_preprocessed(std::string_view code);
+  /// `is_declared` tells the words of the libraries' code, which `code` does not have.
+  void add_preprocessed(Tokens code, const std::function<bool(std::string_view)>& is_declared);
 
   /// Declares each of `tested` so that a call which could reach the library's function is an error.
   [[nodiscard]] std::string declarations() const;
 
-  /// The functions that only the host has, and whose calls stand in a `decltype` or its like.
+  /// The functions that only the host has, and whose calls a template may test for.
   std::set<std::string, std::less<>> tested;
   /// Whether code may see the type of `malloc`, `free`, `memcpy`, `memset` or `clock`, as it does through a pointer.
   bool sees_type_of_c_function = false;
   /// The same, for a function such as `sinf`.
   bool sees_type_of_math_function = false;
 };
+
+/// Those of the words that `FunctionUses` looks for which start in this way.
+std::vector<std::string_view> watched_words_that_start_with(std::string_view start);
 
 }  // namespace cukiln

@@ -51,11 +51,6 @@ bool is_hosts_c_function(std::string_view word) {
   return names.contains(word);
 }
 
-bool is_hosts_std_function(std::string_view word) {
-  static const HostList& names = read_host_list("std_functions.txt");
-  return names.contains(word);
-}
-
 bool is_registration_macro(std::string_view word) {
   // gflags has `DEFINE_bool` and `DECLARE_string`.
   const bool is_flag = (word.starts_with("DEFINE_") || word.starts_with("DECLARE_")) && word.back() >= 'a';

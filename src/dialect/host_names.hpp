@@ -19,9 +19,6 @@ bool may_be_for_device(std::string_view word);
 /// `strlen`, `abort` and their like.
 bool is_hosts_c_function(std::string_view word);
 
-/// A function of `std` that no stand-in declares, and that is not the C library's.
-bool is_hosts_std_function(std::string_view word);
-
 /// A macro whose call registers host code, and so is a declaration by itself: `PYBIND11_MODULE`, `REGISTER_DISPATCH`.
 bool is_registration_macro(std::string_view word);
 

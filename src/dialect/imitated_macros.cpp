@@ -38,8 +38,4 @@ bool is_imitated(std::string_view path, std::string_view macro) {
          is_for_extended_type;
 }
 
-bool takes_message_or_code(std::string_view word) {
-  return matches_any("printf __assertfail __assert_fail static_assert asm volatile", word);
-}
-
 }  // namespace cukiln

@@ -15,7 +15,4 @@ bool is_imitated_by_nvrtc(std::string_view macro);
 /// The same, for the definition of `macro` in the file at `path`.
 bool is_imitated(std::string_view path, std::string_view macro);
 
-/// Whether a string among the arguments of `word` is only shown to a person, or is read as code.
-bool takes_message_or_code(std::string_view word);
-
 }  // namespace cukiln

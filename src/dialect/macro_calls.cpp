@@ -6,7 +6,8 @@
 // NVRTC drops the comma of `, ##__VA_ARGS__` whenever the variable arguments are empty. g++ drops it only if they are
 // absent, as in `F(1)`. It keeps it in `F(1,)`, and under `-std` also in `G()`, where `...` is the only parameter.
 //
-// Only cukiln's preprocessor marks the strings that are made of imitated macros; see imitated_macros.hpp.
+// Only cukiln's preprocessor marks the strings that are made of imitated macros; see imitated_macros.hpp. And only
+// its output shows a name that `##` makes, which function_uses.hpp may be looking for.
 //
 // NVIDIA's headers are not scanned for their macros, so any name before a parenthesis counts as a call of one.
 #include "dialect/macro_calls.hpp"
@@ -16,6 +17,8 @@
 #include <cctype>
 #include <vector>
 
+#include "dialect/function_uses.hpp"
+#include "dialect/host_functions.hpp"
 #include "dialect/splicer.hpp"
 #include "util/text.hpp"
 
@@ -187,7 +190,7 @@ bool MacroCallCheck::may_differ(const SourcePtr& file) const {
     if (call.front().is(")") && --depth < 0) return true;
     const bool may_give_line = has_one_of(call, line_macros_) || has_one_of(call, pasting_macros_);
     if (may_give_line && may_line_differ(call, is_on_joined_line(text, tokens, i))) return true;
-    if (may_comma_differ(call) || may_stringify_library_macro(call)) return true;
+    if (may_comma_differ(call) || may_stringify_library_macro(call) || may_paste_watched_word(call)) return true;
     i += call.size();
   }
   return false;
@@ -231,6 +234,19 @@ bool MacroCallCheck::may_stringify_library_macro(Tokens call) const {
   return std::ranges::any_of(words_of_expansion(call, words_), [&](std::string_view word) {
     return is_identifier(word) && !line_macros_.contains(word) && is_librarys_macro_(word);
   });
+}
+
+bool MacroCallCheck::may_paste_watched_word(Tokens call) const {
+  if (!has_one_of(call, pasting_macros_)) return false;
+  const Words pieces = words_of_expansion(call, words_);
+  const auto is_pasted = [&](std::string_view word) { return can_be_pasted(word, pieces); };
+  const auto starts_watched_word = [&](std::string_view piece) {
+    return std::ranges::any_of(watched_words_that_start_with(piece), is_pasted) ||
+           std::ranges::any_of(starts_of_unlisted_host_functions(),
+                               [&](auto start) { return piece.starts_with(start); });
+  };
+  return std::ranges::any_of(starts_of_unlisted_host_functions(), is_pasted) ||
+         std::ranges::any_of(pieces, starts_watched_word);
 }
 
 bool MacroCallCheck::may_paste_one_of(Tokens call, const Words& names) const {

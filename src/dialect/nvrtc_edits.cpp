@@ -10,6 +10,7 @@
 
 #include "dialect/imitated_macros.hpp"
 #include "dialect/layout_edits.hpp"
+#include "dialect/message_strings.hpp"
 #include "source/renamed_math.hpp"
 
 namespace cukiln {
@@ -175,11 +176,13 @@ class Adapter {
     edits_.drop(close, close + 1);
   }
 
-  // The mark is an undefined name, and takes the place of all the literals that join to make the string.
+  // Outside a message, the mark stays as an undefined name, and takes the place of the whole string.
   void refuse_string(std::size_t mark) {
-    const auto is_part = [&](std::size_t i) { return syntax_.is_literal(i) || syntax_.is(i, kImitatedStringMark); };
-    for (std::size_t i = mark - 1; is_part(i); --i) edits_.drop(i, i + 1);
-    for (std::size_t i = mark + 1; is_part(i); ++i) edits_.drop(i, i + 1);
+    if (!marks_of_messages_) marks_of_messages_ = find_marks_of_messages(syntax_);
+    if (marks_of_messages_->contains(mark)) return edits_.drop(mark, mark + 1);
+    const TokenRange string = string_around(syntax_, mark);
+    edits_.drop(string.begin, mark);
+    edits_.drop(mark + 1, string.end);
   }
 
   void refuse_range(std::size_t keyword) {
@@ -230,6 +233,7 @@ class Adapter {
   const Outline& outline_;
   const Syntax& syntax_;
   TokenEdits& edits_;
+  std::optional<std::set<std::size_t>> marks_of_messages_;
 };
 
 }  // namespace

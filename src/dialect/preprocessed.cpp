@@ -113,33 +113,13 @@ class Preprocessed::Reader {
       drop(token);
     } else if (origin_ == Origin::expressions) {
       read_expression_token(token);
-    } else if (token.is(kImitatedStringMark) && (!is_source_path(here_.path) || is_in_message_or_code())) {
+    } else if (token.is(kImitatedStringMark) && !is_source_path(here_.path)) {
       drop(token);
     } else if (origin_ == Origin::user) {
       read_user_token(token);
     } else {
       read_library_token(token);
     }
-  }
-
-  // Whether the innermost open parenthesis is that of a `printf` or its like. In `assert(ok && "why")`, the string that
-  // was just read counts only as true.
-  [[nodiscard]] bool is_in_message_or_code() const {
-    const std::vector<Token>& tokens = unit_.tokens_;
-    const auto is_literal = [](const Token& token) { return token.kind == Token::Kind::literal; };
-    const auto before = std::find_if_not(tokens.rbegin(), tokens.rend(), is_literal);
-    const std::string_view after =
-        trim(std::string_view(unit_.text_).substr(before_.size() + kImitatedStringMark.size()));
-    if (before != tokens.rend() && (before->is("&") || before->is("!")) && !after.starts_with('[')) return true;
-    int depth = 0;
-    for (std::size_t end = tokens.size(); end > 1; --end) {
-      const Token& token = tokens[end - 1];
-      if (token.is(";") || token.is("{")) break;
-      if (token.is(")")) ++depth;
-      if (token.is("(")) --depth;
-      if (depth < 0) return takes_message_or_code(tokens[end - 2].text);
-    }
-    return false;
   }
 
   void read_expression_token(const Token& token) {

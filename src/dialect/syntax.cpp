@@ -32,6 +32,11 @@ bool Syntax::is_type_keyword(std::size_t i) const {
                     "wchar_t", "char8_t", "char16_t", "char32_t", "__int128", "__signed__", "_Complex", "__complex__"});
 }
 
+bool Syntax::is_member(std::size_t name) const {
+  // `n-- > x` compares.
+  return is(name - 1, ".") || (is(name - 1, ">") && is(name - 2, "-") && !is(name - 3, "-"));
+}
+
 bool Syntax::touches_next(std::size_t i) const {
   return i < size() && i + 1 < size() && tokens_[i].text.end() == tokens_[i + 1].text.begin();
 }
@@ -102,6 +107,11 @@ std::vector<TokenRange> Syntax::statements(std::size_t brace) const {
 
 bool Syntax::is_attribute(std::size_t i, std::string_view name) const {
   return is(i, "__attribute__") && is(i + 3, name) && after(i + 1) == i + kAttributeLength;
+}
+
+std::size_t Syntax::after_attributes(std::size_t i) const {
+  while (is(i, "__attribute__")) i = after(i + 1);
+  return i;
 }
 
 std::string_view plain_attribute_name(std::string_view name) {

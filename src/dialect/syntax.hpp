@@ -38,6 +38,9 @@ class Syntax {
   /// `int`, `unsigned`, `auto` and their like.
   [[nodiscard]] bool is_type_keyword(std::size_t i) const;
 
+  /// Whether a `.` or a `->` stands before a name.
+  [[nodiscard]] bool is_member(std::size_t name) const;
+
   /// Whether no space stands between a token and the next.
   [[nodiscard]] bool touches_next(std::size_t i) const;
 
@@ -65,6 +68,9 @@ class Syntax {
 
   /// The preprocessor turns `__device__` into `__attribute__((device))`. Whether such an attribute starts at `i`.
   [[nodiscard]] bool is_attribute(std::size_t i, std::string_view name) const;
+
+  /// The first token from `i` on that is no part of an `__attribute__((...))`.
+  [[nodiscard]] std::size_t after_attributes(std::size_t i) const;
 
  private:
   [[nodiscard]] std::size_t after_statement(std::size_t i, std::size_t end) const;

@@ -23,8 +23,8 @@ function(add_fuzzer name)
 endfunction()
 
 add_fuzzer(entry cache/entry_format.cpp model/entry.cpp model/fingerprint.cpp model/names.cpp model/request.cpp model/target.cpp util/digest.cpp)
-add_fuzzer(scanners dialect/directive_edits.cpp dialect/function_uses.cpp dialect/host_names.cpp dialect/literal_edits.cpp
-           dialect/macro_calls.cpp dialect/syntax.cpp source/declarations.cpp
+add_fuzzer(scanners dialect/directive_edits.cpp dialect/function_uses.cpp dialect/host_functions.cpp dialect/literal_edits.cpp
+           dialect/macro_calls.cpp dialect/syntax.cpp dialect/tested_calls.cpp dialect/variable_scopes.cpp source/declarations.cpp
            source/header_macros.cpp source/includes.cpp source/lexer.cpp source/source_words.cpp util/guarded.cpp)
 
 file(GLOB preprocessor_sources RELATIVE ${root}/src ${root}/src/preprocessor/*.cpp)
@@ -35,7 +35,7 @@ set(outline_sources dialect/declaration_parser.cpp dialect/declaration_reader.cp
     source/host_folders.cpp source/lexer.cpp source/line_marker.cpp)
 add_fuzzer(outline ${outline_sources})
 add_fuzzer(device_view ${outline_sources} dialect/blame.cpp dialect/device_view.cpp dialect/host_assertions.cpp dialect/injected_friends.cpp
-           dialect/keep_rules.cpp
+           dialect/keep_rules.cpp dialect/message_strings.cpp
            dialect/layout_edits.cpp dialect/nvrtc_edits.cpp dialect/reachability.cpp dialect/recovery.cpp dialect/rendering.cpp)
 
 add_fuzzer(host_view dialect/host_declarations.cpp dialect/host_lines.cpp dialect/host_pruning.cpp dialect/host_skeleton.cpp

@@ -34,6 +34,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const auto is_librarys_macro = [](std::string_view word) { return word == "NULL"; };
   const cukiln::MacroCallCheck check(words, line_macros, cukiln::GnuExtensions::off, is_librarys_macro);
   static_cast<void>(check.may_differ(file));
-  cukiln::FunctionUses().add_files({&file, 1}, words);
+  cukiln::FunctionUses().add_files(words);
+  cukiln::FunctionUses().add_preprocessed(tokens, [](std::string_view) { return false; });
   return 0;
 }

@@ -95,6 +95,37 @@ def test_device_code_that_computes_with_another_is_refused(header, text, host):
         ptx_of(source + host)
 
 
+#: Each has a string beside the tokens that a message has around it.
+NO_MESSAGES = {
+    "address": ("", "o[0] = sizeof(*&TEXT(LDBL_MAX));"),
+    "letter": ("", "o[0] = x[0] && TEXT(LDBL_MAX)[35];"),
+    "sum": ("", "o[0] = x[0] && TEXT(LDBL_MAX) + 0 == nullptr;"),
+    "own operator": (
+        "struct S { __device__ unsigned operator&&(const char* text) { return digest(text); } };\n",
+        "o[0] = (S() && TEXT(LDBL_MAX));",
+    ),
+    "assignment": ("", 'printf("%f", o[0] = sizeof TEXT(LDBL_MAX));'),
+    "branch": ("", 'const char* text; printf("%s", text = x[0] ? TEXT(LDBL_MAX) : ""); o[0] = digest(text);'),
+    "own printf": (
+        "namespace own { __device__ unsigned printf(const char* text, ...) { return digest(text); } }\n",
+        "o[0] = own::printf(TEXT(LDBL_MAX));",
+    ),
+    "variable": ("", "const auto printf = digest; o[0] = printf(TEXT(LDBL_MAX));"),
+    "object": (
+        "struct S { unsigned n; __device__ S(const char* text, ...) : n(digest(text)) {} };\n",
+        "S printf(TEXT(LDBL_MAX)); o[0] = printf.n;",
+    ),
+}
+
+
+@ROUTES
+@pytest.mark.parametrize("case", NO_MESSAGES)
+def test_a_string_that_only_looks_like_a_message_is_refused(case, host):
+    head, body = NO_MESSAGES[case]
+    with pytest.raises(cukiln.CompileError, match=REFUSAL):
+        ptx_of(HEAD + head + kernel(body) + host)
+
+
 @ROUTES
 def test_messages_and_assembly_and_unused_code_may_have_such_a_string(host):
     source = (

@@ -1,12 +1,13 @@
 """Where a source's environment cannot be nvcc's, a kernel that could tell is refused, and any other is nvcc's."""
 
 import os
+import re
 from pathlib import Path
 
 import cukiln
 import pytest
 from oracle import ROUTES, assert_agrees, cukiln_ptx, kernel, needs_nvcc, nvcc_ptx, outcome, ptx_of, stores
-from support import python, write
+from support import ROOT, finish, python, start, write
 
 pytestmark = needs_nvcc
 
@@ -87,6 +88,52 @@ def test_a_kernel_that_tests_the_type_of_a_c_function_is_refused(function, host)
         ptx_of(FUNCTION_TYPES + stores(f"may_throw({function})") + host)
 
 
+#: In each, the name looks like that of a variable, or no word of the text shows it.
+HIDDEN_USES = {
+    "after a star": ("", "o[0] = may_throw(*malloc);"),
+    "after a macro": ("#define NOTHING\n", "o[0] = may_throw(NOTHING malloc);"),
+    "after an extension": ("", "o[0] = may_throw(__extension__ malloc);"),
+    "pasted": ("#define PASTE(a, b) a##b\n", "o[0] = may_throw(PASTE(mal, loc));"),
+    "skipped variable": ("#if 0\nint free;\n#endif\n", "o[0] = may_throw(free);"),
+    "template parameter": ("template <int a, int free = 1> struct S;\n", "o[0] = may_throw(free);"),
+    "member": ("struct S { static __device__ void f() { int free = 1; } int free; };\n", "o[0] = may_throw(free);"),
+    "branch": ("", "if (x[0] > 9) int free = 1; o[0] = may_throw(free);"),
+    "loop": ("", "for (int free = 0; free < 1; ++free) o[1] = free; o[0] = may_throw(free);"),
+    "capture": ("", "[free = 1] {}(); o[0] = may_throw(free);"),
+    "argument": (
+        "template <class F> __device__ int f(int, F g) { return may_throw(g); }\n",
+        "int n = 1; o[0] = f(n, free);",
+    ),
+    "comma": ("", "int n = x[0] < 9 ? 1, free, 2 : 3; o[0] = may_throw(free);"),
+    "product": (
+        "struct S { template <class F> __device__ int operator*(F f) { return may_throw(f); } };\n",
+        "S s; o[0] = (s * free);",
+    ),
+    "decrement": (
+        "struct S { __device__ S operator--(int) { return {}; } template <class F> __device__ int operator>(F f) { return may_throw(f); } };\n",
+        "S s; o[0] = s-->free;",
+    ),
+    "using": ("", "int free = 1; { using ::free; o[0] = may_throw(free); }"),
+    "bound": ("", "char free[1 + MayThrow<decltype(&free)>::value]; o[0] = sizeof(free);"),
+    "result called": ("", "o[0] = [](auto f) { return [=](int) { return may_throw(f); }; }(free)(1);"),
+}
+
+
+@ROUTES
+@pytest.mark.parametrize("case", HIDDEN_USES)
+def test_no_spelling_hides_a_use_of_such_a_type(case, host):
+    head, body = HIDDEN_USES[case]
+    with pytest.raises(cukiln.CompileError, match="on whether the type of a function such as `malloc`"):
+        ptx_of(FUNCTION_TYPES + head + kernel(body) + host)
+
+
+@ROUTES
+@pytest.mark.parametrize("function", ["*sqrtf", "PASTE(sq, rtf)", "NOTHING sqrtf"])
+def test_no_spelling_hides_the_type_of_a_math_function(function, host):
+    head = "#define PASTE(a, b) a##b\n#define NOTHING\n" + FUNCTION_TYPES
+    assert assert_agrees(head + stores(f"2 + may_throw({function})") + host) == {"o[0]": "2.0"}
+
+
 @ROUTES
 def test_any_other_kernel_may_name_one(host):
     body = """void* (*set)(void*, int, size_t) = memset;
@@ -127,6 +174,29 @@ def test_the_error_for_two_copies_of_a_definition_names_the_cause():
 
 
 def test_variables_and_calls_need_no_trial():
-    source = "struct Pool { int size, free; };\n" + kernel("long clock = 1; (memset)(o, clock, Pool{1, 2}.free);")
+    source = """struct Pool { int size, free; __device__ int used() const { return size - free; } };
+    template <class T> __device__ T later(const T* clock, T free) { return *clock + free; }
+    """
+    source += kernel("""long start = 2, clock = 1; (memset)(o, clock, Pool{1, 2}.free);
+    for (int free = 0; free < 2; ++free) o[free] = later(&start, clock) + Pool{1, 2}.used();""")
     log = python(f"cukiln.Program({source!r}).kernel('k').compile('sm_80')", env={"CUKILN_LOG": "1"}).stderr
     assert log.count("NVRTC ran") == 1
+
+
+def test_the_list_has_each_math_function_that_the_prelude_declares_noexcept():
+    header = (ROOT / "src/dialect/headers/cukiln/c/never_throwing.h").read_text()
+    text = finish(
+        start(
+            [
+                "g++",
+                "-E",
+                "-P",
+                "-xc++",
+                "-D__cukiln_uses_include",
+                "-D__cukiln_cuda_version=13000",
+                write(Path("h").absolute(), header),
+            ]
+        )
+    ).stdout
+    declared = re.findall(r"(\w+)\([^()]*\) noexcept", text)
+    assert sorted(declared) == (ROOT / "src/dialect/host_lists/noexcept_math.txt").read_text().split()

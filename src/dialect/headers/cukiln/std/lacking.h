@@ -72,9 +72,10 @@
   __host__ void _Name(_First&&, _Rest&&...);
 
 // A function of the C library is refused only for arguments that it could take, so a source may have its own for a
-// class.
-#define __CUKILN_LACKS_C_FUNCTION(_Name)                                                            \
+// class, or for another count of them.
+#define __CUKILN_LACKS_C_FUNCTION(_Name, _CountFits)                                                \
   template <class... _Args, class = decltype(::std::__all_fit_c(::std::__check_for_c<_Args>()...)), \
+            class = typename ::std::__count_for_c<_CountFits>::__fits,                              \
             bool = ::std::__lacking<void, _Args...>::__value>                                       \
   __host__ void _Name(_Args&&...);
 
@@ -95,7 +96,8 @@ __CUKILN_BEGIN_STD
 template <class... _Parts>
 struct __lacking {
   static_assert(sizeof...(_Parts) == 0,
-                "device code uses or tests a part of std that NVRTC does not get; compiler='nvcc' gets all of it");
+                "device code uses or tests a part of std that NVRTC does not get, or a host function of another "
+                "library; compiler='nvcc' gets all of it");
   static constexpr bool __value = false;
 };
 
@@ -105,5 +107,11 @@ template <class _Arg, bool = __is_convertible_to(_Arg, double) || __is_convertib
 struct __check_for_c {};
 template <class... _Args>
 __device__ void __all_fit_c(__check_for_c<_Args, true>...);
+template <bool _Fits>
+struct __count_for_c {};
+template <>
+struct __count_for_c<true> {
+  using __fits = void;
+};
 
 __CUKILN_END_STD

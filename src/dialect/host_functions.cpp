@@ -1,0 +1,65 @@
+// An entry of a list is a name, which a slash and the count of parameters may follow: `select/5`.
+#include "dialect/host_functions.hpp"
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "dialect/host_lists.hpp"
+#include "util/text.hpp"
+
+namespace cukiln {
+namespace {
+
+using Scope = HostFunction::Scope;
+
+// clang-format off
+constexpr auto kStarts = std::to_array<std::string_view>({
+    "cublas", "cudnn", "cufft", "cusolver", "cusparse", "curandCreate", "curandDestroy", "curandGe", "curandSet",
+    "cudaGL", "cudaGraphicsGL", "cudaOcc", "nccl", "nvml", "nvrtc", "nvtx", "omp_", "MPI_", "_mm", "cblas_", "LAPACKE_",
+    "mkl_", "Py"});
+// clang-format on
+
+// The result is never destroyed, since other threads may still compile during exit.
+const std::vector<HostFunction>& read_functions() {
+  auto* const functions = new std::vector<HostFunction>;
+  const auto add_list = [&](const std::string& file, Scope scope) {
+    const auto count_before = std::ssize(*functions);
+    for (const std::string_view entry : entries_of_host_list(file)) {
+      const std::size_t slash = entry.find('/');
+      functions->push_back({.name = entry.substr(0, slash), .scope = scope});
+      if (slash != std::string_view::npos) functions->back().parameter_count = parse_unsigned(entry.substr(slash + 1));
+    }
+    // Each list is sorted.
+    std::ranges::inplace_merge(*functions, functions->begin() + count_before, {}, &HostFunction::name);
+  };
+  add_list("c_functions.txt", Scope::global);
+  add_list("std_functions.txt", Scope::in_std);
+  add_list("other_functions.txt", Scope::global);
+  return *functions;
+}
+
+}  // namespace
+
+bool is_spelled_as_host_function(std::string_view name) {
+  // `PyLong_FromLong`, but not `Pyramid` or `cublasStatus_t`.
+  if (name.ends_with("_t") || (name.starts_with("Py") && !contains(name, "_"))) return false;
+  return std::ranges::any_of(kStarts, [&](std::string_view start) { return name.starts_with(start); });
+}
+
+std::span<const HostFunction> listed_host_functions_that_start_with(std::string_view start) {
+  static const std::vector<HostFunction>& functions = read_functions();
+  const auto start_of_name = [&](const HostFunction& function) { return function.name.substr(0, start.size()); };
+  return std::ranges::equal_range(functions, start, {}, start_of_name);
+}
+
+std::span<const std::string_view> starts_of_unlisted_host_functions() { return kStarts; }
+
+std::optional<HostFunction> find_host_function(std::string_view name) {
+  const std::span<const HostFunction> listed = listed_host_functions_that_start_with(name);
+  if (!listed.empty() && listed.front().name == name) return listed.front();
+  if (is_spelled_as_host_function(name)) return HostFunction{.name = name};
+  return std::nullopt;
+}
+
+}  // namespace cukiln

@@ -1,0 +1,155 @@
+"""A test for a function that only the host has is an error, wherever it stands and however it is spelled."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import cukiln
+import pytest
+from oracle import (
+    OUR_RELEASES,
+    ROUTES,
+    assert_agrees,
+    host_releases,
+    kernel,
+    needs_nvcc,
+    nvcc_ptx,
+    outcome,
+    ptx_of,
+    stores,
+)
+from support import ROOT, finish, start, write
+
+pytestmark = needs_nvcc
+
+LISTS = ROOT / "src" / "dialect" / "host_lists"
+REFUSAL = "uses or tests a part of std that NVRTC does not get"
+HEAD = """#define PASTE(a, b) a##b
+#define SAME(x) x
+#define LENGTH(x) strlen(x)
+#define APPLY(function, x) function(x)
+#define ARGUMENTS (T::name)
+#define TYPE_OF decltype
+#define IF(condition) template <class T, bool = condition>
+struct Named { static constexpr const char* name = "abc"; };
+template <int> struct Number { using type = int; };
+template <class T> __device__ T of();
+template <class T> constexpr __device__ int can(...) { return 0; }
+"""
+CAN = " constexpr __device__ int can(int) { return 1; }\n"
+
+
+def assert_refused_though_nvcc_finds_it(declaration, host="", *flags):
+    source = HEAD + declaration + stores("can<Named>(0)") + host
+    assert outcome(nvcc_ptx(write(Path("k.cu").absolute(), source), flags)) == {"o[0]": "1.0"}
+    with pytest.raises(cukiln.CompileError, match=REFUSAL):
+        ptx_of(source, *flags)
+
+
+@ROUTES
+@pytest.mark.parametrize(
+    "head",
+    [
+        "template <class T, int = strlen(T::name)>",
+        "template <class T, bool = (2 > 1 || atoi(T::name))>",
+        "template <class T, int = int{2} + strlen(T::name)>",
+        "template <class T, bool = 2 >= strlen(T::name)>",
+        "template <class T, int = sizeof strlen(T::name)>",
+        "template <class T, int = __alignof__(strlen(T::name))>",
+        "template <class T, class = typeof(strlen(T::name))>",
+        "template <class T, class = decltype(LENGTH(T::name))>",
+        "template <class T, class = decltype(APPLY(strlen, T::name))>",
+        "template <class T, class = decltype(strlen ARGUMENTS)>",
+        "template <class T, class = decltype(PASTE(str, len)(T::name))>",
+        "template <class T, class = TYPE_OF(strlen(T::name))>",
+        "template <class T, class = SAME(decltype)(atoi(T::name))>",
+        "IF(true || atoi(T::name))",
+    ],
+)
+def test_in_the_parameters_of_a_template(head, host):
+    assert_refused_though_nvcc_finds_it(head + CAN, host)
+
+
+@pytest.mark.parametrize(
+    "declaration",
+    [
+        "template <class T> constexpr __device__ typename Number<strlen(T::name)>::type can(int) { return 1; }\n",
+        "template <class T> constexpr __device__ int can(char (*)[strlen(T::name)]) { return 1; }\n",
+        "template <class T> concept Long = strlen(T::name) > 2;\ntemplate <Long T>" + CAN,
+        "template <class T> requires (sizeof(T) > 0) && (strlen(T::name) > 2)" + CAN,
+        """__device__ auto ask(auto x) -> Number<strlen(x.name)>;
+        template <class T, class = decltype(ask(T()))>"""
+        + CAN,
+    ],
+)
+def test_in_the_rest_of_a_declaration(declaration):
+    assert_refused_though_nvcc_finds_it(declaration, "", "-std=c++20")
+
+
+@ROUTES
+@pytest.mark.parametrize(
+    ("header", "call"),
+    [
+        ("math.h", "sinl(sizeof(T) * of<decltype(*T::name)>())"),
+        ("string.h", "strnlen(T::name, 1)"),
+        ("cuda_runtime.h", "cudaSetDevice(*T::name)"),
+        ("cuda.h", "cuInit(*T::name)"),
+        ("omp.h", "omp_set_num_threads(*T::name)"),
+        ("omp.h", "PASTE(omp_set, _num_threads)(*T::name)"),
+    ],
+)
+def test_for_the_function_of_any_library(header, call, host):
+    assert_refused_though_nvcc_finds_it(
+        f"#include <{header}>\ntemplate <class T, class = decltype({call})>" + CAN, host
+    )
+
+
+@ROUTES
+def test_a_constant_call_cannot_reach_the_sources_overload_in_place_of_the_librarys(host):
+    source = "template <class T> constexpr __device__ int strlen(T) { return 7; }\n"
+    with pytest.raises(cukiln.CompileError, match=REFUSAL):
+        ptx_of(source + kernel('constexpr int n = strlen("abc"); o[0] = n;') + host)
+
+
+@ROUTES
+def test_a_source_may_use_the_names_of_such_functions_for_its_own(host):
+    source = """template <class T> __device__ T select(bool first, T a, T b) { return first ? a : b; }
+    template <class T> __device__ auto larger(T a, T b) -> decltype(select(a > b, a, b)) { return select(a > b, a, b); }
+    template <class T, int index> __device__ T div(T a, T b) { return a / b + index; }
+    __device__ float link(float a, float b) { return a + b; }
+    template <class T> struct Sum { T pipe; __device__ Sum(T a) : pipe(link(a, a)) {} };
+    template <class T> __device__ T sum(const T* x) { return x[int(link(0, 1))] < link(1, 2) ? link(x[0], x[1]) : 0; }
+    """
+    values = ["larger(x[0], x[1])", "div<float, 1>(x[0], x[1])", "Sum<float>(x[0]).pipe", "sum(x)"]
+    assert len(assert_agrees(source + stores(*values) + host)) == len(values)
+
+
+@pytest.mark.parametrize("path", sorted(LISTS.glob("*_functions.txt")), ids=lambda path: path.stem)
+def test_each_list_is_sorted(path):
+    names = [entry.partition("/")[0] for entry in path.read_text().split()]
+    assert names == sorted(set(names))
+
+
+@pytest.mark.full
+def test_each_global_function_is_declared_or_is_listed_as_lacking():
+    if host_releases() != OUR_RELEASES:
+        pytest.skip("needs libstdc++ 12 and glibc 2.36")
+    head = "#include <bits/stdc++.h>\n#include <cuda.h>\n#include <cuda_runtime.h>\n"
+    code = finish(start(["nvcc", "-E", "-std=c++20", write(Path("all.cpp").absolute(), head)])).stdout
+
+    def those_that_compile(line, words):
+        text = code + '# 1 "lines"\n' + "".join(line.format(word) + "\n" for word in words)
+        command = ["g++", "-std=c++20", "-w", "-fsyntax-only", "-xc++-cpp-output", "-"]
+        errors = subprocess.run(command, input=text, text=True, capture_output=True).stderr
+        failed = {int(number) - 1 for number in re.findall(r"lines:(\d+):\d+: error", errors)}
+        return {word for i, word in enumerate(words) if i not in failed}
+
+    words = sorted(set(re.findall(r"\b([a-z]\w*)\s*\(", code)))
+    # Only a function can have both an overload and a class of its name beside it.
+    functions = those_that_compile("namespace of_{0} {{ using ::{0}; void {0}(struct Own*); struct {0}; }}", words)
+    functions -= those_that_compile("using is_{0} = ::{0};", sorted(functions))
+    listed = {entry.partition("/")[0] for path in LISTS.glob("*_functions.txt") for entry in path.read_text().split()}
+    assert len(functions & listed) > 2000
+    # These two are macros too, and so are never called by these names.
+    others = sorted(functions - listed - {"alloca", "setjmp"})
+    ptx_of(kernel("".join(f"{{ using ::{name}; }}\n" for name in others)), "-std=c++20")
