@@ -5,7 +5,7 @@
 //      many times as long to read as all the rest, so the first run goes without it, only to learn those names. A
 //      source with a large library starts with the gates of all its words instead, and so usually takes one run.
 //   2. An `#if` may test a macro that only the real header defines, such as torch's version, and would then take the
-//      wrong branch silently. Trial runs force such tests one way and the other. If the device code changes, it is
+//      wrong branch silently. Further runs force such tests one way and the other. If the device code changes, it is
 //      refused. One more does the same for the value of `__COUNTER__`.
 #include "compiler/preprocessor.hpp"
 
@@ -102,15 +102,15 @@ void Preprocessor::open_gates_for(const Result& run) {
     environment_.add_function_uses(lex(expression), is_declared);
 }
 
-Preprocessor::Result Preprocessor::run_once(const Trial* trial, const std::string& reason) {
+Preprocessor::Result Preprocessor::run_once(const Variation* variation, const std::string& reason) {
   NvrtcInput input = environment_.input();
   input.options.insert(input.options.end(), more_flags_.begin(), more_flags_.end());
-  input.source = with_trial_applied(input.path, std::move(input.source), trial);
+  input.source = with_variation_applied(input.path, std::move(input.source), variation);
   const pp::Imitations imitations{.mark = kImitatedStringMark,
                                   .is_imitated = is_imitated,
                                   .may_lack = [&](std::string_view name) { return environment_.may_lack_macro(name); }};
   pp::Result preprocessed = preprocess(
-      compilation_, unit_, input, expressions_, reason, [&](const std::string& path) { return fetch(path, trial); },
+      compilation_, unit_, input, expressions_, reason, [&](const std::string& path) { return fetch(path, variation); },
       imitations);
 
   Result result{.log = log_for_user(preprocessed.log, input.options),
@@ -130,9 +130,10 @@ Preprocessor::Result Preprocessor::run_once(const Trial* trial, const std::strin
   return result;
 }
 
-std::string Preprocessor::with_trial_applied(const std::string& path, std::string text, const Trial* trial) const {
-  if (trial == nullptr) return text;
-  const auto* const forced = std::get_if<ForcedTests>(trial);
+std::string Preprocessor::with_variation_applied(const std::string& path, std::string text,
+                                                 const Variation* variation) const {
+  if (variation == nullptr) return text;
+  const auto* const forced = std::get_if<ForcedTests>(variation);
   if (forced == nullptr) return path == kPreludePath ? "#if __COUNTER__\n#endif\n" + text : text;
   const auto file = environment_.source_files().find(path);
   if (file == environment_.source_files().end()) return text;
@@ -142,17 +143,17 @@ std::string Preprocessor::with_trial_applied(const std::string& path, std::strin
   return environment_.adapted(with_tests_forced(edited, forced->is_unknown, true_line));
 }
 
-FileReply Preprocessor::fetch(const std::string& path, const Trial* trial) {
+FileReply Preprocessor::fetch(const std::string& path, const Variation* variation) {
   FileReply reply = environment_.fetch(path);
   if (!reply.identity.empty() && is_in_cccl(path)) {
     has_asked_for_cccl_ = true;
     if (skips_cccl_) reply.text.clear();
   }
-  // A branch that a trial forces open may include a header that does not exist. It gets an empty one, in the folder
+  // A branch that a variation forces open may include a header that does not exist. It gets an empty one, in the folder
   // that is searched last.
-  if (trial != nullptr && reply.identity.empty() && path.starts_with(kSystemRoot))
+  if (variation != nullptr && reply.identity.empty() && path.starts_with(kSystemRoot))
     return {.identity = path, .text = "\n"};
-  reply.text = with_trial_applied(path, std::move(reply.text), trial);
+  reply.text = with_variation_applied(path, std::move(reply.text), variation);
   return reply;
 }
 
@@ -160,8 +161,8 @@ FileReply Preprocessor::fetch(const std::string& path, const Trial* trial) {
 void Preprocessor::check_uses_of_counter(const DeviceView& view) {
   if (!environment_.words().all().contains("__COUNTER__") || !(has_asked_for_cccl_ || environment_.includes_torch()))
     return;
-  const Trial trial = ShiftedCounter();
-  const Result shifted = run_once(&trial, "to learn whether device code depends on the value of __COUNTER__");
+  const Variation variation = ShiftedCounter();
+  const Result shifted = run_once(&variation, "to learn whether device code depends on the value of __COUNTER__");
   if (shifted.view && without_names(shifted.view->user_code()) == without_names(view.user_code())) return;
   throw CompileError(
       fmt::format("{} has device code that depends on the value of __COUNTER__, which headers of CCCL and torch "
@@ -182,16 +183,16 @@ void Preprocessor::check_tests_of_unknown_macros(const Result& run) {
   if (tests.empty()) return;
 
   const std::string code = run.view->user_code();
-  const auto changes_code = [&](const Trial& trial) {
-    const Result result = run_once(&trial, "to learn whether device code depends on a macro of a host header");
+  const auto changes_code = [&](const Variation& variation) {
+    const Result result = run_once(&variation, "to learn whether device code depends on a macro of a host header");
     return !result.view || result.view->user_code() != code;
   };
   // The test to blame is the one that makes a difference when it alone is true. If the code changes with all of them
   // false and no single one changes it back, the first is blamed.
   const bool changes_with_all_false = changes_code(ForcedTests{.is_unknown = is_unknown});
   auto blamed = std::ranges::find_if(tests, [&](const PathAndTest& test) {
-    const ForcedTests trial{.is_unknown = is_unknown, .true_path = test.first, .true_line = test.second.line};
-    return changes_code(trial) != changes_with_all_false;
+    const ForcedTests variation{.is_unknown = is_unknown, .true_path = test.first, .true_line = test.second.line};
+    return changes_code(variation) != changes_with_all_false;
   });
   if (blamed == tests.end() && !changes_with_all_false) return;
   if (blamed == tests.end()) blamed = tests.begin();

@@ -43,13 +43,14 @@ class Preprocessor {
   };
   /// Starts `__COUNTER__` at 1.
   struct ShiftedCounter {};
-  using Trial = std::variant<ForcedTests, ShiftedCounter>;
+  using Variation = std::variant<ForcedTests, ShiftedCounter>;
 
-  /// `trial` is null for a run that leaves the user's tests as they are.
-  Result run_once(const Trial* trial, const std::string& reason);
-  [[nodiscard]] std::string with_trial_applied(const std::string& path, std::string text, const Trial* trial) const;
+  /// `variation` is null for a run that leaves the user's tests as they are.
+  Result run_once(const Variation* variation, const std::string& reason);
+  [[nodiscard]] std::string with_variation_applied(const std::string& path, std::string text,
+                                                   const Variation* variation) const;
   void open_gates_for(const Result& run);
-  FileReply fetch(const std::string& path, const Trial* trial);
+  FileReply fetch(const std::string& path, const Variation* variation);
   void check_uses_of_counter(const DeviceView& view);
   void check_tests_of_unknown_macros(const Result& run);
 

@@ -1,5 +1,5 @@
-// One test in each header is replaced. NVRTC's branch is still taken for a source that has its own integers, which were
-// written to agree with it.
+// To reach a stand-in, one test in a header is replaced. NVRTC's branch is still taken for a source that has its own
+// integers, which were written to agree with it.
 #include "dialect/c_library_edits.hpp"
 
 #include <fmt/format.h>

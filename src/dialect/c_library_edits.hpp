@@ -1,5 +1,6 @@
 // Under NVRTC, libcu++ and CUDA's headers do without the C library, and declare its integers and limits themselves.
 // Theirs are not nvcc's: `int64_t` is `long long`, and `FLT_MAX` is missing. So they are made to include the stand-ins.
+// The constants of their <cmath> and of the 16-bit floats also differ under NVRTC, and get nvcc's definitions.
 #pragma once
 
 #include <optional>

@@ -77,7 +77,7 @@ def test_in_the_parameters_of_a_template(head, host):
         "template <class T> constexpr __device__ int can(char (*)[strlen(T::name)]) { return 1; }\n",
         "template <class T> concept Long = strlen(T::name) > 2;\ntemplate <Long T>" + CAN,
         "template <class T> requires (sizeof(T) > 0) && (strlen(T::name) > 2)" + CAN,
-        """__device__ auto ask(auto x) -> Number<strlen(x.name)>;
+        """constexpr auto ask = []<class T>(T) -> Number<strlen(T::name)> { return {}; };
         template <class T, class = decltype(ask(T()))>"""
         + CAN,
     ],

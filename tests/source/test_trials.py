@@ -142,6 +142,20 @@ def test_any_other_kernel_may_name_one(host):
     assert len(assert_agrees("#include <cstdarg>\n" + FUNCTION_TYPES + kernel(body) + host)) == 3
 
 
+@ROUTES
+def test_a_source_that_needs_a_trial_may_take_variable_arguments(host):
+    source = """#include <cstdarg>
+    __device__ int first(int count, ...) {
+      va_list list;
+      va_start(list, count);
+      const int value = va_arg(list, int);
+      va_end(list);
+      return value;
+    }
+    """
+    assert "st.global" in ptx_of(source + FUNCTION_TYPES + stores("size_of(malloc) + first(1, 2)") + host)
+
+
 def write_twins(text):
     for folder in ("a", "b"):
         os.utime(write(Path(folder, "twin.h").absolute(), text), (0, 0))

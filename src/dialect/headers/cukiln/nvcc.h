@@ -23,9 +23,13 @@
 #define CUDART_VERSION __cukiln_cuda_version
 #endif
 
-// Another trial skips the part of NVRTC's own header that has this.
+// Another trial skips the part of NVRTC's own header that has these.
 #ifdef __cukiln_try_noexcept
 typedef char* va_list;
+#define va_start(__list, __last) __cu_va_start(&(__list), __last)
+#define va_arg(__list, _Tp) (*(_Tp*)__cu_va_arg(&(__list), (_Tp*)0))
+#define va_copy(__to, __from) __cu_va_copy(&(__to), &(__from))
+#define va_end(__list) __cu_va_end(&(__list))
 #endif
 
 #include "builtins.h"
