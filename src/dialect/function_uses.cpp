@@ -37,6 +37,17 @@ bool is_noexcept(std::string_view word) { return has(kNoexceptCFunctions, word) 
 
 bool is_host_function(std::string_view word) { return find_host_function(word).has_value(); }
 
+// The result is sorted. It is never destroyed, since other threads may still compile during exit.
+const std::vector<std::string_view>& list_watched_words() {
+  auto* const words = new std::vector(noexcept_math().begin(), noexcept_math().end());
+  words->insert(words->end(), kNoexceptCFunctions.begin(), kNoexceptCFunctions.end());
+  words->insert(words->end(), kTestWords.begin(), kTestWords.end());
+  words->insert(words->end(), kTemplateWords.begin(), kTemplateWords.end());
+  for (const HostFunction& function : listed_host_functions()) words->push_back(function.name);
+  std::ranges::sort(*words);
+  return *words;
+}
+
 // `using std::exp;`.
 bool ends_using_declaration(const Syntax& syntax, std::size_t i) {
   if (!syntax.is(i - 1, "::") || !syntax.is(i + 1, ";")) return false;
@@ -209,18 +220,10 @@ std::string FunctionUses::declarations() const {
   return text.empty() ? text : "#include <cukiln/std/lacking.h>\n" + text;
 }
 
-std::vector<std::string_view> watched_words_that_start_with(std::string_view start) {
-  std::vector<std::string_view> words;
-  const auto add_those_of = [&](const auto& names) {
-    std::ranges::copy_if(names, std::back_inserter(words),
-                         [&](std::string_view name) { return name.starts_with(start); });
-  };
-  add_those_of(kNoexceptCFunctions);
-  add_those_of(noexcept_math());
-  add_those_of(kTestWords);
-  add_those_of(kTemplateWords);
-  for (const HostFunction& function : listed_host_functions_that_start_with(start)) words.push_back(function.name);
-  return words;
+std::span<const std::string_view> watched_words_that_start_with(std::string_view start) {
+  static const std::vector<std::string_view>& words = list_watched_words();
+  return std::ranges::equal_range(words, start, {},
+                                  [&](std::string_view word) { return word.substr(0, start.size()); });
 }
 
 }  // namespace cukiln

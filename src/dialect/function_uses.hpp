@@ -4,9 +4,9 @@
 
 #include <functional>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "source/source_words.hpp"
 
@@ -32,6 +32,6 @@ struct FunctionUses {
 };
 
 /// Those of the words that `FunctionUses` looks for which start in this way.
-std::vector<std::string_view> watched_words_that_start_with(std::string_view start);
+std::span<const std::string_view> watched_words_that_start_with(std::string_view start);
 
 }  // namespace cukiln

@@ -47,17 +47,16 @@ bool is_spelled_as_host_function(std::string_view name) {
   return std::ranges::any_of(kStarts, [&](std::string_view start) { return name.starts_with(start); });
 }
 
-std::span<const HostFunction> listed_host_functions_that_start_with(std::string_view start) {
+std::span<const HostFunction> listed_host_functions() {
   static const std::vector<HostFunction>& functions = read_functions();
-  const auto start_of_name = [&](const HostFunction& function) { return function.name.substr(0, start.size()); };
-  return std::ranges::equal_range(functions, start, {}, start_of_name);
+  return functions;
 }
 
 std::span<const std::string_view> starts_of_unlisted_host_functions() { return kStarts; }
 
 std::optional<HostFunction> find_host_function(std::string_view name) {
-  const std::span<const HostFunction> listed = listed_host_functions_that_start_with(name);
-  if (!listed.empty() && listed.front().name == name) return listed.front();
+  const auto listed = std::ranges::equal_range(listed_host_functions(), name, {}, &HostFunction::name);
+  if (!listed.empty()) return listed.front();
   if (is_spelled_as_host_function(name)) return HostFunction{.name = name};
   return std::nullopt;
 }

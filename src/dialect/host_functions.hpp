@@ -18,8 +18,8 @@ struct HostFunction {
   std::optional<std::size_t> parameter_count = std::nullopt;
 };
 
-/// Those of the C and C++ libraries, of CUDA's runtime and of its driver.
-std::span<const HostFunction> listed_host_functions_that_start_with(std::string_view start);
+/// Those of the C and C++ libraries, of CUDA's runtime and of its driver, sorted by name.
+std::span<const HostFunction> listed_host_functions();
 
 /// How the names of the other libraries' functions start, such as `cublas`.
 std::span<const std::string_view> starts_of_unlisted_host_functions();

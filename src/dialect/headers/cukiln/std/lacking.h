@@ -64,7 +64,7 @@
   using _Name = ::std::__lacking<__##_Name##_tag>;
 #define __CUKILN_LACKS_FUNCTION(_Name)                                        \
   template <class... _Args, bool = ::std::__lacking<void, _Args...>::__value> \
-  __host__ void _Name(_Args&&...);
+  __host__ __device__ void _Name(_Args&&...);
 // This function is refused only if `_Trait` holds for its first argument, so a source may have its own for other types.
 #define __CUKILN_LACKS_FUNCTION_OF(_Trait, _Name)                                                            \
   template <class..., class _First, class... _Rest, ::std::__when<_Trait<::std::__bare<_First>>::value> = 0, \
@@ -77,7 +77,7 @@
   template <class... _Args, class = decltype(::std::__all_fit_c(::std::__check_for_c<_Args>()...)), \
             class = typename ::std::__count_for_c<_CountFits>::__fits,                              \
             bool = ::std::__lacking<void, _Args...>::__value>                                       \
-  __host__ void _Name(_Args&&...);
+  __host__ __device__ void _Name(_Args&&...);
 
 #define __CUKILN_EACH(_Do, ...) __CUKILN_EACH_OF(__VA_ARGS__, 8, 7, 6, 5, 4, 3, 2, 1, )(_Do, __VA_ARGS__)
 #define __CUKILN_EACH_OF(_1, _2, _3, _4, _5, _6, _7, _8, _Count, ...) __CUKILN_EACH_##_Count
