@@ -112,6 +112,12 @@ Words words_of_expansion(Tokens call, const SourceWords& words) {
   return words.with_words_of_expansions(std::move(written));
 }
 
+// The macros by which libraries pass arguments on are reserved names, or have capitals and an underscore.
+bool is_spelled_as_librarys_macro(std::string_view word) {
+  const auto is_small = [](unsigned char letter) { return std::islower(letter) != 0; };
+  return word.starts_with('_') || (contains(word, "_") && std::ranges::none_of(word, is_small));
+}
+
 // Whether `name` can be put together from two or more of `pieces`, and from numbers.
 bool can_be_pasted(std::string_view name, const Words& pieces) {
   std::vector<bool> is_reached(name.size() + 1);
@@ -190,7 +196,7 @@ bool MacroCallCheck::may_differ(const SourcePtr& file) const {
     if (call.front().is(")") && --depth < 0) return true;
     const bool may_give_line = has_one_of(call, line_macros_) || has_one_of(call, pasting_macros_);
     if (may_give_line && may_line_differ(call, is_on_joined_line(text, tokens, i))) return true;
-    if (may_comma_differ(call) || may_stringify_library_macro(call) || may_paste_watched_word(call)) return true;
+    if (may_comma_differ(call) || may_stringify_library_macro(call) || may_paste_watched_word_within(call)) return true;
     i += call.size();
   }
   return false;
@@ -234,6 +240,18 @@ bool MacroCallCheck::may_stringify_library_macro(Tokens call) const {
   return std::ranges::any_of(words_of_expansion(call, words_), [&](std::string_view word) {
     return is_identifier(word) && !line_macros_.contains(word) && is_librarys_macro_(word);
   });
+}
+
+// So many words are watched that the names in a function's call would often add up to one, as `exp` and a number do.
+bool MacroCallCheck::may_paste_watched_word_within(Tokens code) const {
+  if (!has_one_of(code, pasting_macros_)) return false;
+  for (std::size_t i = 0; i < code.size();) {
+    const bool may_be_macro = words_.defines(code[i].text) || is_spelled_as_librarys_macro(code[i].text);
+    const Tokens call = may_be_macro ? call_at(code, i) : code.subspan(i, 1);
+    if (may_be_macro && may_paste_watched_word(call)) return true;
+    i += call.size();
+  }
+  return false;
 }
 
 bool MacroCallCheck::may_paste_watched_word(Tokens call) const {

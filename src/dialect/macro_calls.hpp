@@ -38,6 +38,7 @@ class MacroCallCheck {
   [[nodiscard]] bool may_line_differ(Tokens call, bool is_on_joined_line) const;
   [[nodiscard]] bool may_comma_differ(Tokens call) const;
   [[nodiscard]] bool may_stringify_library_macro(Tokens call) const;
+  [[nodiscard]] bool may_paste_watched_word_within(Tokens code) const;
   [[nodiscard]] bool may_paste_watched_word(Tokens call) const;
   [[nodiscard]] bool may_paste_one_of(Tokens call, const SourceWords::Words& names) const;
 

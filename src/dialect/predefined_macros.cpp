@@ -6,7 +6,6 @@
 #include <cctype>
 #include <unordered_set>
 
-#include "dialect/conditionals.hpp"
 #include "source/lexer.hpp"
 #include "util/embedded.hpp"
 #include "util/text.hpp"
@@ -50,8 +49,11 @@ bool is_predefined_for_nvcc(std::string_view macro) {
   // It is never destroyed, since other threads may still compile during exit.
   static const auto& names = *[] {
     auto* found = new std::unordered_set<std::string_view>();
-    for (const auto& define : scan_defines(embedded_file("src/dialect/headers/cukiln/predefined.h").value_or("")))
-      found->insert(define.first);
+    // Every first compile waits for this, so it reads only the names, and does not lex the values.
+    constexpr std::string_view kDefine = "#define ";
+    for (std::string_view line : split(embedded_file("src/dialect/headers/cukiln/predefined.h").value_or(""), "\n")) {
+      if (line.starts_with(kDefine)) found->insert(first_token(line.substr(kDefine.size())).text);
+    }
     for (const std::string_view name : split(kFlagMacrosOfNvcc, " ")) found->insert(name);
     return found;
   }();

@@ -118,6 +118,7 @@ void SourceWords::add_definition(Tokens tokens) {
   const std::string_view macro = tokens[1].text;
   // Libraries define keywords such as `static_assert` only for compilers that lack them.
   if (is_keyword(macro)) return;
+  std::vector<std::string_view>& its_words = words_of_macro_[macro];
   const bool is_function_like = tokens.size() > 2 && tokens[2].is("(") && macro.end() == tokens[2].text.begin();
   const Tokens parameters = tokens.subspan(2, is_function_like ? closing_bracket(tokens, 2) - 2 : 0);
   int depth = 0;
@@ -127,7 +128,7 @@ void SourceWords::add_definition(Tokens tokens) {
     if (token.is(")") && depth > 0) --depth;
     if (token.is_word() && std::ranges::find(parameters, token.text, &Token::text) == parameters.end()) {
       macros_with_word_[token.text].push_back(macro);
-      words_of_macro_[macro].push_back(token.text);
+      its_words.push_back(token.text);
     }
     if (is_doubtful_literal(token)) macros_with_word_[kDoubtfulLiteral].push_back(macro);
     if (token.is_word() && tokens[i - 1].is("#") && !tokens[i - 2].is("#"))

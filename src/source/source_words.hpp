@@ -57,6 +57,9 @@ class SourceWords {
   /// `words`, and all that their expansions may have.
   [[nodiscard]] Words with_words_of_expansions(std::vector<std::string_view> words) const;
 
+  /// Whether a `#define` has this name.
+  [[nodiscard]] bool defines(std::string_view macro) const { return words_of_macro_.contains(macro); }
+
   /// The macros whose own definitions have a word.
   [[nodiscard]] std::span<const std::string_view> macros_with(std::string_view word) const;
 

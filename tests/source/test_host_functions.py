@@ -18,7 +18,7 @@ from oracle import (
     ptx_of,
     stores,
 )
-from support import ROOT, finish, start, write
+from support import ROOT, finish, python, start, write
 
 pytestmark = needs_nvcc
 
@@ -122,6 +122,17 @@ def test_a_source_may_use_the_names_of_such_functions_for_its_own(host):
     """
     values = ["larger(x[0], x[1])", "div<float, 1>(x[0], x[1])", "Sum<float>(x[0]).pipe", "sum(x)"]
     assert len(assert_agrees(source + stores(*values) + host)) == len(values)
+
+
+def test_such_names_and_a_pasted_namespace_leave_a_source_as_it_is_written():
+    source = """#define JOIN(a, b) a##b
+    #define own JOIN(own_, version)
+    namespace own { template <class T> __device__ T select(T a) { return a; } }
+    template <class T> __device__ auto f(T a) -> decltype(own::select(a)) { return exp(exp(own::select(a))); }
+    """
+    source += stores("f(x[0])")
+    log = python(f"cukiln.Program({source!r}).kernel('k').compile('sm_80')", env={"CUKILN_LOG": "1"}).stderr
+    assert log.count(" ran on ") == 1
 
 
 @pytest.mark.parametrize("path", sorted(LISTS.glob("*_functions.txt")), ids=lambda path: path.stem)
