@@ -118,15 +118,20 @@ bool is_spelled_as_librarys_macro(std::string_view word) {
   return word.starts_with('_') || (contains(word, "_") && std::ranges::none_of(word, is_small));
 }
 
+// The scan does not know which number a macro gives. Only one of the source's own could end in letters, as `64l` does.
+bool may_be_number_from(std::string_view text, const Words& pieces) {
+  const auto is_digit = [](unsigned char letter) { return std::isdigit(letter) != 0; };
+  return is_digit(text.front()) && (std::ranges::all_of(text, is_digit) || pieces.contains(SourceWords::kLiteral));
+}
+
 // Whether `name` can be put together from two or more of `pieces`, and from numbers.
 bool can_be_pasted(std::string_view name, const Words& pieces) {
   std::vector<bool> is_reached(name.size() + 1);
   is_reached[0] = true;
   for (std::size_t start = 0; start < name.size(); ++start) {
-    const bool starts_number = std::isdigit(static_cast<unsigned char>(name[start])) != 0;
     for (std::size_t end = start + 1; is_reached[start] && end <= name.size(); ++end) {
       const std::string_view piece = name.substr(start, end - start);
-      if (piece != name && (starts_number || pieces.contains(piece))) is_reached[end] = true;
+      if (piece != name && (pieces.contains(piece) || may_be_number_from(piece, pieces))) is_reached[end] = true;
     }
   }
   return is_reached.back();

@@ -130,6 +130,7 @@ void SourceWords::add_definition(Tokens tokens) {
       macros_with_word_[token.text].push_back(macro);
       its_words.push_back(token.text);
     }
+    if (token.kind == Token::Kind::literal) its_words.push_back(kLiteral);
     if (is_doubtful_literal(token)) macros_with_word_[kDoubtfulLiteral].push_back(macro);
     if (token.is_word() && tokens[i - 1].is("#") && !tokens[i - 2].is("#"))
       macros_with_word_[kStringify].push_back(macro);

@@ -29,6 +29,8 @@ class SourceWords {
   static constexpr std::string_view kCommaAndPaste = ",##";
   /// It stands for any literal that is signed to one preprocessor and unsigned to another, such as `0x80000000`.
   static constexpr std::string_view kDoubtfulLiteral = "0x";
+  /// It stands for any literal in a macro's expansion.
+  static constexpr std::string_view kLiteral = "0";
 
   /// Scans a file, unless it has been scanned before.
   void add(const SourcePtr& file);
