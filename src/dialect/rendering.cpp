@@ -14,6 +14,8 @@ namespace {
 
 using Kind = Declaration::Kind;
 
+constexpr std::string_view kDefaultArgument = " = {}";
+
 // A local class depends on the parameters of its template, so the error waits for an instance.
 constexpr std::string_view kFailingBody =
     "{ struct __local {}; static_assert(::__cukiln::_LeftOut<__local>::__value == 0, \"\"); };";
@@ -115,21 +117,31 @@ class Renderer {
       for (const std::string_view name : declaration.names) text += fmt::format("namespace {} {{}} ", name);
       return text;
     }
-    text = placeholder_function(declaration);
-    // Two that are the same would be ambiguous, which is no hard error.
+    std::vector<std::string> parameters = placeholder_parameters(declaration);
     const std::string place = declaration.parent ? std::to_string(*declaration.parent) : declaration.scope;
-    return written_.insert(place + text).second ? text : "";
+    // Two with the same types would clash. The second is left with the calls that omit its last argument.
+    while (true) {
+      text = placeholder_function(declaration, parameters);
+      if (written_.insert(place + replace_all(text, kDefaultArgument, "")).second) return text;
+      if (parameters.empty() || !parameters.back().ends_with(kDefaultArgument)) return "";
+      parameters.pop_back();
+    }
   }
 
-  // A default argument and a deduced result are both instantiated only for the overload that is chosen.
-  [[nodiscard]] std::string placeholder_function(const Declaration& function) const {
+  [[nodiscard]] std::vector<std::string> placeholder_parameters(const Declaration& function) const {
     std::vector<std::string> parameters;
-    bool has_known_type = false;
     for (const TokenRange parameter : syntax_.items(function.parameters)) {
       if (syntax_.is(parameter.begin, "void") && parameter.end == parameter.begin + 1) continue;
       parameters.push_back(placeholder_parameter(function, parameter));
-      has_known_type |= !contains(parameters.back(), "_Anything");
     }
+    return parameters;
+  }
+
+  // A default argument and a deduced result are both instantiated only for the overload that is chosen.
+  [[nodiscard]] std::string placeholder_function(const Declaration& function,
+                                                 std::vector<std::string> parameters) const {
+    const bool has_known_type =
+        std::ranges::any_of(parameters, [](const std::string& type) { return !contains(type, "_Anything"); });
     if (function.is_constructor()) {
       parameters.emplace_back("int = ::__cukiln::_LeftOut<_Tp_>::__value");
       return fmt::format("template <class _Tp_ = int> {}({});", function.owner, fmt::join(parameters, ", "));
@@ -157,7 +169,7 @@ class Renderer {
   [[nodiscard]] std::string placeholder_parameter(const Declaration& function, TokenRange parameter) const {
     const TokenRange type = syntax_.type_of_parameter(parameter);
     const bool is_optional = syntax_.has(parameter, "=") || syntax_.has(parameter, ".");
-    if (is_optional) return "::__cukiln::_Anything = {}";
+    if (is_optional) return fmt::format("::__cukiln::_Anything{}", kDefaultArgument);
     for (std::size_t i = type.begin; i < type.end; ++i) {
       if (syntax_.is(i, "auto") || (syntax_.is_name(i) && !is_kept_type(syntax_.text(i), function))) {
         // Nothing converts to `std::ostream&`.
