@@ -173,6 +173,7 @@ void Environment::update_gate_words() {
   const bool may_paste_names = route_ == Route::as_written && !words_.macros_with(SourceWords::kPaste).empty();
   if (libraries_need_prelude_ || may_paste_names) gate_words_.emplace("include");
   if (route_ == Route::as_written) find_function_uses();
+  if (route_ == Route::device_view) gate_words_.emplace("__cukiln_view");
   // This word opens the gate of the declarations that give those functions their types.
   if (function_uses().sees_type_of_math_function) gate_words_.emplace("noexcept");
   const std::size_t count = words_.all().size() + words_.in_directives().size();
@@ -283,7 +284,8 @@ FileReply Environment::serve_stand_in(const std::string& path) {
   for (const std::string_view gate : open_gates(pinned.file->text, gate_words_, pasted_words_))
     gates += fmt::format("#define {}\n", gate);
   if (!gates.empty()) gates += "#line 1\n";
-  return {.identity = pinned.identity, .text = gates + pinned.file->text};
+  const std::string lacked = name == "cukiln/torch.h" ? function_uses().torch_declarations() : "";
+  return {.identity = pinned.identity, .text = gates + pinned.file->text + lacked};
 }
 
 FileReply Environment::serve_nvidia_header(const std::string& path) {
@@ -459,6 +461,10 @@ bool Environment::may_need_nvrtcs_integers() const {
   const bool names_one = std::ranges::any_of(std::array{"int64_t", "uint64_t", "intptr_t", "uintptr_t"}, is_used);
   const bool has_them = stand_ins_.contains(fmt::format("{}/stdint.h", kStandInRoot));
   return names_one && has_them && !is_used("stdint") && !includes_torch();
+}
+
+bool Environment::includes_unlisted_functions() const {
+  return std::ranges::any_of(replaced_headers(), has_unlisted_functions);
 }
 
 bool Environment::includes_torch() const {

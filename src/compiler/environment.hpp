@@ -51,9 +51,7 @@ class Environment {
   void add_words(const std::set<std::string_view>& words);
 
   /// Adapts the prelude to the ways in which preprocessed code uses the functions of the C and C++ libraries.
-  void add_function_uses(Tokens code, const std::function<bool(std::string_view)>& is_declared) {
-    uses_in_view_.add_preprocessed(code, is_declared);
-  }
+  void add_function_uses(Tokens code, const WordTests& words) { uses_in_view_.add_preprocessed(code, words); }
 
   /// Whether the source as it is written would need a trial for a name that may be only a variable's, such as `free`.
   [[nodiscard]] bool has_doubtful_names();
@@ -78,6 +76,7 @@ class Environment {
   [[nodiscard]] bool defines_macro(std::string_view name) const;
 
   [[nodiscard]] bool includes_torch() const;
+  [[nodiscard]] bool includes_unlisted_functions() const;
   [[nodiscard]] bool reads_libraries() const { return reads_libraries_; }
 
   /// Whether the source includes no header of the user's, and of NVIDIA's at most those of `__half` and bfloat16.

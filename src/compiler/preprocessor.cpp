@@ -96,10 +96,12 @@ Preprocessor::Result Preprocessor::run(const std::string& reason) {
 void Preprocessor::open_gates_for(const Result& run) {
   if (!run.view) return;
   environment_.add_words(run.view->words());
-  const auto is_declared = [&](std::string_view word) { return run.unit->library_has(word); };
-  environment_.add_function_uses(run.view->used_tokens(), is_declared);
-  for (const std::string& expression : run.unit->expressions())
-    environment_.add_function_uses(lex(expression), is_declared);
+  const bool sees_unlisted = environment_.includes_unlisted_functions() || run.view->uses_lacked_namespace();
+  const WordTests words{
+      .is_in_library = [&](std::string_view word) { return run.view->is_library_word(word); },
+      .may_be_unlisted = [&](std::string_view word) { return sees_unlisted && run.view->is_undeclared(word); }};
+  environment_.add_function_uses(run.view->used_tokens(), words);
+  for (const std::string& expression : run.unit->expressions()) environment_.add_function_uses(lex(expression), words);
 }
 
 Preprocessor::Result Preprocessor::run_once(const Variation* variation, const std::string& reason) {

@@ -9,6 +9,7 @@
 #include "dialect/layout_edits.hpp"
 #include "dialect/macro_calls.hpp"
 #include "dialect/nvrtc_edits.hpp"
+#include "dialect/stand_ins.hpp"
 #include "source/options.hpp"
 #include "source/renamed_math.hpp"
 #include "util/parallel.hpp"
@@ -95,6 +96,8 @@ bool needs_device_view(const Environment& environment) {
          may_layouts_differ(environment) || may_macros_differ(environment);
 }
 
-bool is_header_of_host_code(std::string_view name) { return matches_any(kHeadersOfHostCode, name); }
+bool is_header_of_host_code(std::string_view name) {
+  return matches_any(kHeadersOfHostCode, name) || has_unlisted_functions(name);
+}
 
 }  // namespace cukiln

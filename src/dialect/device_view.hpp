@@ -60,6 +60,12 @@ class DeviceView {
 
   [[nodiscard]] bool is_library_word(std::string_view word) const { return outline_.unit().library_has(word); }
 
+  /// Whether a word is a name that is free for a function in the global namespace.
+  [[nodiscard]] bool is_undeclared(std::string_view word) const;
+
+  /// Whether a `using namespace` names a library of which no stand-in has any part, such as `fmt`.
+  [[nodiscard]] bool uses_lacked_namespace() const;
+
   /// A name on a line that is that of a host variable for which a placeholder stands.
   [[nodiscard]] std::optional<std::string_view> hidden_host_variable(const Position& line) const;
 

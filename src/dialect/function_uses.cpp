@@ -37,6 +37,10 @@ bool is_noexcept(std::string_view word) { return has(kNoexceptCFunctions, word) 
 
 bool is_host_function(std::string_view word) { return find_host_function(word).has_value(); }
 
+bool is_host_or_torch_function(std::string_view word) {
+  return is_host_function(word) || torch_functions().contains(word);
+}
+
 // The result is sorted. It is never destroyed, since other threads may still compile during exit.
 const std::vector<std::string_view>& list_watched_words() {
   auto* const words = new std::vector(noexcept_math().begin(), noexcept_math().end());
@@ -44,6 +48,7 @@ const std::vector<std::string_view>& list_watched_words() {
   words->insert(words->end(), kTestWords.begin(), kTestWords.end());
   words->insert(words->end(), kTemplateWords.begin(), kTemplateWords.end());
   for (const HostFunction& function : listed_host_functions()) words->push_back(function.name);
+  for (const auto& [name, its_namespace] : torch_functions()) words->push_back(name);
   std::ranges::sort(*words);
   return *words;
 }
@@ -125,6 +130,7 @@ void add_constant_overloads(const Syntax& syntax, FunctionUses& uses) {
 void add_host_functions(const Words& names, FunctionUses& uses) {
   for (const std::string_view name : names) {
     if (is_host_function(name)) uses.tested.emplace(name);
+    if (torch_functions().contains(name)) uses.tested_in_torch.emplace(name);
   }
 }
 
@@ -136,7 +142,7 @@ class FileScanner {
     std::erase_if(macros_.testing, [&](std::string_view word) { return !words.all().contains(word); });
     if (macros_.testing.empty()) return;
     std::vector<std::string_view> functions;
-    std::ranges::copy_if(words.all(), std::back_inserter(functions), is_host_function);
+    std::ranges::copy_if(words.all(), std::back_inserter(functions), is_host_or_torch_function);
     host_words_ = words.with_macros_that_lead_to(functions);
     for (const std::string_view word : kTemplateWords) macros_.testing.erase(word);
   }
@@ -185,12 +191,13 @@ void FunctionUses::add_files(const SourceWords& words) {
                        [&](std::size_t i) { found[i] = scanner.uses_in(files[i]); });
   for (FunctionUses& uses : found) {
     tested.merge(uses.tested);
+    tested_in_torch.merge(uses.tested_in_torch);
     sees_type_of_c_function = sees_type_of_c_function || uses.sees_type_of_c_function;
     sees_type_of_math_function = sees_type_of_math_function || uses.sees_type_of_math_function;
   }
 }
 
-void FunctionUses::add_preprocessed(Tokens code, const std::function<bool(std::string_view)>& is_declared) {
+void FunctionUses::add_preprocessed(Tokens code, const WordTests& words) {
   const Syntax syntax(code);
   std::vector<std::size_t> uncalled = find_uncalled_names(syntax);
   std::erase_if(uncalled, [&](std::size_t name) { return is_called_in_parentheses(syntax, name); });
@@ -201,8 +208,12 @@ void FunctionUses::add_preprocessed(Tokens code, const std::function<bool(std::s
   const std::vector<std::string_view> names = find_tested_names(syntax, nullptr);
   Words called(names.begin(), names.end());
   // A type such as `cufftComplex` is spelled as its library's functions are.
-  std::erase_if(called, [&](std::string_view name) { return is_spelled_as_host_function(name) && is_declared(name); });
+  std::erase_if(called,
+                [&](std::string_view name) { return is_spelled_as_host_function(name) && words.is_in_library(name); });
   add_host_functions(called, *this);
+  for (const std::string_view name : called) {
+    if (words.may_be_unlisted(name)) tested.emplace(name);
+  }
 }
 
 std::string FunctionUses::declarations() const {
@@ -216,6 +227,16 @@ std::string FunctionUses::declarations() const {
       const std::string fits = count ? fmt::format("sizeof...(_Args) == {}", *count) : "true";
       text += fmt::format("__CUKILN_LACKS_C_FUNCTION({}, {})\n", name, fits);
     }
+  }
+  return text.empty() ? text : "#include <cukiln/std/lacking.h>\n" + text;
+}
+
+std::string FunctionUses::torch_declarations() const {
+  std::string text;
+  for (const std::string& name : tested_in_torch) {
+    const auto [first, last] = torch_functions().equal_range(name);
+    for (auto function = first; function != last; ++function)
+      text += fmt::format("namespace {} {{ __CUKILN_LACKS_TORCH_FUNCTION({}) }}\n", function->second, name);
   }
   return text.empty() ? text : "#include <cukiln/std/lacking.h>\n" + text;
 }

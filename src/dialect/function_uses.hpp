@@ -12,19 +12,30 @@
 
 namespace cukiln {
 
+/// What is known of the words of preprocessed code.
+struct WordTests {
+  /// Whether the libraries' code, which is not among the tokens, has a word.
+  std::function<bool(std::string_view)> is_in_library;
+  /// Whether only a header whose functions no list has could declare it.
+  std::function<bool(std::string_view)> may_be_unlisted;
+};
+
 /// What cannot be told from the tokens counts as a use.
 struct FunctionUses {
   /// Adds the uses in all the files of `words`, but for those of names that `##` makes.
   void add_files(const SourceWords& words);
 
-  /// `is_declared` tells the words of the libraries' code, which `code` does not have.
-  void add_preprocessed(Tokens code, const std::function<bool(std::string_view)>& is_declared);
+  void add_preprocessed(Tokens code, const WordTests& words);
 
   /// Declares each of `tested` so that a call which could reach the library's function is an error.
   [[nodiscard]] std::string declarations() const;
 
+  /// The same for `tested_in_torch`.
+  [[nodiscard]] std::string torch_declarations() const;
+
   /// The functions that only the host has, and whose calls a template may test for.
   std::set<std::string, std::less<>> tested;
+  std::set<std::string, std::less<>> tested_in_torch;
   /// Whether code may see the type of `malloc`, `free`, `memcpy`, `memset` or `clock`, as it does through a pointer.
   bool sees_type_of_c_function = false;
   /// The same, for a function such as `sinf`.

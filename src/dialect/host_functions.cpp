@@ -1,4 +1,5 @@
-// An entry of a list is a name, which a slash and the count of parameters may follow: `select/5`.
+// An entry of a list is a name, which a slash and the count of parameters may follow: `select/5`. Those of
+// torch's start with their namespace.
 #include "dialect/host_functions.hpp"
 
 #include <algorithm>
@@ -17,7 +18,7 @@ using Scope = HostFunction::Scope;
 constexpr auto kStarts = std::to_array<std::string_view>({
     "cublas", "cudnn", "cufft", "cusolver", "cusparse", "curandCreate", "curandDestroy", "curandGe", "curandSet",
     "cudaGL", "cudaGraphicsGL", "cudaOcc", "nccl", "nvml", "nvrtc", "nvtx", "omp_", "MPI_", "_mm", "cblas_", "LAPACKE_",
-    "mkl_", "Py"});
+    "mkl_", "Py", "_Py"});
 // clang-format on
 
 // The result is never destroyed, since other threads may still compile during exit.
@@ -39,6 +40,16 @@ const std::vector<HostFunction>& read_functions() {
   return *functions;
 }
 
+// It is never destroyed either.
+const std::multimap<std::string_view, std::string_view>& read_torch_functions() {
+  auto* const functions = new std::multimap<std::string_view, std::string_view>;
+  for (const std::string_view entry : entries_of_host_list("torch_functions.txt")) {
+    const std::size_t colons = entry.rfind("::");
+    functions->emplace(entry.substr(colons + 2), entry.substr(0, colons));
+  }
+  return *functions;
+}
+
 }  // namespace
 
 bool is_spelled_as_host_function(std::string_view name) {
@@ -49,6 +60,11 @@ bool is_spelled_as_host_function(std::string_view name) {
 
 std::span<const HostFunction> listed_host_functions() {
   static const std::vector<HostFunction>& functions = read_functions();
+  return functions;
+}
+
+const std::multimap<std::string_view, std::string_view>& torch_functions() {
+  static const auto& functions = read_torch_functions();
   return functions;
 }
 

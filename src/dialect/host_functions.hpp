@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -20,6 +21,9 @@ struct HostFunction {
 
 /// Those of the C and C++ libraries, of CUDA's runtime and of its driver, sorted by name.
 std::span<const HostFunction> listed_host_functions();
+
+/// The names of torch's functions that can be called with no tensor, each with its namespace.
+const std::multimap<std::string_view, std::string_view>& torch_functions();
 
 /// How the names of the other libraries' functions start, such as `cublas`.
 std::span<const std::string_view> starts_of_unlisted_host_functions();

@@ -125,6 +125,12 @@ bool may_define(std::string_view name, std::string_view macro) {
   return family != nullptr && matches_any(family->macros, macro);
 }
 
+bool has_unlisted_functions(std::string_view name) {
+  return matches_any(
+      "numpy/* cblas.h lapacke.h mkl.h mkl_* opencv2/* immintrin.h x86intrin.h xmmintrin.h emmintrin.h arm_neon.h",
+      name);
+}
+
 std::set<std::string_view> open_gates(std::string_view text, const std::set<std::string, std::less<>>& words,
                                       std::span<const std::string_view> pieces) {
   std::set<std::string_view> gates;

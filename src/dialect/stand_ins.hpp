@@ -28,6 +28,9 @@ bool may_use_real_header(std::string_view name);
 /// Whether the real header `name` may define this macro, which its stand-in does not.
 bool may_define(std::string_view name, std::string_view macro);
 
+/// Whether the real header `name` declares global functions that host_functions.hpp does not know.
+bool has_unlisted_functions(std::string_view name);
+
 /// A gate is a macro that switches on a costly part of a stand-in; see headers/cukiln/nvcc.h. Returns the gates in the
 /// stand-in `text` that one of `words` opens, or a word that `##` makes by adding to one of `pieces`.
 std::set<std::string_view> open_gates(std::string_view text, const std::set<std::string, std::less<>>& words,

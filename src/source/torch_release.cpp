@@ -44,6 +44,7 @@ constexpr auto kChangesOfResults = std::to_array<Change>({
 constexpr auto kOtherChanges = std::to_array<Change>({
     {"has_offsets_in_std_array", {2, 6}},
     {"has_wide_philox_offset", {2, 10}},
+    {"has_isinf_on_e4m3", {2, 12}},
     {"has_divider_in_c10", {2, 16}},
     {"pairs_with_negative_zero", {2, 16}},
     {"dtype_count", {0, 0}, 37},

@@ -35,6 +35,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const cukiln::MacroCallCheck check(words, line_macros, cukiln::GnuExtensions::off, is_librarys_macro);
   static_cast<void>(check.may_differ(file));
   cukiln::FunctionUses().add_files(words);
-  cukiln::FunctionUses().add_preprocessed(tokens, [](std::string_view) { return false; });
+  const auto never = [](std::string_view) { return false; };
+  cukiln::FunctionUses().add_preprocessed(tokens, {.is_in_library = never, .may_be_unlisted = never});
   return 0;
 }

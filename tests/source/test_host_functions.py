@@ -95,6 +95,8 @@ def test_in_the_rest_of_a_declaration(declaration):
         ("cuda_runtime.h", "cudaSetDevice(*T::name)"),
         ("cuda.h", "cuInit(*T::name)"),
         ("omp.h", "omp_set_num_threads(*T::name)"),
+        ("immintrin.h", "_bit_scan_forward(*T::name)"),
+        ("stdlib.h", "PASTE(a, 64l)(T::name)"),
         ("omp.h", "PASTE(omp_set, _num_threads)(*T::name)"),
     ],
 )
@@ -102,6 +104,36 @@ def test_for_the_function_of_any_library(header, call, host):
     assert_refused_though_nvcc_finds_it(
         f"#include <{header}>\ntemplate <class T, class = decltype({call})>" + CAN, host
     )
+
+
+def test_for_a_function_whose_name_has_a_macros_number():
+    macros = "#define BITS 64l\n#define JOIN(a, b) PASTE(a, b)\n"
+    assert_refused_though_nvcc_finds_it(macros + "template <class T, class = decltype(JOIN(a, BITS)(T::name))>" + CAN)
+
+
+def test_for_a_function_that_a_using_directive_brings(tmp_path):
+    write(tmp_path / "include" / "fmt" / "core.h", "namespace fmt { int vprint(const char*); }\n")
+    head = "#include <fmt/core.h>\nusing namespace fmt;\ntemplate <class T, class = decltype(vprint(T::name))>"
+    source = write(Path("k.cu").absolute(), HEAD + head + CAN + stores("can<Named>(0)"))
+    assert outcome(nvcc_ptx(source, [f"-I{tmp_path / 'include'}"])) == {"o[0]": "1.0"}
+    with pytest.raises(cukiln.CompileError, match=REFUSAL):
+        ptx_of(source.read_text())
+
+
+@ROUTES
+def test_a_header_with_no_list_leaves_the_sources_own_names_alone(host):
+    source = """#include <immintrin.h>
+    enum Size { small = 2 };
+    struct Wrapped { float value; friend __device__ float opened(Wrapped w) { return w.value; } };
+    namespace own { __device__ float twice(float a) { return 2 * a; } }
+    using own::twice;
+    template <class F, class T, bool = small < 3> __device__ auto apply(F f, T a) -> decltype(f(twice(T(a)))) {
+      return f(twice(a));
+    }
+    template <class T> __device__ auto open(T a) -> decltype(opened(a) + sinf(1)) { return opened(a); }
+    """
+    values = ["apply([](float a) { return a + 1; }, x[0])", "open(Wrapped{x[1]})"]
+    assert len(assert_agrees(source + stores(*values) + host)) == len(values)
 
 
 @ROUTES

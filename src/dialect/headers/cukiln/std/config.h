@@ -3,11 +3,13 @@
 
 // Between these two, NVRTC allows the declarations of host functions and host variables. They take part in overloading,
 // and a kernel that reaches one is refused.
-#define __CUKILN_BEGIN_STD \
-  _Pragma("nv_diagnostic push") _Pragma("nv_diag_suppress 20216,20217,20218,20219,20220") namespace std {
+#define __CUKILN_BEGIN_HOST _Pragma("nv_diagnostic push") _Pragma("nv_diag_suppress 20216,20217,20218,20219,20220")
+#define __CUKILN_END_HOST _Pragma("nv_diagnostic pop")
+
+#define __CUKILN_BEGIN_STD __CUKILN_BEGIN_HOST namespace std {
 #define __CUKILN_END_STD \
   }                      \
-  _Pragma("nv_diagnostic pop")
+  __CUKILN_END_HOST
 
 // Each makes a function `constexpr` from the standard in its name on.
 #define __CUKILN_CONSTEXPR __host__ __device__ constexpr

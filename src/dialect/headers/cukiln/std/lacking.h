@@ -79,6 +79,13 @@
             bool = ::std::__lacking<void, _Args...>::__value>                                       \
   __host__ __device__ void _Name(_Args&&...);
 
+// A function of torch's is refused only if no overload of the source's takes the arguments.
+#define __CUKILN_LACKS_TORCH_FUNCTION(_Name)           \
+  template <class... _Given>                           \
+  __host__ __device__ auto _Name(...) {                \
+    return ::std::__lacking<void, _Given...>::__value; \
+  }
+
 #define __CUKILN_EACH(_Do, ...) __CUKILN_EACH_OF(__VA_ARGS__, 8, 7, 6, 5, 4, 3, 2, 1, )(_Do, __VA_ARGS__)
 #define __CUKILN_EACH_OF(_1, _2, _3, _4, _5, _6, _7, _8, _Count, ...) __CUKILN_EACH_##_Count
 #define __CUKILN_EACH_1(_Do, _Name) _Do(_Name)

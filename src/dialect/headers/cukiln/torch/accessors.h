@@ -1,6 +1,17 @@
-// torch's tensor accessors. The members of a packed one are public and named as a launch looks for them, so that it can
-// fill one from a tensor.
+// torch's tensor accessors. The fields of a packed one are named as a launch looks for them, so that it can fill one
+// from a tensor.
 #pragma once
+
+#ifdef __CUDACC_RTC__
+#include <cukiln/std/lacking.h>
+
+namespace __cukiln {
+template <unsigned long long _Which>
+struct _Group;
+}
+
+__CUKILN_BEGIN_HOST
+#endif
 
 namespace at {
 
@@ -62,7 +73,11 @@ class TensorAccessor {
   __CUKILN_ACCESSOR_MEMBERS
   __CUKILN_SHARED TensorAccessor(PtrType __data, const _Index* __sizes, const _Index* __strides)
       : data_(__data), sizes_(__sizes), strides_(__strides) {}
-#ifndef __CUDACC_RTC__
+#ifdef __CUDACC_RTC__
+  typedef ::std::__lacking<_Index> _Numbers;
+  __host__ _Numbers sizes() const;
+  __host__ _Numbers strides() const;
+#else
   c10::ArrayRef<_Index> sizes() const { return {sizes_, _Size}; }
   c10::ArrayRef<_Index> strides() const { return {strides_, _Size}; }
 #endif
@@ -84,6 +99,14 @@ struct GenericPackedTensorAccessor {
       strides_[__i] = __strides[__i];
     }
   }
+#ifdef __CUDACC_RTC__
+  __host__ GenericPackedTensorAccessor transpose(_Index, _Index) const;
+
+ protected:
+  // src/reflect/probe.cuh finds the fields through this class.
+  template <unsigned long long _Which>
+  friend struct ::__cukiln::_Group;
+#endif
 
   PtrType data_;
   _Index sizes_[_Size];
@@ -98,6 +121,10 @@ template <class _Tp, size_t _Size, template <class> class _Traits = DefaultPtrTr
 using PackedTensorAccessor64 = GenericPackedTensorAccessor<_Tp, _Size, _Traits, int64_t>;
 
 }  // namespace at
+
+#ifdef __CUDACC_RTC__
+__CUKILN_END_HOST
+#endif
 
 // Later releases have them here, with parameters that only the host needs. A kernel's name may be spelled so.
 namespace torch::headeronly {

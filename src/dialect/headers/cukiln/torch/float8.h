@@ -32,6 +32,18 @@ namespace c10 {
   __CUKILN_NARROW_OPERATORS(_Tp)       \
   __CUKILN_SHARED inline _Tp operator-(const _Tp& __a) { return -float(__a); }
 
+// The two types with four bits of exponent have `isinf` only in later releases.
+#ifdef __cukiln_uses_isinf
+#include "/<flags>/torch/has_isinf_on_e4m3"
+#endif
+#define __CUKILN_NEVER_INFINITE \
+  __CUKILN_SHARED bool isinf() const { return false; }
+#if defined(__cukiln_uses_isinf) && __cukiln_torch_has_isinf_on_e4m3
+#define __CUKILN_E4M3_ISINF __CUKILN_NEVER_INFINITE
+#else
+#define __CUKILN_E4M3_ISINF
+#endif
+
 #ifdef __cukiln_uses_Float8_e4m3fn
 #include "/<flags>/torch/saturates_fp8"
 
@@ -47,7 +59,7 @@ struct alignas(1) Float8_e4m3fn {
     return isnan() ? __cukiln_bits::__as_float(0x7ff00000 | (x & 0x80) << 24) : __cukiln_float8::__widen<3, 7>(x);
   }
   __CUKILN_SHARED bool isnan() const { return (x & 0x7f) == 0x7f; }
-  __CUKILN_SHARED bool isinf() const { return false; }
+  __CUKILN_E4M3_ISINF
 };
 __CUKILN_FLOAT8_OPERATORS(Float8_e4m3fn)
 #endif
@@ -67,7 +79,7 @@ struct alignas(1) Float8_e5m2 {
 __CUKILN_FLOAT8_OPERATORS(Float8_e5m2)
 
 // These two have no negative zero and no infinity, and 0x80 is their one NaN.
-#define __CUKILN_UNSIGNED_ZERO(_Tp, __mantissa, __bias, __limit)                                                \
+#define __CUKILN_UNSIGNED_ZERO(_Tp, __mantissa, __bias, __limit, __isinf)                                       \
   struct alignas(1) _Tp {                                                                                       \
     __CUKILN_NARROW_MEMBERS(_Tp, uint8_t)                                                                       \
     __CUKILN_SHARED _Tp(float __value)                                                                          \
@@ -78,11 +90,11 @@ __CUKILN_FLOAT8_OPERATORS(Float8_e5m2)
       return isnan() ? __cukiln_bits::__as_float(0x7f800001) : __cukiln_float8::__widen<__mantissa, __bias>(x); \
     }                                                                                                           \
     __CUKILN_SHARED bool isnan() const { return x == 0x80; }                                                    \
-    __CUKILN_SHARED bool isinf() const { return false; }                                                        \
+    __isinf                                                                                                     \
   };                                                                                                            \
   __CUKILN_FLOAT8_OPERATORS(_Tp)
-__CUKILN_UNSIGNED_ZERO(Float8_e4m3fnuz, 3, 8, 256)
-__CUKILN_UNSIGNED_ZERO(Float8_e5m2fnuz, 2, 16, 65536)
+__CUKILN_UNSIGNED_ZERO(Float8_e4m3fnuz, 3, 8, 256, __CUKILN_E4M3_ISINF)
+__CUKILN_UNSIGNED_ZERO(Float8_e5m2fnuz, 2, 16, 65536, __CUKILN_NEVER_INFINITE)
 
 #ifdef __cukiln_uses_Float8_e8m0fnu
 #include "/<flags>/torch/rounds_e8m0_by_two_bits"

@@ -11,6 +11,14 @@
 namespace at {
 
 struct PhiloxCudaState {
+  PhiloxCudaState() = default;
+  __CUKILN_SHARED PhiloxCudaState(uint64_t __seed, uint64_t __offset) : seed_{__seed}, offset_{__offset} {}
+  __CUKILN_SHARED PhiloxCudaState(int64_t* __seed, int64_t* __offset, uint64_t __offset_in_graph)
+      : offset_intragraph_(__offset_in_graph), captured_(true) {
+    seed_.ptr = __seed;
+    offset_.ptr = __offset;
+  }
+
   union Payload {
     uint64_t val;
     int64_t* ptr;

@@ -84,8 +84,6 @@ struct Float8_e5m2fnuz;
 struct Float8_e8m0fnu;
 template <class _Tp>
 struct complex;
-template <class _Tp>
-class ArrayRef;
 
 namespace cuda {}
 namespace detail {}
@@ -95,7 +93,6 @@ namespace detail {}
 namespace at {
 
 using namespace c10;
-class Tensor;
 namespace native {}
 namespace detail {}
 namespace cuda {
@@ -111,11 +108,23 @@ using namespace at;
 namespace headeronly {
 using namespace at;
 }
-namespace stable {
-class Tensor;
-}
+namespace stable {}
 
 }  // namespace torch
+
+// A source that names these must go to NVRTC through a device view; see src/dialect/tensor_tests.hpp.
+#if !defined(__CUDACC_RTC__) || defined(__cukiln_uses___cukiln_view)
+namespace c10 {
+template <class _Tp>
+class ArrayRef;
+}
+namespace at {
+class Tensor;
+}
+namespace torch::stable {
+class Tensor;
+}
+#endif
 
 #include "floats.h"
 #ifdef __cukiln_uses_Float8_

@@ -4,6 +4,14 @@
 #if __cplusplus >= 202002L && defined(__cukiln_uses_bit_cast)
 #include <bit>
 #endif
+#ifdef __CUDACC_RTC__
+#ifdef __cukiln_uses_irange
+#include <cukiln/std/iterator_traits.h>
+#endif
+#if __cplusplus >= 201703L && (defined(__cukiln_uses_optional) || defined(__cukiln_uses_nullopt))
+#include <cukiln/std/optional.h>
+#endif
+#endif
 
 namespace c10 {
 
@@ -51,17 +59,34 @@ __CUKILN_SHARED inline uint32_t fp32_to_bits(float __value) { return __cukiln_bi
 #ifdef __cukiln_uses_irange
 template <class _Tp>
 struct integer_iterator {
-  _Tp __value;
+  using iterator_category = ::std::input_iterator_tag;
+  using value_type = _Tp;
+  using difference_type = long;
+  using pointer = _Tp*;
+  using reference = _Tp&;
+
   __CUKILN_SHARED constexpr _Tp operator*() const { return __value; }
+  __CUKILN_SHARED constexpr const _Tp* operator->() const { return &__value; }
   __CUKILN_SHARED constexpr integer_iterator& operator++() { return ++__value, *this; }
-  // A range whose end lies before its start is empty.
-  __CUKILN_SHARED constexpr bool operator!=(const integer_iterator& __other) const { return __value < __other.__value; }
+  __CUKILN_SHARED constexpr integer_iterator operator++(int) { return {__value++}; }
+  __CUKILN_SHARED constexpr bool operator==(const integer_iterator& __other) const {
+    return __value == __other.__value;
+  }
+  __CUKILN_SHARED constexpr bool operator!=(const integer_iterator& __other) const {
+    return __value != __other.__value;
+  }
+
+  _Tp __value;
 };
 template <class _Tp>
 struct integer_range {
+  using iterator = integer_iterator<_Tp>;
+
+  __CUKILN_SHARED constexpr iterator begin() const { return {__first}; }
+  // A range whose end lies before its start is empty.
+  __CUKILN_SHARED constexpr iterator end() const { return {__last < __first ? __first : __last}; }
+
   _Tp __first, __last;
-  __CUKILN_SHARED constexpr integer_iterator<_Tp> begin() const { return {__first}; }
-  __CUKILN_SHARED constexpr integer_iterator<_Tp> end() const { return {__last}; }
 };
 template <class _Tp>
 __CUKILN_SHARED constexpr integer_range<_Tp> irange(_Tp __last) {

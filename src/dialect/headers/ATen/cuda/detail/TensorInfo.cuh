@@ -2,6 +2,9 @@
 #pragma once
 
 #include <cukiln/torch.h>
+#ifdef __CUDACC_RTC__
+#include <cukiln/std/config.h>
+#endif
 
 #define MAX_TENSORINFO_DIMS 25
 
@@ -9,6 +12,14 @@ namespace at::cuda::detail {
 
 template <class _Tp, class _Index>
 struct TensorInfo {
+#ifdef __CUDACC_RTC__
+  TensorInfo() = default;
+  __CUKILN_BEGIN_HOST
+  __host__ TensorInfo(_Tp*, int, _Index*, _Index*);
+  __host__ void reduceDim(int);
+  __host__ int collapseDims(int = -1);
+  __CUKILN_END_HOST
+#endif
   __CUKILN_SHARED bool isContiguous() const { return dims == 1 && strides[0] == 1; }
 
   _Tp* data = nullptr;

@@ -1,0 +1,132 @@
+"""A template that tests torch's host code gets nvcc's answer or an error, although NVRTC gets none of that code."""
+
+from pathlib import Path
+
+import cukiln
+import pytest
+from oracle import ROUTES, assert_agrees, by_index, needs_nvcc, nvcc_ptx, outcome, ptx_of, stores
+from support import write
+
+HEAD = """#include <ATen/core/Tensor.h>
+#include <ATen/cuda/PhiloxCudaState.h>
+#include <ATen/cuda/detail/TensorInfo.cuh>
+#include <c10/util/irange.h>
+template <class T> __device__ T& of();
+using Packed = at::PackedTensorAccessor32<float, 2>;
+using Info = at::cuda::detail::TensorInfo<float, int>;
+using Counter = decltype(c10::irange(3).begin());
+"""
+
+#: The declarations before a test, the type that it is about, and the expression that nvcc finds valid.
+REFUSED = [
+    ("", "at::Tensor", "of<T>().numel()"),
+    ("using Input = at::Tensor;", "const Input", "of<T>().numel()"),
+    ("using namespace at;", "Tensor", "of<T>()[0]"),
+    ("", "c10::ArrayRef<int>", "of<T>().size()"),
+    ("", "at::TensorAccessor<float, 2>", "of<T>().sizes().size()"),
+    ("", "c10::ScalarType", "toString(of<T>())"),
+    ("", "c10::ScalarType", "elementSize(of<T>())"),
+    ("using namespace c10;", "c10::Half", "str(of<T>())"),
+    ("struct Own {}; __device__ int toString(Own);", "c10::DeviceType", "DeviceTypeName(of<T>()), toString(Own())"),
+    ("struct Own {}; __device__ int toString(Own);", "c10::ScalarType", "toString(of<T>())"),
+]
+
+#: A type, an expression, and whether that is valid with torch 2.11.
+ANSWERED = [
+    ("at::TensorAccessor<float, 2>", "of<T>().sizes()", True),
+    ("Packed", "of<T>().transpose(0, 1)", True),
+    ("Packed", "of<T>().sizes()", False),
+    ("Packed", "of<T>().data_", False),
+    ("Info", "of<T>().collapseDims()", True),
+    ("Info", "T(nullptr, 1, nullptr, nullptr)", True),
+    ("at::PhiloxCudaState", "T(1, 2)", True),
+    ("Counter", "of<T>()++ == of<T>()", True),
+    ("Counter", "typename T::iterator_category()", True),
+    ("c10::Float8_e5m2", "of<T>().isinf()", True),
+    ("c10::Float8_e4m3fn", "of<T>().isinf()", False),
+]
+
+
+def question(number, expression):
+    return f"""template <class T, class = decltype({expression})> constexpr __device__ int can{number}(int) {{ return 1; }}
+    template <class T> constexpr __device__ int can{number}(...) {{ return 2; }}
+    """
+
+
+def asking(expression, subject, declarations=""):
+    return HEAD + declarations + "\n" + question(0, expression) + stores(f"can0<{subject}>(0)")
+
+
+def torchs_flags():
+    import torch
+
+    return [f"-I{Path(torch.__file__).parent / 'include'}", "-std=c++17", "--expt-relaxed-constexpr"]
+
+
+@ROUTES
+@pytest.mark.parametrize(("declarations", "subject", "expression"), REFUSED)
+def test_what_the_stand_ins_lack_is_refused(declarations, subject, expression, host):
+    with pytest.raises(cukiln.CompileError, match=r"NVRTC (does not get|cannot compile a template.s test)"):
+        ptx_of(asking(expression, subject, declarations) + host)
+
+
+def asking_all():
+    questions = "".join(question(i, expression) for i, (_, expression, _) in enumerate(ANSWERED))
+    return HEAD + questions + stores(*(f"can{i}<{subject}>(0)" for i, (subject, _, _) in enumerate(ANSWERED)))
+
+
+ANSWERS = by_index([1.0 if is_valid else 2.0 for _, _, is_valid in ANSWERED])
+
+
+@ROUTES
+def test_the_members_of_torchs_device_types_are_found(host):
+    assert outcome(ptx_of(asking_all() + host, "--torch-release=2.11")) == ANSWERS
+
+
+def test_later_releases_have_isinf_for_e4m3():
+    source = asking("of<T>().isinf()", "c10::Float8_e4m3fn")
+    assert outcome(ptx_of(source, "--torch-release=2.12")) == {"o[0]": "1.0"}
+
+
+OWN_NAMES = """#include <ATen/ATen.h>
+using namespace at;
+struct Row { float first; };
+template <class T> __device__ float filter(const T& row, c10::Half scale) { return row.first * scale; }
+template <class T> __device__ auto scaled(T row) -> decltype(filter(row, c10::Half())) { return filter(row, 2); }
+__device__ float full(float one) { return one + 1; }
+float doubled(const at::Tensor& all);
+__device__ float doubled(float one) { return 2 * one; }
+template <class T> struct IsInput { static constexpr bool value = std::is_same_v<T, at::Tensor>; };
+template <class T> struct IsInput<c10::ArrayRef<T>> { static constexpr bool value = true; };
+template <> struct IsInput<std::optional<at::Tensor>> { static constexpr bool value = true; };
+struct Job {
+  Job(const at::Tensor& input, at::Device device) {}
+  Job(at::IntArrayRef sizes, at::ScalarType dtype = at::kFloat) {}
+  Job(c10::optional<int64_t> count) {}
+  int count;
+  const Tensor* origin;
+  std::vector<at::Tensor>* saved;
+  float scale;
+};
+""" + stores("scaled(Row{x[0]})", "decltype(full(x[0]))(1)", "doubled(x[1])", "!IsInput<float>::value", "sizeof(Job)")
+
+
+def test_a_source_may_overload_torchs_names_and_point_to_a_tensor():
+    assert len(outcome(ptx_of(OWN_NAMES))) == 5
+
+
+@needs_nvcc
+@pytest.mark.full
+class TestWithTorchsOwnHeaders:
+    def run_nvcc(self, source):
+        return outcome(nvcc_ptx(write(Path("k.cu").absolute(), source), torchs_flags()))
+
+    @pytest.mark.parametrize(("declarations", "subject", "expression"), REFUSED)
+    def test_what_is_refused_is_valid(self, declarations, subject, expression):
+        assert self.run_nvcc(asking(expression, subject, declarations)) == {"o[0]": "1.0"}
+
+    def test_the_answers_are_the_same(self):
+        assert self.run_nvcc(asking_all()) == ANSWERS
+
+    def test_a_sources_own_names_mean_the_same(self):
+        assert len(assert_agrees(OWN_NAMES, torchs_flags())) == 5
