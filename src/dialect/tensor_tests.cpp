@@ -1,3 +1,4 @@
+// The tokens do not show what a template does with its argument. So each counts, but for a few uses that test nothing.
 #include "dialect/tensor_tests.hpp"
 
 #include <algorithm>
