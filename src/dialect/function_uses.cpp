@@ -243,8 +243,8 @@ std::string FunctionUses::torch_declarations() const {
 
 std::span<const std::string_view> watched_words_that_start_with(std::string_view start) {
   static const std::vector<std::string_view>& words = list_watched_words();
-  return std::ranges::equal_range(words, start, {},
-                                  [&](std::string_view word) { return word.substr(0, start.size()); });
+  const auto start_of = [&](std::string_view word) { return word.substr(0, start.size()); };
+  return {std::ranges::lower_bound(words, start, {}, start_of), std::ranges::upper_bound(words, start, {}, start_of)};
 }
 
 }  // namespace cukiln

@@ -71,8 +71,9 @@ const std::multimap<std::string_view, std::string_view>& torch_functions() {
 std::span<const std::string_view> starts_of_unlisted_host_functions() { return kStarts; }
 
 std::optional<HostFunction> find_host_function(std::string_view name) {
-  const auto listed = std::ranges::equal_range(listed_host_functions(), name, {}, &HostFunction::name);
-  if (!listed.empty()) return listed.front();
+  const std::span<const HostFunction> listed = listed_host_functions();
+  const auto found = std::ranges::lower_bound(listed, name, {}, &HostFunction::name);
+  if (found != listed.end() && found->name == name) return *found;
   if (is_spelled_as_host_function(name)) return HostFunction{.name = name};
   return std::nullopt;
 }
