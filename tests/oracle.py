@@ -58,14 +58,18 @@ def ptx_of(source, *flags):
     return cukiln.Program(source, options=list(flags)).kernel("k").compile(ARCH).data.decode()
 
 
+def torch_include_flag():
+    import torch
+
+    return f"-I{Path(torch.__file__).parent / 'include'}"
+
+
 def flags_of(path):
     """The flags that the first line of a case lists."""
     flags = shlex.split(path.read_text().partition("\n")[0].removeprefix("// flags:"))
     if "TORCH" not in flags:
         return flags
-    import torch
-
-    return [flag for flag in flags if flag != "TORCH"] + [f"-I{Path(torch.__file__).parent / 'include'}"]
+    return [flag for flag in flags if flag != "TORCH"] + [torch_include_flag()]
 
 
 def skip_if_host_differs(path):

@@ -51,7 +51,7 @@ class Environment {
   void add_words(const std::set<std::string_view>& words);
 
   /// Adapts the prelude to the ways in which preprocessed code uses the functions of the C and C++ libraries.
-  void add_function_uses(Tokens code, const WordTests& words) { uses_in_view_.add_preprocessed(code, words); }
+  void add_function_uses(Tokens code, const KnownWords& words) { uses_in_view_.add_preprocessed(code, words); }
 
   /// Whether the source as it is written would need a trial for a name that may be only a variable's, such as `free`.
   [[nodiscard]] bool has_doubtful_names();

@@ -97,7 +97,7 @@ void Preprocessor::open_gates_for(const Result& run) {
   if (!run.view) return;
   environment_.add_words(run.view->words());
   const bool sees_unlisted = environment_.includes_unlisted_functions() || run.view->uses_lacked_namespace();
-  const WordTests words{
+  const KnownWords words{
       .is_in_library = [&](std::string_view word) { return run.view->is_library_word(word); },
       .may_be_unlisted = [&](std::string_view word) { return sees_unlisted && run.view->is_undeclared(word); }};
   environment_.add_function_uses(run.view->used_tokens(), words);

@@ -197,7 +197,7 @@ void FunctionUses::add_files(const SourceWords& words) {
   }
 }
 
-void FunctionUses::add_preprocessed(Tokens code, const WordTests& words) {
+void FunctionUses::add_preprocessed(Tokens code, const KnownWords& words) {
   const Syntax syntax(code);
   std::vector<std::size_t> uncalled = find_uncalled_names(syntax);
   std::erase_if(uncalled, [&](std::size_t name) { return is_called_in_parentheses(syntax, name); });

@@ -13,7 +13,7 @@
 namespace cukiln {
 
 /// What is known of the words of preprocessed code.
-struct WordTests {
+struct KnownWords {
   /// Whether the libraries' code, which is not among the tokens, has a word.
   std::function<bool(std::string_view)> is_in_library;
   /// Whether only a header whose functions no list has could declare it.
@@ -25,7 +25,7 @@ struct FunctionUses {
   /// Adds the uses in all the files of `words`, but for those of names that `##` makes.
   void add_files(const SourceWords& words);
 
-  void add_preprocessed(Tokens code, const WordTests& words);
+  void add_preprocessed(Tokens code, const KnownWords& words);
 
   /// Declares each of `tested` so that a call which could reach the library's function is an error.
   [[nodiscard]] std::string declarations() const;

@@ -11,7 +11,7 @@
 #include "dialect/imitated_macros.hpp"
 #include "dialect/layout_edits.hpp"
 #include "dialect/message_strings.hpp"
-#include "dialect/tensor_tests.hpp"
+#include "dialect/tensor_uses.hpp"
 #include "source/renamed_math.hpp"
 
 namespace cukiln {
@@ -35,7 +35,7 @@ constexpr auto kUnsupported = std::to_array<Unsupported>({
     {"cleanup", "the attribute `cleanup`"},
     {"ms_struct", "the attribute `ms_struct`"},
     {"string", "a string that `#` makes of a library's macro, outside a message, since it spells the macro otherwise"},
-    {"tensor", "a template's test of torch's `Tensor` or `ArrayRef`, whose members it does not get"},
+    {"tensor", "device code that uses torch's `Tensor` or `ArrayRef`, whose members it does not get"},
     {"timestamp", "`__TIMESTAMP__`"},
 });
 
@@ -249,7 +249,7 @@ void adapt_to_nvrtc(const Outline& outline, Treatments used, TokenEdits& edits) 
   }
   for (std::size_t i = 0; i < outline.tokens().size(); ++i) adapter.adapt_token(i);
   // After `const`, the compiler would not name a missing type.
-  for (const TokenRange type : find_tested_tensor_types(outline, used, edits))
+  for (const TokenRange type : find_testable_tensor_types(outline, used, edits))
     edits.replace(type.begin, type.end, fmt::format(" decltype({}) ", unsupported("tensor")));
 }
 

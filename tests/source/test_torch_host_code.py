@@ -4,7 +4,7 @@ from pathlib import Path
 
 import cukiln
 import pytest
-from oracle import ROUTES, assert_agrees, by_index, needs_nvcc, nvcc_ptx, outcome, ptx_of, stores
+from oracle import ROUTES, assert_agrees, by_index, needs_nvcc, nvcc_ptx, outcome, ptx_of, stores, torch_include_flag
 from support import write
 
 HEAD = """#include <ATen/core/Tensor.h>
@@ -24,6 +24,21 @@ REFUSED = [
     ("using namespace at;", "Tensor", "of<T>()[0]"),
     ("", "c10::ArrayRef<int>", "of<T>().size()"),
     ("", "at::TensorAccessor<float, 2>", "of<T>().sizes().size()"),
+    ("using Input = c10::ArrayRef<int>; template <class Input> struct Box {};", "Input", "of<T>().size()"),
+    ("using at::Tensor; typedef Tensor Input;", "Input", "of<T>().numel()"),
+    ("namespace own { struct Tensor {}; } using namespace at;", "Tensor", "of<T>().numel()"),
+    ("namespace own { struct Tensor {}; } namespace host { using at::Tensor; }", "host::Tensor", "of<T>().numel()"),
+    ("namespace aten = at;", "aten::Tensor", "of<T>().numel()"),
+    ("struct Job { using Input = at::Tensor; };", "Job::Input", "of<T>().numel()"),
+    ("struct Job { const at::Tensor* origin; };", "Job", "of<T>().origin->numel()"),
+    ("struct Job { const at::Tensor& origin; };", "decltype(Job::origin)", "of<T>().numel()"),
+    ("template <class U = at::Tensor> struct Box { U* item; };", "Box<>", "of<T>().item->numel()"),
+    (
+        "template <class U> struct Box { U* item; }; struct Job { Box<at::Tensor> box; };",
+        "Job",
+        "of<T>().box.item->dim()",
+    ),
+    ("__device__ const at::Tensor* origin();", "decltype(origin())", "of<T>()->numel()"),
     ("", "c10::ScalarType", "toString(of<T>())"),
     ("", "c10::ScalarType", "elementSize(of<T>())"),
     ("using namespace c10;", "c10::Half", "str(of<T>())"),
@@ -58,16 +73,37 @@ def asking(expression, subject, declarations=""):
 
 
 def torchs_flags():
-    import torch
-
-    return [f"-I{Path(torch.__file__).parent / 'include'}", "-std=c++17", "--expt-relaxed-constexpr"]
+    return [torch_include_flag(), "-std=c++17", "--expt-relaxed-constexpr"]
 
 
 @ROUTES
 @pytest.mark.parametrize(("declarations", "subject", "expression"), REFUSED)
 def test_what_the_stand_ins_lack_is_refused(declarations, subject, expression, host):
-    with pytest.raises(cukiln.CompileError, match=r"NVRTC (does not get|cannot compile a template.s test)"):
+    with pytest.raises(cukiln.CompileError, match=r"NVRTC (does not get|cannot compile device code that uses torch)"):
         ptx_of(asking(expression, subject, declarations) + host)
+
+
+#: Tests with no `decltype`, in whole sources.
+OTHER_TESTS = [
+    """template <class T, class = typename T::value_type> constexpr __device__ int can(int) { return 1; }
+    template <class T> constexpr __device__ int can(...) { return 2; }
+    """
+    + stores("can<c10::ArrayRef<int>>(0)"),
+    """template <class T, class = typename T::value_type> __device__ int can(const T*) { return 1; }
+    __device__ int can(const void*) { return 2; }
+    """
+    + stores("can((c10::ArrayRef<int>*)x)"),
+    """template <class T> constexpr int can = std::is_convertible_v<T&, const at::Tensor&> ? 2 : 1;
+    """
+    + stores("can<float>"),
+]
+
+
+@ROUTES
+@pytest.mark.parametrize("source", OTHER_TESTS)
+def test_a_tensor_may_not_reach_any_template(source, host):
+    with pytest.raises(cukiln.CompileError, match="NVRTC cannot compile device code that uses torch"):
+        ptx_of(HEAD + source + host)
 
 
 def asking_all():
@@ -107,12 +143,27 @@ struct Job {
   const Tensor* origin;
   std::vector<at::Tensor>* saved;
   float scale;
+  __device__ bool has_origin() const { return origin != nullptr; }
 };
-""" + stores("scaled(Row{x[0]})", "decltype(full(x[0]))(1)", "doubled(x[1])", "!IsInput<float>::value", "sizeof(Job)")
+namespace own {
+template <class T> struct Tensor { T first; };
+template <class T> __device__ float first_of(const Tensor<T>& all) { return all.first; }
+}
+using Input = at::Tensor;
+template <class Input> __device__ float last_of(const Input& all) { return all[1]; }
+""" + stores(
+    "scaled(Row{x[0]})",
+    "decltype(full(x[0]))(1)",
+    "doubled(x[1])",
+    "!IsInput<float>::value",
+    "sizeof(Job)",
+    "first_of(own::Tensor<float>{x[0]})",
+    "last_of(x)",
+)
 
 
 def test_a_source_may_overload_torchs_names_and_point_to_a_tensor():
-    assert len(outcome(ptx_of(OWN_NAMES))) == 5
+    assert len(outcome(ptx_of(OWN_NAMES))) == 7
 
 
 @needs_nvcc
@@ -125,8 +176,12 @@ class TestWithTorchsOwnHeaders:
     def test_what_is_refused_is_valid(self, declarations, subject, expression):
         assert self.run_nvcc(asking(expression, subject, declarations)) == {"o[0]": "1.0"}
 
+    @pytest.mark.parametrize("source", OTHER_TESTS)
+    def test_the_other_tests_compile(self, source):
+        assert self.run_nvcc(HEAD + source) == {"o[0]": "1.0"}
+
     def test_the_answers_are_the_same(self):
         assert self.run_nvcc(asking_all()) == ANSWERS
 
     def test_a_sources_own_names_mean_the_same(self):
-        assert len(assert_agrees(OWN_NAMES, torchs_flags())) == 5
+        assert len(assert_agrees(OWN_NAMES, torchs_flags())) == 7

@@ -112,7 +112,7 @@ namespace stable {}
 
 }  // namespace torch
 
-// A source that names these must go to NVRTC through a device view; see src/dialect/tensor_tests.hpp.
+// A source that names these must go to NVRTC through a device view; see src/dialect/tensor_uses.hpp.
 #if !defined(__CUDACC_RTC__) || defined(__cukiln_uses___cukiln_view)
 namespace c10 {
 template <class _Tp>

@@ -9,8 +9,7 @@
 
 namespace cukiln {
 
-/// The names by which a kernel's code gives such a class to a template that may test it. `used` says what a kernel may
-/// use.
-std::vector<TokenRange> find_tested_tensor_types(const Outline& outline, Treatments used, const TokenEdits& edits);
+/// The names of such a class from which a kernel's code could hand it to a test. `used` says what a kernel may use.
+std::vector<TokenRange> find_testable_tensor_types(const Outline& outline, Treatments used, const TokenEdits& edits);
 
 }  // namespace cukiln
