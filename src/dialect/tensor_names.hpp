@@ -2,16 +2,17 @@
 #pragma once
 
 #include <cstddef>
-#include <map>
-#include <optional>
 #include <set>
 #include <string_view>
+#include <vector>
 
 #include "dialect/outline.hpp"
 
 namespace cukiln {
 
-/// A name that may mean either class is taken for torch's.
+/// Whether a word may name a parameter, a template parameter, or something that its function declares.
+bool may_be_local_name(const Outline& outline, std::size_t word);
+
 class TensorNames {
  public:
   explicit TensorNames(const Outline& outline);
@@ -23,20 +24,21 @@ class TensorNames {
   void add_alias(std::size_t index);
 
  private:
-  void note_local_type(const Declaration& declaration, std::size_t word);
-  [[nodiscard]] bool means_tensor_after(std::string_view qualifier, std::string_view name) const;
+  void take_torch_namespace(std::size_t word);
+  [[nodiscard]] bool means_tensor_after_qualifier(std::size_t word) const;
   [[nodiscard]] bool means_tensor_in(const Declaration& user, std::size_t word) const;
-  [[nodiscard]] bool declares_type(std::size_t index) const;
-  [[nodiscard]] bool has_own_type(std::string_view name) const;
-  [[nodiscard]] std::optional<std::size_t> nearest_type(std::string_view name, std::string_view scope) const;
+  [[nodiscard]] bool sees_torch(const Declaration& user) const;
+  [[nodiscard]] std::vector<std::size_t> declarations_of(std::string_view name) const;
+  [[nodiscard]] bool are_all_aliases(const std::vector<std::size_t>& namesakes) const;
 
   const Outline& outline_;
   const Syntax& syntax_;
   std::set<std::size_t> aliases_;
   std::set<std::string_view> alias_names_;
-  /// For each template parameter and each alias in a function, the token at which its declaration ends.
-  std::map<std::string_view, std::size_t> local_until_;
-  bool uses_torch_namespace_ = false;
+  /// torch's own, their aliases, and those that have a using-directive for one.
+  std::set<std::string_view> torch_namespaces_ = {"at", "c10", "torch", "stable"};
+  /// The declarations that are such a directive, or are a function that has one.
+  std::set<const Declaration*> directives_;
 };
 
 }  // namespace cukiln

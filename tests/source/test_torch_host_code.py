@@ -28,7 +28,6 @@ REFUSED = [
     ("using at::Tensor; typedef Tensor Input;", "Input", "of<T>().numel()"),
     ("namespace own { struct Tensor {}; } using namespace at;", "Tensor", "of<T>().numel()"),
     ("namespace own { struct Tensor {}; } namespace host { using at::Tensor; }", "host::Tensor", "of<T>().numel()"),
-    ("namespace aten = at;", "aten::Tensor", "of<T>().numel()"),
     ("struct Job { using Input = at::Tensor; };", "Job::Input", "of<T>().numel()"),
     ("struct Job { const at::Tensor* origin; };", "Job", "of<T>().origin->numel()"),
     ("struct Job { const at::Tensor& origin; };", "decltype(Job::origin)", "of<T>().numel()"),
@@ -38,6 +37,10 @@ REFUSED = [
         "Job",
         "of<T>().box.item->dim()",
     ),
+    ("at::Tensor make_input();", "decltype(make_input())", "of<T>().numel()"),
+    ("extern at::Tensor saved_input;", "decltype(saved_input)", "of<T>().numel()"),
+    ("struct Job { const at::Tensor& origin() const; };", "Job", "of<T>().origin().numel()"),
+    ("namespace aten = at; namespace own { struct Tensor {}; }", "aten::Tensor", "of<T>().numel()"),
     ("__device__ const at::Tensor* origin();", "decltype(origin())", "of<T>()->numel()"),
     ("", "c10::ScalarType", "toString(of<T>())"),
     ("", "c10::ScalarType", "elementSize(of<T>())"),
@@ -166,6 +169,49 @@ def test_a_source_may_overload_torchs_names_and_point_to_a_tensor():
     assert len(outcome(ptx_of(OWN_NAMES))) == 7
 
 
+#: Declarations in which a name of a tensor is also something else's, and an expression that uses that.
+NAMESAKES = [
+    ("enum class Scale { Tensor, Channel };", "int(Scale::Tensor) + 1"),
+    ("using namespace at; enum class Scale { Row, Tensor, Block };", "int(Scale::Tensor)"),
+    (
+        "using at::Tensor; __device__ int f() { enum class Scale { Tensor, Row }; return int(Scale::Tensor) + 1; }",
+        "f()",
+    ),
+    ("struct Job { const at::Tensor* x; };", "sizeof(Job) + sizeof(threadIdx.x)"),
+    (
+        "struct Layer { struct Params { float weight; }; at::Tensor* weight; };",
+        "Layer::Params{x[0]}.weight + sizeof(Layer::Params{}.weight)",
+    ),
+    (
+        """template <class U> struct Stored { using type = U; };
+        template <> struct Stored<at::Tensor> { using type = at::Tensor; };""",
+        "Stored<float>::type(1) + std::remove_const<const float>::type(2)",
+    ),
+    ("using U = at::Tensor; __device__ int f(int B, int U) { return B * U; }", "f(2, 3)"),
+    ("using U = at::Tensor; template <int U> __device__ int f() { return U; }", "f<3>()"),
+    ("using at::Tensor; __device__ float f() { typedef float Tensor; return Tensor(2); }", "f()"),
+    (
+        "using at::Tensor; namespace own { struct Tensor {}; } __device__ int f() { using own::Tensor; return sizeof(Tensor); }",
+        "f()",
+    ),
+    (
+        "using at::Tensor; struct Base { using Tensor = float; }; struct Job : Base { static const int n = sizeof(Tensor); };",
+        "Job::n",
+    ),
+    (
+        "namespace own { struct Tensor {}; } using namespace own; namespace host { using namespace at; }",
+        "sizeof(Tensor)",
+    ),
+    ("struct Job { const at::Tensor* bias; }; __device__ int f(Job job) { return job.bias ? 1 : 2; }", "f(Job{})"),
+    ("void scale(at::Tensor& all); __device__ int f(float scale) { return sizeof(scale); }", "f(1)"),
+]
+
+
+@pytest.mark.parametrize(("declarations", "expression"), NAMESAKES)
+def test_a_tensors_name_may_mean_something_else(declarations, expression):
+    assert len(outcome(ptx_of(HEAD + declarations + "\n" + stores(expression)))) == 1
+
+
 @needs_nvcc
 @pytest.mark.full
 class TestWithTorchsOwnHeaders:
@@ -182,6 +228,14 @@ class TestWithTorchsOwnHeaders:
 
     def test_the_answers_are_the_same(self):
         assert self.run_nvcc(asking_all()) == ANSWERS
+
+    def test_what_shares_a_tensors_name_means_the_same(self):
+        cases = "".join(
+            f"namespace case{i} {{ {declarations}\n__device__ double value(const float* x) {{ return {expression}; }} }}\n"
+            for i, (declarations, expression) in enumerate(NAMESAKES)
+        )
+        source = HEAD + cases + stores(*(f"case{i}::value(x)" for i in range(len(NAMESAKES))))
+        assert len(assert_agrees(source, torchs_flags())) == len(NAMESAKES)
 
     def test_a_sources_own_names_mean_the_same(self):
         assert len(assert_agrees(OWN_NAMES, torchs_flags())) == 7
