@@ -15,6 +15,8 @@ DTYPES = [torch.float16, torch.bfloat16, torch.float32]
 
 def recurrence(q, k, v, g, beta, state, scale=128**-0.5):
     """One sequence, with a state of [heads, key, value]."""
+    # On a busy CPU, torch's threads would wait for each other at each of these small steps, for minutes in all.
+    torch.set_num_threads(1)
     q, k = (x.double().repeat_interleave(v.shape[1] // x.shape[1], 1)[:, :, None] for x in (q, k))
     out, state, decay = torch.empty_like(v, dtype=torch.float64), state.double(), g.double().exp()[..., None, None]
     v, beta = v.double()[:, :, None], beta.double()[..., None, None]

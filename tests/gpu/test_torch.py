@@ -247,10 +247,12 @@ def test_a_training_step_of_shipped_operators_is_captured_and_leaks_no_memory():
         return z.detach(), *torch.autograd.grad(z, [x, weight], x.detach())
 
     x, weight = (torch.randn(shape, device="cuda", requires_grad=True) for shape in [(8, 256), 256])
-    step()
-    allocated = torch.cuda.memory_allocated()
-    step()
-    assert torch.cuda.memory_allocated() <= allocated
+    # The thread that torch runs a backward pass on may still hold the gradients when `grad` has returned.
+    with torch.autograd.set_multithreading_enabled(False):
+        step()
+        allocated = torch.cuda.memory_allocated()
+        step()
+        assert torch.cuda.memory_allocated() <= allocated
 
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
