@@ -30,6 +30,9 @@ void bind_ops(py::module_& module);
 void bind_torch_router(py::module_& module);
 void bind_torch_allocation(py::module_& module);
 
+/// In owners.cpp.
+void stop_releasing_arrays_at_exit();
+
 /// Sets the Python error for the exception that is being handled.
 void set_python_error();
 

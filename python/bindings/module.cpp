@@ -19,5 +19,6 @@ PYBIND11_MODULE(_core, module) {
   python::bind_torch_router(module);
   python::bind_torch_allocation(module);
   python::bind_extension(module);
-  cukiln::python::bind_packages(module);
+  python::bind_packages(module);
+  python::stop_releasing_arrays_at_exit();
 }

@@ -85,6 +85,28 @@ def test_exit_is_quiet_while_an_array_is_kept():
     assert python(code, cwd=ROOT / "tests", env=with_driver()).stderr == ""
 
 
+def test_exit_waits_for_an_array_whose_destructor_has_released_the_gil():
+    code = """
+        import threading, time
+        from conftest import Driver
+        from driver.test_other_libraries import KERNEL, Array
+        is_dropped = threading.Event()
+        class SlowToFree(Array):
+            def __del__(self):
+                is_dropped.set()
+                for _ in range(1000):
+                    time.sleep(0.0005)
+                print("freed")
+        driver = Driver()
+        driver.library.standin_set_busy(1)
+        KERNEL(SlowToFree(), None, grid=1, block=1)
+        driver.library.standin_set_busy(0)
+        is_dropped.wait()
+    """
+    result = python(code, cwd=ROOT / "tests", env=with_driver())
+    assert (result.stdout, result.stderr) == ("freed\n", "")
+
+
 def test_numba_arrays_are_read_by_their_attributes_if_numba_allocated_them():
     code = """
         import ctypes, pytest, weakref
