@@ -103,24 +103,32 @@ def files_in(folder):
     return {path: path.stat().st_mtime_ns for path in [folder, *folder.rglob("*")]}
 
 
-def children_of(pid):
-    """The processes that `pid` has started and that still run."""
-    found = []
-    for path in Path("/proc").glob("[0-9]*/stat"):
-        try:
-            state, parent = path.read_text().rpartition(")")[2].split()[:2]
-        except OSError:
-            continue
-        if int(parent) == pid and state != "Z":
-            found.append(int(path.parent.name))
-    return found
+def status_of(pid):
+    """The fields of /proc/PID/stat that follow the name; none if the process has ended."""
+    try:
+        fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    except OSError:
+        return []
+    return [] if fields[0] == "Z" else fields
 
 
 def is_running(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
-    except OSError:
-        return False
+    return bool(status_of(pid))
+
+
+def children_of(pid):
+    """The processes that `pid` has started and that still run."""
+    everyone = [int(folder.name) for folder in Path("/proc").glob("[0-9]*")]
+    return [other for other in everyone if status_of(other)[1:2] == [str(pid)]]
+
+
+def busy_workers(pid):
+    """The workers of `pid` that are well into a compile. One that has just started may still be waiting for its job."""
+
+    def user_seconds(worker):
+        return sum(map(int, status_of(worker)[11:12])) / os.sysconf("SC_CLK_TCK")
+
+    return [worker for worker in children_of(pid) if user_seconds(worker) > 0.3]
 
 
 def wait_for(condition, timeout=60):

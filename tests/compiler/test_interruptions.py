@@ -9,6 +9,7 @@ import time
 import pytest
 from support import (
     ENDLESS,
+    busy_workers,
     children_of,
     finish,
     is_running,
@@ -123,8 +124,7 @@ def test_a_worker_that_cannot_start_is_reported_in_the_loaders_words(tmp_path, m
 def test_a_worker_that_is_killed_is_not_blamed_on_the_code(tmp_path):
     write(tmp_path / "endless.cu", ENDLESS)
     process = start(python_command('cukiln.Program.from_file("endless.cu").compile("sm_80")'))
-    (worker,) = wait_for(lambda: children_of(process.pid))
-    time.sleep(0.5)
+    (worker,) = wait_for(lambda: busy_workers(process.pid))
     os.kill(worker, signal.SIGKILL)
     wait_for(lambda: not is_running(worker))
     error = finish(process, status=1).stderr

@@ -8,7 +8,19 @@ from pathlib import Path
 
 import cukiln
 import pytest
-from support import ENDLESS, ROOT, children_of, finish, is_running, python, python_command, start, wait_for, write
+from support import (
+    ENDLESS,
+    ROOT,
+    busy_workers,
+    children_of,
+    finish,
+    is_running,
+    python,
+    python_command,
+    start,
+    wait_for,
+    write,
+)
 
 TRIVIAL = "__global__ void k() {}\n"
 FOR_NVCC = "#include <vector>\nvoid host() { std::vector<int> list; }\n"
@@ -40,13 +52,15 @@ def test_ctrl_c_raises_keyboard_interrupt_and_ends_the_worker(tmp_path, call):
         try:
             {call}
         except KeyboardInterrupt:
-            print("interrupted", cukiln.Program({TRIVIAL!r}).kernel("k").compile("sm_80").origin)
+            print("interrupted", cukiln.Program({TRIVIAL!r}).kernel("k").compile("sm_80").origin, flush=True)
+        sys.stdin.readline()
     """
-    process = start(python_command(code), start_new_session=True)
-    (worker,) = wait_for(lambda: children_of(process.pid))
+    process = start(python_command(code), stdin=-1, start_new_session=True)
+    (worker,) = wait_for(lambda: busy_workers(process.pid))
     os.killpg(process.pid, signal.SIGINT)
-    assert finish(process, timeout=30).stdout == "interrupted compiled\n"
-    assert not is_running(worker)
+    wait_for(lambda: not is_running(worker), timeout=30)
+    assert process.stdout.readline() == "interrupted compiled\n"
+    finish(process)
 
 
 def test_signals_meant_for_the_caller_do_not_end_its_worker():
@@ -74,7 +88,7 @@ def test_a_worker_ends_with_its_caller_even_if_a_fork_child_lives_on(tmp_path):
             os._exit(0)
     """
     process = start(python_command(code), stdin=-1)
-    (worker,) = wait_for(lambda: children_of(process.pid))
+    (worker,) = wait_for(lambda: busy_workers(process.pid))
     print(file=process.stdin, flush=True)
     process.stdout.readline()
     process.kill()
@@ -87,7 +101,7 @@ def test_other_threads_run_during_a_compile_and_a_killed_worker_is_an_error(then
     monkeypatch.setenv("CUKILN_WORKER_MEMORY", "15G")
     others = set(children_of(os.getpid()))
     killer = threading.Thread(
-        target=lambda: os.kill(wait_for(lambda: set(children_of(os.getpid())) - others).pop(), signal.SIGSEGV)
+        target=lambda: os.kill(wait_for(lambda: set(busy_workers(os.getpid())) - others).pop(), signal.SIGSEGV)
     )
     killer.start()
     with pytest.raises(cukiln.CompileError, match=r"ended with signal 11.*endless\.cu"):

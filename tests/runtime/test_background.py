@@ -12,6 +12,7 @@ import pytest
 from support import (
     ENDLESS,
     STORE_VALUE,
+    busy_workers,
     children_of,
     finish,
     is_running,
@@ -98,7 +99,7 @@ def test_cancelling_a_running_compile_ends_its_worker():
         sys.stdin.readline()
     """
     process = start(python_command(code), stdin=-1)
-    (worker,) = wait_for(lambda: children_of(process.pid))
+    (worker,) = wait_for(lambda: busy_workers(process.pid))
     print(file=process.stdin, flush=True)
     wait_for(lambda: not is_running(worker))
     assert finish(process).stdout == "callback True\nTrue True True\n"
@@ -163,7 +164,7 @@ def test_exit_cancels_what_is_left(cache):
         sys.stdin.readline()
     """
     process = start(python_command(code), stdin=-1)
-    workers = wait_for(lambda: children_of(process.pid))
+    workers = wait_for(lambda: busy_workers(process.pid))
     assert finish(process, timeout=60).stderr == ""
     assert not any(is_running(worker) for worker in workers)
     assert list(cache.glob("*/locks/*")) == []
