@@ -64,7 +64,7 @@ constexpr auto kKnownMessages = std::to_array<KnownMessage>({
     {.cause = Cause::host_call, .start = "device code calls the host's function"},
     {.cause = Cause::host_variable, .start = "device code uses the host's variable"},
     {.cause = Cause::left_out_function, .start = "static assertion failed with \"this needs a function that does not"},
-    {.cause = Cause::lacking_in_std, .start = "static assertion failed with \"device code uses or tests a part of std"},
+    {.cause = Cause::lacking_in_stand_in, .start = "static assertion failed with \"device code uses or tests a"},
     {.cause = Cause::needed_word, .start = kNeedsWord},
     {.cause = Cause::missing_member, .start = "namespace \"", .phrase = "\" has no member"},
     {.cause = Cause::missing_member, .start = "class \"", .phrase = "\" has no member"},

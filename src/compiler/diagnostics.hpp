@@ -38,7 +38,7 @@ enum class Cause : std::uint8_t {
   host_call,
   host_variable,
   left_out_function,
-  lacking_in_std,
+  lacking_in_stand_in,
   unused_function,
   /// A stand-in asks for the gate of a word, which is the subject; see `__CUKILN_NEEDS_WORD`.
   needed_word,

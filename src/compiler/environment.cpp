@@ -161,6 +161,7 @@ void Environment::start(Route route) {
   route_ = route;
   gate_words_ = {needed_words_.begin(), needed_words_.end()};
   uses_in_view_ = {};
+  may_use_tensors_ = false;
   seen_word_count_ = 0;
   stand_ins_.clear();
 }
@@ -406,6 +407,7 @@ std::vector<Doubt> Environment::doubts() const {
   if (has(needed_words_, kLackedMembersWord)) doubts.push_back(Doubt::lacked_members);
   if (may_see_wrong_type(function_uses())) doubts.push_back(Doubt::function_types);
   if (has_twin_headers_) doubts.push_back(Doubt::twin_headers);
+  if (may_use_tensors_) doubts.push_back(Doubt::incomplete_tensors);
   return doubts;
 }
 
@@ -463,8 +465,12 @@ bool Environment::may_need_nvrtcs_integers() const {
   return names_one && has_them && !is_used("stdint") && !includes_torch();
 }
 
-bool Environment::includes_unlisted_functions() const {
-  return std::ranges::any_of(replaced_headers(), has_unlisted_functions);
+std::string Environment::unlisted_functions() const {
+  std::string patterns;
+  for (const std::string& header : replaced_headers()) {
+    if (const std::string_view more = unlisted_functions_of(header); !more.empty()) patterns.append(more).append(" ");
+  }
+  return patterns;
 }
 
 bool Environment::includes_torch() const {

@@ -51,7 +51,10 @@ class Environment {
   void add_words(const std::set<std::string_view>& words);
 
   /// Adapts the prelude to the ways in which preprocessed code uses the functions of the C and C++ libraries.
-  void add_function_uses(Tokens code, const KnownWords& words) { uses_in_view_.add_preprocessed(code, words); }
+  void add_function_uses(Tokens code, const NameQuestions& names) { uses_in_view_.add_preprocessed(code, names); }
+
+  /// The device view may use torch's `Tensor` or `ArrayRef`.
+  void note_use_of_tensors() { may_use_tensors_ = true; }
 
   /// Whether the source as it is written would need a trial for a name that may be only a variable's, such as `free`.
   [[nodiscard]] bool has_doubtful_names();
@@ -75,8 +78,11 @@ class Environment {
   /// Whether one of the stand-ins that have been read defines this macro.
   [[nodiscard]] bool defines_macro(std::string_view name) const;
 
+  /// Patterns for the functions that the replaced headers may declare and that no list has.
+  [[nodiscard]] std::string unlisted_functions() const;
+
+  [[nodiscard]] bool is_set_by_option(std::string_view macro) const;
   [[nodiscard]] bool includes_torch() const;
-  [[nodiscard]] bool includes_unlisted_functions() const;
   [[nodiscard]] bool reads_libraries() const { return reads_libraries_; }
 
   /// Whether the source includes no header of the user's, and of NVIDIA's at most those of `__half` and bfloat16.
@@ -117,7 +123,6 @@ class Environment {
   [[nodiscard]] bool is_in_toolchain(std::string_view name);
   [[nodiscard]] bool would_nvcc_find(std::string_view name);
   [[nodiscard]] std::string flag_macro_lines();
-  [[nodiscard]] bool is_set_by_option(std::string_view macro) const;
   [[nodiscard]] std::string identity_of(const Pinned& header);
   [[nodiscard]] bool is_last_try_of_stand_in(const std::string& path) const;
   void scan_named_files();
@@ -161,6 +166,7 @@ class Environment {
   /// The identity of the first source file that has had each text.
   std::map<std::string, std::string> identities_by_digest_;
   bool has_twin_headers_ = false;
+  bool may_use_tensors_ = false;
 };
 
 /// The text of a header, with the changes that make it fit NVRTC on every route.

@@ -19,9 +19,11 @@
 #include "compiler/nvrtc_job.hpp"
 #include "compiler/preprocessor_run.hpp"
 #include "dialect/imitated_macros.hpp"
+#include "dialect/lacked_namespaces.hpp"
 #include "dialect/library_edits.hpp"
 #include "dialect/predefined_macros.hpp"
 #include "dialect/stand_ins.hpp"
+#include "dialect/tensor_uses.hpp"
 #include "model/virtual_path.hpp"
 #include "util/text.hpp"
 
@@ -96,12 +98,21 @@ Preprocessor::Result Preprocessor::run(const std::string& reason) {
 void Preprocessor::open_gates_for(const Result& run) {
   if (!run.view) return;
   environment_.add_words(run.view->words());
-  const bool sees_unlisted = environment_.includes_unlisted_functions() || run.view->uses_lacked_namespace();
-  const KnownWords words{
-      .is_in_library = [&](std::string_view word) { return run.view->is_library_word(word); },
-      .may_be_unlisted = [&](std::string_view word) { return sees_unlisted && run.view->is_undeclared(word); }};
-  environment_.add_function_uses(run.view->used_tokens(), words);
-  for (const std::string& expression : run.unit->expressions()) environment_.add_function_uses(lex(expression), words);
+  const Outline& outline = run.view->outline();
+  const std::string unlisted = environment_.unlisted_functions();
+  const bool uses_lacked_namespace = !find_directives_for_lacked_namespaces(outline).empty();
+  const auto is_in_library = [&](std::string_view name) { return run.view->is_library_word(name); };
+  const auto may_be_unlisted = [&](std::string_view name) {
+    return matches_any(unlisted, name) && !is_in_library(name) && outline.is_free_for_function(name);
+  };
+  const auto may_be_lacked = [&](std::string_view name) {
+    return uses_lacked_namespace && outline.is_free_for_function(name);
+  };
+  const std::vector<Token> code = run.view->used_tokens();
+  environment_.add_function_uses(code, {.is_in_library = is_in_library,
+                                        .may_be_unlisted = may_be_unlisted,
+                                        .may_be_in_lacked_namespace = may_be_lacked});
+  if (may_use_torchs_tensors(outline, code)) environment_.note_use_of_tensors();
 }
 
 Preprocessor::Result Preprocessor::run_once(const Variation* variation, const std::string& reason) {

@@ -97,7 +97,7 @@ bool needs_device_view(const Environment& environment) {
 }
 
 bool is_header_of_host_code(std::string_view name) {
-  return matches_any(kHeadersOfHostCode, name) || has_unlisted_functions(name);
+  return matches_any(kHeadersOfHostCode, name) || !unlisted_functions_of(name).empty();
 }
 
 }  // namespace cukiln

@@ -81,7 +81,7 @@ Fault::Kind kind_of(const Diagnostic& error) {
       return Kind::certain;
     case Cause::left_out_function:
       return Kind::left_out_function;
-    case Cause::lacking_in_std:
+    case Cause::lacking_in_stand_in:
       return Kind::lacking_for_host;
     case Cause::host_variable:
       return Kind::host_variable;

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "dialect/host_names.hpp"
@@ -64,6 +65,10 @@ std::vector<Token> DeviceView::used_tokens() const {
       tokens.push_back(first_token(";"));
     }
   }
+  for (const std::string& expression : outline_.unit().expressions()) {
+    tokens.push_back(first_token(";"));
+    std::ranges::copy(lex(expression), std::back_inserter(tokens));
+  }
   return tokens;
 }
 
@@ -85,24 +90,6 @@ std::optional<std::string_view> DeviceView::library_that_lacks(const Position& l
     if (recovery_.starts_lacking_name(token)) return outline_.syntax().text(token);
   }
   return std::nullopt;
-}
-
-// The compiler's own functions, such as `__is_class`, are declared nowhere.
-bool DeviceView::is_undeclared(std::string_view word) const {
-  return !is_keyword(word) && !word.starts_with("__") && !is_library_word(word) && outline_.named(word).empty() &&
-         !outline_.has_namespace(word);
-}
-
-bool DeviceView::uses_lacked_namespace() const {
-  const Syntax& syntax = outline_.syntax();
-  for (std::size_t i = 0; i + 2 < syntax.size(); ++i) {
-    if (!syntax.is(i, "using") || !syntax.is(i + 1, "namespace")) continue;
-    const std::string_view name = syntax.text(syntax.is(i + 2, "::") ? i + 3 : i + 2);
-    const bool is_lacked = is_library_namespace(name) && !is_library_word(name) && !outline_.has_namespace(name);
-    // `pybind11::literals` has only operators.
-    if (is_lacked && !syntax.is(i + 4, "literals")) return true;
-  }
-  return false;
 }
 
 std::optional<std::string_view> DeviceView::hidden_host_variable(const Position& line) const {

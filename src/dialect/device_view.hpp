@@ -38,8 +38,10 @@ class DeviceView {
   /// The user's code that a kernel may use, with the attributes spelled as in source. It has no line numbers.
   [[nodiscard]] std::string user_code() const;
 
-  /// The tokens of that code, as the preprocessor gave them.
+  /// The tokens of that code, as the preprocessor gave them, and then those of the name expressions.
   [[nodiscard]] std::vector<Token> used_tokens() const;
+
+  [[nodiscard]] const Outline& outline() const { return outline_; }
 
   /// The words of the name expressions and of the code that is kept before any error, but for CUB's and Thrust's.
   [[nodiscard]] const std::set<std::string_view>& words() const { return words_; }
@@ -59,12 +61,6 @@ class DeviceView {
   [[nodiscard]] std::optional<std::size_t> fault_of_name(std::string_view name) const;
 
   [[nodiscard]] bool is_library_word(std::string_view word) const { return outline_.unit().library_has(word); }
-
-  /// Whether a word is a name that is free for a function in the global namespace.
-  [[nodiscard]] bool is_undeclared(std::string_view word) const;
-
-  /// Whether a `using namespace` names a library of which no stand-in has any part, such as `fmt`.
-  [[nodiscard]] bool uses_lacked_namespace() const;
 
   /// A name on a line that is that of a host variable for which a placeholder stands.
   [[nodiscard]] std::optional<std::string_view> hidden_host_variable(const Position& line) const;

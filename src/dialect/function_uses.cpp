@@ -10,6 +10,7 @@
 
 #include "dialect/host_functions.hpp"
 #include "dialect/host_lists.hpp"
+#include "dialect/lacked_namespaces.hpp"
 #include "dialect/syntax.hpp"
 #include "dialect/tested_calls.hpp"
 #include "dialect/variable_scopes.hpp"
@@ -197,7 +198,7 @@ void FunctionUses::add_files(const SourceWords& words) {
   }
 }
 
-void FunctionUses::add_preprocessed(Tokens code, const KnownWords& words) {
+void FunctionUses::add_preprocessed(Tokens code, const NameQuestions& questions) {
   const Syntax syntax(code);
   std::vector<std::size_t> uncalled = find_uncalled_names(syntax);
   std::erase_if(uncalled, [&](std::size_t name) { return is_called_in_parentheses(syntax, name); });
@@ -208,11 +209,13 @@ void FunctionUses::add_preprocessed(Tokens code, const KnownWords& words) {
   const std::vector<std::string_view> names = find_tested_names(syntax, nullptr);
   Words called(names.begin(), names.end());
   // A type such as `cufftComplex` is spelled as its library's functions are.
-  std::erase_if(called,
-                [&](std::string_view name) { return is_spelled_as_host_function(name) && words.is_in_library(name); });
+  std::erase_if(called, [&](std::string_view name) {
+    return is_spelled_as_host_function(name) && questions.is_in_library(name);
+  });
   add_host_functions(called, *this);
   for (const std::string_view name : called) {
-    if (words.may_be_unlisted(name)) tested.emplace(name);
+    if (questions.may_be_unlisted(name)) tested.emplace(name);
+    if (questions.may_be_in_lacked_namespace(name)) tested_in_lacked_namespace.emplace(name);
   }
 }
 
@@ -228,6 +231,8 @@ std::string FunctionUses::declarations() const {
       text += fmt::format("__CUKILN_LACKS_C_FUNCTION({}, {})\n", name, fits);
     }
   }
+  for (const std::string& name : tested_in_lacked_namespace)
+    text += fmt::format("namespace {} {{ __CUKILN_LACKS_UNKNOWN_FUNCTION({}) }}\n", kLackedNamespace, name);
   return text.empty() ? text : "#include <cukiln/std/lacking.h>\n" + text;
 }
 
@@ -236,7 +241,7 @@ std::string FunctionUses::torch_declarations() const {
   for (const std::string& name : tested_in_torch) {
     const auto [first, last] = torch_functions().equal_range(name);
     for (auto function = first; function != last; ++function)
-      text += fmt::format("namespace {} {{ __CUKILN_LACKS_TORCH_FUNCTION({}) }}\n", function->second, name);
+      text += fmt::format("namespace {} {{ __CUKILN_LACKS_UNKNOWN_FUNCTION({}) }}\n", function->second, name);
   }
   return text.empty() ? text : "#include <cukiln/std/lacking.h>\n" + text;
 }

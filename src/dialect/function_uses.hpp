@@ -12,12 +12,14 @@
 
 namespace cukiln {
 
-/// What is known of the words of preprocessed code.
-struct KnownWords {
-  /// Whether the libraries' code, which is not among the tokens, has a word.
+/// What the tokens of preprocessed code cannot tell about a name.
+struct NameQuestions {
+  /// Whether the libraries' code, which is not among the tokens, has it.
   std::function<bool(std::string_view)> is_in_library;
-  /// Whether only a header whose functions no list has could declare it.
+  /// Whether a header whose functions no list has may declare a global function of that name.
   std::function<bool(std::string_view)> may_be_unlisted;
+  /// Whether a using-directive may bring such a function; see lacked_namespaces.hpp.
+  std::function<bool(std::string_view)> may_be_in_lacked_namespace;
 };
 
 /// What cannot be told from the tokens counts as a use.
@@ -25,9 +27,10 @@ struct FunctionUses {
   /// Adds the uses in all the files of `words`, but for those of names that `##` makes.
   void add_files(const SourceWords& words);
 
-  void add_preprocessed(Tokens code, const KnownWords& words);
+  void add_preprocessed(Tokens code, const NameQuestions& questions);
 
-  /// Declares each of `tested` so that a call which could reach the library's function is an error.
+  /// Declares each of `tested` and `tested_in_lacked_namespace`, so that a call which could reach the library's
+  /// function is an error.
   [[nodiscard]] std::string declarations() const;
 
   /// The same for `tested_in_torch`.
@@ -36,6 +39,7 @@ struct FunctionUses {
   /// The functions that only the host has, and whose calls a template may test for.
   std::set<std::string, std::less<>> tested;
   std::set<std::string, std::less<>> tested_in_torch;
+  std::set<std::string, std::less<>> tested_in_lacked_namespace;
   /// Whether code may see the type of `malloc`, `free`, `memcpy`, `memset` or `clock`, as it does through a pointer.
   bool sees_type_of_c_function = false;
   /// The same, for a function such as `sinf`.

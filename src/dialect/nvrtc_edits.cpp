@@ -9,9 +9,9 @@
 #include <string>
 
 #include "dialect/imitated_macros.hpp"
+#include "dialect/lacked_namespaces.hpp"
 #include "dialect/layout_edits.hpp"
 #include "dialect/message_strings.hpp"
-#include "dialect/tensor_uses.hpp"
 #include "source/renamed_math.hpp"
 
 namespace cukiln {
@@ -35,7 +35,6 @@ constexpr auto kUnsupported = std::to_array<Unsupported>({
     {"cleanup", "the attribute `cleanup`"},
     {"ms_struct", "the attribute `ms_struct`"},
     {"string", "a string that `#` makes of a library's macro, outside a message, since it spells the macro otherwise"},
-    {"tensor", "device code that uses torch's `Tensor` or `ArrayRef`, whose members it does not get"},
     {"timestamp", "`__TIMESTAMP__`"},
 });
 
@@ -248,9 +247,12 @@ void adapt_to_nvrtc(const Outline& outline, Treatments used, TokenEdits& edits) 
     if (outline[i].kind == Kind::type && (used[i] != Treatment::drop)) match_layout(outline, i, edits);
   }
   for (std::size_t i = 0; i < outline.tokens().size(); ++i) adapter.adapt_token(i);
-  // After `const`, the compiler would not name a missing type.
-  for (const TokenRange type : find_testable_tensor_types(outline, used, edits))
-    edits.replace(type.begin, type.end, fmt::format(" decltype({}) ", unsupported("tensor")));
+  for (const TokenRange directive : find_directives_for_lacked_namespaces(outline)) {
+    const std::optional<std::size_t> around = outline.declaration_at(directive.begin);
+    const bool stands_alone = around && outline[*around].kind == Kind::using_directive;
+    if (stands_alone || !edits.is_dropped[directive.begin])
+      edits.replace(directive.begin, directive.end, fmt::format("using namespace ::{};", kLackedNamespace));
+  }
 }
 
 std::optional<std::string_view> unsupported_extension(std::string_view name) {

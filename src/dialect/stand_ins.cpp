@@ -26,6 +26,8 @@ struct Family {
   std::string_view target;
   /// The macros that the real ones define, likewise with `*`.
   std::string_view macros;
+  /// Their functions in the global namespace, likewise with `*`, if host_lists/ does not have them.
+  std::string_view unlisted_functions = {};
 };
 
 // The target of a header that is used as it is where the system has it, and is empty elsewhere.
@@ -53,9 +55,12 @@ constexpr auto kFamilies = std::to_array<Family>({
      "cuda_profiler_api.h cuda_occupancy.h nvml.h nvrtc.h",
      "", ""},
     {"nvtx3/* nvToolsExt.h nvToolsExtCuda.h cuda_gl_interop.h", "stdint.h", ""},
-    {"Python.h pybind11/* nanobind/* numpy/*", "cstdint", "PY_* PYBIND11_* NB_* NPY_*"},
-    {"cblas.h lapacke.h mkl.h mkl_* glog/* gflags/* gtest/* spdlog/* fmt/* nlohmann/* opencv2/*", "cstdint",
-     "OPENBLAS_* LAPACK_* INTEL_MKL_* GLOG_* GFLAGS_* GTEST_* SPDLOG_* FMT_* NLOHMANN_* CV_*"},
+    {"Python.h pybind11/* nanobind/*", "cstdint", "PY_* PYBIND11_* NB_*"},
+    {"numpy/*", "cstdint", "PY_* NPY_*", "npy_* Npy* NPY_* _import_*"},
+    {"cblas.h lapacke.h mkl.h mkl_*", "cstdint", "OPENBLAS_* LAPACK_* INTEL_MKL_*", "*"},
+    {"opencv2/*", "cstdint", "CV_*", "cv*"},
+    {"glog/* gflags/* gtest/* spdlog/* fmt/* nlohmann/*", "cstdint",
+     "GLOG_* GFLAGS_* GTEST_* SPDLOG_* FMT_* NLOHMANN_*"},
     // The C library. What is not here has a file of its own.
     {"cassert", "assert.h", ""},
     {"cerrno", "errno.h", ""},
@@ -77,8 +82,10 @@ constexpr auto kFamilies = std::to_array<Family>({
     {"sys/* linux/* arpa/* netinet/* byteswap.h dirent.h dlfcn.h execinfo.h fcntl.h features.h getopt.h libgen.h "
      "malloc.h pthread.h sched.h semaphore.h setjmp.h signal.h unistd.h",
      kSystemsOwn, "_POSIX_* _SC_* O_* S_I* MAP_* PROT_* SIG_* LINUX_VERSION*"},
-    {"cxxabi.h omp.h immintrin.h x86intrin.h xmmintrin.h emmintrin.h cpuid.h", "", ""},
-    {"mpi.h arm_neon.h", "stdint.h", "MPI_* OMPI_*"},
+    {"cxxabi.h omp.h cpuid.h", "", ""},
+    {"immintrin.h x86intrin.h xmmintrin.h emmintrin.h", "", "", "_*"},
+    {"arm_neon.h", "stdint.h", "", "v*"},
+    {"mpi.h", "stdint.h", "MPI_* OMPI_*"},
 });
 
 const Family* family_of(std::string_view name) {
@@ -125,10 +132,9 @@ bool may_define(std::string_view name, std::string_view macro) {
   return family != nullptr && matches_any(family->macros, macro);
 }
 
-bool has_unlisted_functions(std::string_view name) {
-  return matches_any(
-      "numpy/* cblas.h lapacke.h mkl.h mkl_* opencv2/* immintrin.h x86intrin.h xmmintrin.h emmintrin.h arm_neon.h",
-      name);
+std::string_view unlisted_functions_of(std::string_view name) {
+  const Family* family = family_of(name);
+  return family == nullptr ? "" : family->unlisted_functions;
 }
 
 std::set<std::string_view> open_gates(std::string_view text, const std::set<std::string, std::less<>>& words,

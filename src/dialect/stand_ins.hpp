@@ -28,8 +28,9 @@ bool may_use_real_header(std::string_view name);
 /// Whether the real header `name` may define this macro, which its stand-in does not.
 bool may_define(std::string_view name, std::string_view macro);
 
-/// Whether the real header `name` declares global functions that host_functions.hpp does not know.
-bool has_unlisted_functions(std::string_view name);
+/// The global functions that the real header `name` may declare and that host_functions.hpp does not know, as patterns
+/// for `matches_any`. Empty if there are none.
+std::string_view unlisted_functions_of(std::string_view name);
 
 /// A gate is a macro that switches on a costly part of a stand-in; see headers/cukiln/nvcc.h. Returns the gates in the
 /// stand-in `text` that one of `words` opens, or a word that `##` makes by adding to one of `pieces`.

@@ -1,171 +1,102 @@
-// The tokens do not show what a template does with a type, and device code can do nothing useful with a tensor. So each
-// use in a kernel's code counts, but for a few that are known to test nothing. An alias only passes the class on, and
-// counts where it is used in turn. A field, or a function or variable of the host's, counts where a test names it.
+// CuTe and many sources have a `Tensor` of their own, and must not pay for a trial. Without a qualifier of torch's, the
+// name can be torch's only in code that opens one of its namespaces.
 #include "dialect/tensor_uses.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
-#include <array>
-#include <map>
-#include <optional>
 #include <set>
 
-#include "dialect/tensor_names.hpp"
+#include "dialect/stand_ins.hpp"
 #include "dialect/tested_calls.hpp"
-#include "util/text.hpp"
+#include "model/virtual_path.hpp"
+#include "util/embedded.hpp"
 
 namespace cukiln {
 namespace {
 
-using Kind = Declaration::Kind;
+using Names = std::set<std::string_view>;
 
-// These templates of the libraries hold their argument and do not look into it.
-constexpr auto kContainers = std::to_array<std::string_view>(
-    {"ArrayRef", "List", "array", "deque", "initializer_list", "list", "map", "optional", "pair", "reference_wrapper",
-     "shared_ptr", "tuple", "unique_ptr", "unordered_map", "vector", "weak_ptr"});
-
-bool is_for_host(const Declaration& declaration) {
-  return declaration.is_host_function() || declaration.is_host_variable();
+bool is_torchs_namespace(const Syntax& code, std::size_t i) {
+  return code.is_any(i, {"at", "c10", "torch", "stable", "headeronly"});
 }
 
-bool is_alias(const Declaration& declaration) {
-  return declaration.kind == Kind::alias || declaration.kind == Kind::using_declaration;
+// `namespace at::native {`, `using namespace at;` or `namespace aten = at;`.
+bool opens_torchs_namespace(const Syntax& code, std::size_t keyword) {
+  if (!code.is(keyword, "namespace")) return false;
+  const std::size_t end = code.find(keyword, code.size(), {";", "{"});
+  return is_torchs_namespace(code, code.is(end, ";") ? end - 1 : code.after_attributes(keyword + 1));
 }
 
-class TensorUseFinder {
- public:
-  TensorUseFinder(const Outline& outline, Treatments used, const TokenEdits& edits)
-      : outline_(outline), syntax_(outline.syntax()), used_(used), edits_(edits), names_(outline) {}
+// `template <class T> operator T()` gives a tensor to any of torch's functions, and never names the class.
+bool converts_to_anything(const Outline& outline) {
+  const Syntax& syntax = outline.syntax();
+  return std::ranges::any_of(outline.named("operator"), [&](std::size_t index) {
+    const Declaration& function = outline[index];
+    const bool has_own_template_head = syntax.is(function.begin, "template");
+    const std::size_t type = function.name_token + (syntax.is(function.name_token + 1, "const") ? 2 : 1);
+    return has_own_template_head && syntax.is_name(type) &&
+           syntax.has({function.begin, function.specifiers}, syntax.text(type)) &&
+           is_user_path(outline.unit().position(function.begin).path);
+  });
+}
 
-  std::vector<TokenRange> find() {
-    std::vector<std::size_t> tested_words;
-    for (std::size_t i = 0; i < syntax_.size(); ++i) {
-      if (edits_.is_dropped[i] || !syntax_.is_word(i)) continue;
-      follow_tests(i);
-      if (names_.take(i)) take_mention(i);
-      if (i < end_of_test_) tested_words.push_back(i);
-    }
-    // A class may declare a field after the function that tests it.
-    for (const std::size_t word : tested_words) {
-      if (names_holder(word)) add(holders_.extract(syntax_.text(word)).mapped());
-    }
-    return std::move(found_);
+// The compiler has macros with such names, and torch's classes have none that C++ code uses.
+bool is_reserved(std::string_view name) { return name.starts_with("__") && !name.ends_with("__"); }
+
+Names member_names(const Syntax& code) {
+  // The standard library looks for these.
+  Names names = {"begin", "cbegin", "cend", "data", "empty", "end", "rbegin", "rend", "size"};
+  for (std::size_t i = 0; i < code.size(); ++i) {
+    const bool follows_class = code.is_member(i) || code.is_any(i - 1, {"::", "template"});
+    if (follows_class && code.is_name(i) && !is_reserved(code.text(i))) names.insert(code.text(i));
   }
+  return names;
+}
 
- private:
-  void follow_tests(std::size_t word) {
-    if (!syntax_.is_any(word + 1, {"(", "{"}) || !has(kTestWords, syntax_.text(word))) return;
-    const bool is_requires = syntax_.is(word, "requires");
-    if (syntax_.is(word + 1, "{") && !is_requires) return;
-    const std::size_t end = syntax_.after(word + 1);
-    end_of_test_ = std::max(end_of_test_, is_requires && syntax_.is(end, "{") ? syntax_.after(end) : end);
+// The names that a test may call with no qualifier.
+Names tested_functions(const Syntax& code) {
+  const std::vector<std::string_view> found = find_tested_names(code, nullptr);
+  const Names tested(found.begin(), found.end());
+  Names names;
+  for (std::size_t i = 0; i < code.size(); ++i) {
+    const bool is_called = code.is_name(i) && code.is(i + 1, "(") && !code.is(i - 1, "::");
+    if (is_called && tested.contains(code.text(i))) names.insert(code.text(i));
   }
+  return names;
+}
 
-  // The declaration that has a token, if a kernel may use it.
-  [[nodiscard]] std::optional<std::size_t> used_declaration_at(std::size_t token) const {
-    const std::optional<std::size_t> index = outline_.declaration_at(token);
-    if (!index || used_[*index] == Treatment::drop) return std::nullopt;
-    const Kind kind = outline_[*index].kind;
-    const bool makes_no_code =
-        kind == Kind::static_assertion || kind == Kind::forward_declaration || kind == Kind::explicit_instantiation;
-    return makes_no_code ? std::nullopt : index;
-  }
-
-  void take_mention(std::size_t mention) {
-    const std::optional<std::size_t> index = used_declaration_at(mention);
-    if (!index) return;
-    const Declaration& user = outline_[*index];
-    const std::optional<std::size_t> called = template_that_gets(mention);
-    if (called && syntax_.is_any(*called, {"is_same", "is_same_v", "same_as"})) return;
-    if (called && user.is_specialisation && *called == user.name_token) return;
-    if (!is_for_host(user) && (called || !only_declares(user, mention))) {
-      add(mention);
-    } else if (is_alias(user)) {
-      names_.add_alias(*index);
-    } else if (is_for_host(user) || user.is_field()) {
-      add_holder(*index, mention);
-    }
-  }
-
-  [[nodiscard]] bool only_declares(const Declaration& user, std::size_t mention) const {
-    if (mention >= user.body || mention < end_of_test_) return false;
-    return is_alias(user) || user.is_field() || only_takes_tensor(user, mention);
-  }
-
-  void add_holder(std::size_t index, std::size_t mention) {
-    holder_indices_.insert(index);
-    for (const std::string_view name : outline_[index].names) holders_.emplace(name, mention);
-  }
-
-  // Whether a word in a kernel's code can mean nothing else than a declaration whose type has such a class.
-  [[nodiscard]] bool names_holder(std::size_t word) const {
-    const std::string_view name = syntax_.text(word);
-    if (!holders_.contains(name)) return false;
-    const std::optional<std::size_t> user = used_declaration_at(word);
-    if (!user || is_for_host(outline_[*user])) return false;
-    const auto is_holder = [&](std::size_t index) { return holder_indices_.contains(index); };
-    if (!std::ranges::all_of(outline_.named(name), is_holder) || outline_.unit().library_has(name)) return false;
-    // The compiler itself declares the fields of `threadIdx` and `float4`, and functions such as `max`.
-    if (syntax_.is_member(word)) return !syntax_.is_any(word, {"x", "y", "z", "w"});
-    const bool has_arguments = syntax_.is(word + 1, "(") && !syntax_.is(word + 2, ")");
-    return !has_arguments && !may_be_local_name(outline_, word);
-  }
-
-  // Such a function has no code until it is called with a tensor, which must come from another mention.
-  [[nodiscard]] bool only_takes_tensor(const Declaration& user, std::size_t mention) const {
-    if (user.kind == Kind::deduction_guide) return true;
-    const bool is_parameter =
-        user.is_function() && user.parameters < mention && mention < syntax_.after(user.parameters);
-    return is_parameter && !user.is_kernel() && (user.is_template || !user.has_body());
-  }
-
-  // The name of the innermost template, other than a container, among whose arguments a token stands. For a default
-  // argument, it is the word `template`.
-  [[nodiscard]] std::optional<std::size_t> template_that_gets(std::size_t i) const {
-    int closed_angles = 0;
-    int closed_parentheses = 0;
-    for (; i > 0 && !syntax_.is_any(i, {"{", "}", ";"}); --i) {
-      if (syntax_.is(i, ")")) ++closed_parentheses;
-      if (syntax_.is(i, "(") && closed_parentheses-- == 0) break;
-      if (closed_parentheses > 0) continue;
-      if (syntax_.is(i, ">") && !syntax_.is(i - 1, "-")) ++closed_angles;
-      if (!syntax_.is(i, "<")) continue;
-      if (closed_angles > 0) {
-        --closed_angles;
-      } else if (!is_container(i - 1)) {
-        return i - 1;
-      }
-    }
-    return std::nullopt;
-  }
-
-  [[nodiscard]] bool is_container(std::size_t name) const {
-    const bool is_of_library = syntax_.is(name - 1, "::") && syntax_.is_any(name - 2, {"std", "at", "c10", "torch"});
-    return has(kContainers, syntax_.text(name)) && (is_of_library || !outline_.namesakes(syntax_.text(name)).has_type);
-  }
-
-  void add(std::size_t name) {
-    std::size_t first = name;
-    while (syntax_.is(first - 1, "::")) first -= syntax_.is_name(first - 2) ? 2 : 1;
-    found_.push_back({first, name + 1});
-  }
-
-  const Outline& outline_;
-  const Syntax& syntax_;
-  Treatments used_;
-  const TokenEdits& edits_;
-  TensorNames names_;
-  std::size_t end_of_test_ = 0;
-  // The fields, host functions and host variables whose types have such a class, and where each name's first has it.
-  std::set<std::size_t> holder_indices_;
-  std::map<std::string_view, std::size_t> holders_;
-  std::vector<TokenRange> found_;
-};
+// A macro that applies its argument to each name.
+std::string list_macro(std::string_view macro, const Names& names) {
+  std::string line = fmt::format("#define {}(_Do)", macro);
+  for (const std::string_view name : names) line += fmt::format(" _Do({})", name);
+  return line + "\n";
+}
 
 }  // namespace
 
-std::vector<TokenRange> find_testable_tensor_types(const Outline& outline, Treatments used, const TokenEdits& edits) {
-  if (!outline.unit().library_has("ArrayRef")) return {};
-  return TensorUseFinder(outline, used, edits).find();
+bool may_use_torchs_tensors(const Outline& outline, Tokens tokens) {
+  if (!outline.unit().library_has("ArrayRef")) return false;
+  const Syntax code(tokens);
+  bool has_their_name = false;
+  bool opens_torch = false;
+  for (std::size_t i = 0; i < code.size(); ++i) {
+    opens_torch = opens_torch || opens_torchs_namespace(code, i);
+    if (!code.is_any(i, {"Tensor", "ArrayRef"})) continue;
+    if (code.is(i - 1, "::") && is_torchs_namespace(code, i - 2)) return true;
+    has_their_name = true;
+  }
+  return opens_torch && (has_their_name || converts_to_anything(outline));
+}
+
+std::string complete_tensor_classes(const Outline& outline, Tokens tokens) {
+  const Syntax code(tokens);
+  Names functions = tested_functions(code);
+  std::erase_if(functions, [&](std::string_view name) { return !outline.is_free_for_function(name); });
+  constexpr std::string_view kHeader = "cukiln/complete_tensors.h";
+  return fmt::format("{}{}#line 1 \"{}/{}\"\n{}", list_macro("__CUKILN_EACH_MEMBER", member_names(code)),
+                     list_macro("__CUKILN_EACH_FUNCTION", functions), kStandInRoot, kHeader,
+                     embedded_file(fmt::format("src/dialect/headers/{}", kHeader)).value_or(""));
 }
 
 }  // namespace cukiln

@@ -1,15 +1,19 @@
 // NVRTC gets torch's `Tensor` and `ArrayRef` only as incomplete classes, so that code can name them and point to them.
-// A template that tested one would find no members, and would silently choose other code than under nvcc.
+// A template that tested one would find no members, and would silently choose other code than under nvcc. So code that
+// may use one gets a trial, in which headers/cukiln/complete_tensors.h defines the classes.
 #pragma once
 
-#include <vector>
+#include <string>
 
 #include "dialect/outline.hpp"
-#include "dialect/treatment.hpp"
 
 namespace cukiln {
 
-/// The names of such a class from which a kernel's code could hand it to a test. `used` says what a kernel may use.
-std::vector<TokenRange> find_testable_tensor_types(const Outline& outline, Treatments used, const TokenEdits& edits);
+/// Whether `tokens`, which are a part of the outline's code, may meet one of those classes. A false alarm costs only
+/// time.
+bool may_use_torchs_tensors(const Outline& outline, Tokens tokens);
+
+/// The text that defines them, with every member and function that `tokens` could look for.
+std::string complete_tensor_classes(const Outline& outline, Tokens tokens);
 
 }  // namespace cukiln

@@ -36,6 +36,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   static_cast<void>(check.may_differ(file));
   cukiln::FunctionUses().add_files(words);
   const auto never = [](std::string_view) { return false; };
-  cukiln::FunctionUses().add_preprocessed(tokens, {.is_in_library = never, .may_be_unlisted = never});
+  cukiln::FunctionUses().add_preprocessed(
+      tokens, {.is_in_library = never, .may_be_unlisted = never, .may_be_in_lacked_namespace = never});
   return 0;
 }

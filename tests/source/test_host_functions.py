@@ -111,13 +111,46 @@ def test_for_a_function_whose_name_has_a_macros_number():
     assert_refused_though_nvcc_finds_it(macros + "template <class T, class = decltype(JOIN(a, BITS)(T::name))>" + CAN)
 
 
-def test_for_a_function_that_a_using_directive_brings(tmp_path):
-    write(tmp_path / "include" / "fmt" / "core.h", "namespace fmt { int vprint(const char*); }\n")
-    head = "#include <fmt/core.h>\nusing namespace fmt;\ntemplate <class T, class = decltype(vprint(T::name))>"
+FMT = """namespace fmt {
+int vprint(const char*);
+template <class T> const T* ptr(T);
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("header", "text", "declarations", "call"),
+    [
+        ("fmt/core.h", FMT, "using namespace fmt;", "vprint(T::name)"),
+        ("fmt/core.h", FMT, "using namespace fmt;", "ptr(T())"),
+        ("fmt/core.h", FMT, "using namespace fmt; __device__ void vprint(const void*);", "vprint(T::name) + 1"),
+        ("mkl.h", "int dot(const char*);", "template <class T> __device__ void dot(T);", "dot(T::name) + 1"),
+        ("opencv2/core.hpp", "int cvRound(int);", "__device__ void cvRound(double);", "cvRound(+*T::name) + 1"),
+    ],
+)
+def test_for_a_function_of_a_library_with_no_list(tmp_path, header, text, declarations, call):
+    write(tmp_path / "include" / header, text)
+    head = f"#include <{header}>\n{declarations}\ntemplate <class T, class = decltype({call})>"
     source = write(Path("k.cu").absolute(), HEAD + head + CAN + stores("can<Named>(0)"))
     assert outcome(nvcc_ptx(source, [f"-I{tmp_path / 'include'}"])) == {"o[0]": "1.0"}
-    with pytest.raises(cukiln.CompileError, match=REFUSAL):
+    with pytest.raises(cukiln.CompileError, match=r"uses or tests a .* NVRTC does not get"):
         ptx_of(source.read_text())
+
+
+@pytest.mark.parametrize(
+    "directive", ["using namespace cv;", "void f() { using namespace fmt; }", "using namespace cub;"]
+)
+def test_a_using_directive_leaves_alone_the_calls_that_it_cannot_reach(directive):
+    source = f"""#include <opencv2/core.hpp>
+    #include <fmt/core.h>
+    #include <cub/cub.cuh>
+    namespace own {{ __device__ float twice(float a) {{ return 2 * a; }} }}
+    __device__ float half_of(float a) {{ return a / 2; }}
+    template <class T> __device__ auto before(T a) -> decltype(half_of(a)) {{ return half_of(a); }}
+    {directive}
+    template <class T> __device__ auto after(T a) -> decltype(own::twice(a)) {{ return own::twice(a); }}
+    """
+    assert outcome(ptx_of(source + stores("before(6.0f)", "after(2.0f)"))) == {"o[0]": "3.0", "o[1]": "4.0"}
 
 
 @ROUTES

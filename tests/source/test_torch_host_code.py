@@ -5,9 +5,10 @@ from pathlib import Path
 import cukiln
 import pytest
 from oracle import ROUTES, assert_agrees, by_index, needs_nvcc, nvcc_ptx, outcome, ptx_of, stores, torch_include_flag
-from support import write
+from support import python, write
 
 HEAD = """#include <ATen/core/Tensor.h>
+#include <ATen/ops/sigmoid.h>
 #include <ATen/cuda/PhiloxCudaState.h>
 #include <ATen/cuda/detail/TensorInfo.cuh>
 #include <c10/util/irange.h>
@@ -25,28 +26,31 @@ REFUSED = [
     ("", "c10::ArrayRef<int>", "of<T>().size()"),
     ("", "at::TensorAccessor<float, 2>", "of<T>().sizes().size()"),
     ("using Input = c10::ArrayRef<int>; template <class Input> struct Box {};", "Input", "of<T>().size()"),
-    ("using at::Tensor; typedef Tensor Input;", "Input", "of<T>().numel()"),
     ("namespace own { struct Tensor {}; } using namespace at;", "Tensor", "of<T>().numel()"),
     ("namespace own { struct Tensor {}; } namespace host { using at::Tensor; }", "host::Tensor", "of<T>().numel()"),
-    ("struct Job { using Input = at::Tensor; };", "Job::Input", "of<T>().numel()"),
-    ("struct Job { const at::Tensor* origin; };", "Job", "of<T>().origin->numel()"),
-    ("struct Job { const at::Tensor& origin; };", "decltype(Job::origin)", "of<T>().numel()"),
+    ("namespace aten = at; namespace own { struct Tensor {}; }", "aten::Tensor", "of<T>().numel()"),
+    ("namespace at::native { using Input = Tensor; }", "at::native::Input", "of<T>().numel()"),
+    ("struct Job { const at::Tensor *a, *b; };", "Job", "of<T>().b->numel()"),
+    ("struct Job { Job(const at::Tensor&); };", "Job", "T({})"),
+    ("struct Job { Job(c10::ArrayRef<int>); };", "Job", "T(1)"),
     ("template <class U = at::Tensor> struct Box { U* item; };", "Box<>", "of<T>().item->numel()"),
-    (
-        "template <class U> struct Box { U* item; }; struct Job { Box<at::Tensor> box; };",
-        "Job",
-        "of<T>().box.item->dim()",
-    ),
     ("at::Tensor make_input();", "decltype(make_input())", "of<T>().numel()"),
     ("extern at::Tensor saved_input;", "decltype(saved_input)", "of<T>().numel()"),
     ("struct Job { const at::Tensor& origin() const; };", "Job", "of<T>().origin().numel()"),
-    ("namespace aten = at; namespace own { struct Tensor {}; }", "aten::Tensor", "of<T>().numel()"),
     ("__device__ const at::Tensor* origin();", "decltype(origin())", "of<T>()->numel()"),
+    (
+        """struct Any { template <class U, class = decltype(of<U>().numel())> operator U&() const; };
+        void take(const at::Tensor&);""",
+        "Any",
+        "take(of<T>())",
+    ),
+    ("using namespace at; struct Any { template <class U> operator const U&() const; };", "Any", "sigmoid(of<T>())"),
     ("", "c10::ScalarType", "toString(of<T>())"),
     ("", "c10::ScalarType", "elementSize(of<T>())"),
     ("using namespace c10;", "c10::Half", "str(of<T>())"),
     ("struct Own {}; __device__ int toString(Own);", "c10::DeviceType", "DeviceTypeName(of<T>()), toString(Own())"),
     ("struct Own {}; __device__ int toString(Own);", "c10::ScalarType", "toString(of<T>())"),
+    ("template <class U> __device__ void toString(U);", "c10::ScalarType", "*toString(of<T>())"),
 ]
 
 #: A type, an expression, and whether that is valid with torch 2.11.
@@ -82,31 +86,54 @@ def torchs_flags():
 @ROUTES
 @pytest.mark.parametrize(("declarations", "subject", "expression"), REFUSED)
 def test_what_the_stand_ins_lack_is_refused(declarations, subject, expression, host):
-    with pytest.raises(cukiln.CompileError, match=r"NVRTC (does not get|cannot compile device code that uses torch)"):
+    with pytest.raises(cukiln.CompileError, match="NVRTC does not get"):
         ptx_of(asking(expression, subject, declarations) + host)
 
 
-#: Tests with no `decltype`, in whole sources.
+HAS_NUMEL = question("", "of<T>().numel()")
+
+#: Whole sources, in which a tensor reaches a test by another way than a kernel's template argument.
 OTHER_TESTS = [
-    """template <class T, class = typename T::value_type> constexpr __device__ int can(int) { return 1; }
-    template <class T> constexpr __device__ int can(...) { return 2; }
-    """
-    + stores("can<c10::ArrayRef<int>>(0)"),
     """template <class T, class = typename T::value_type> __device__ int can(const T*) { return 1; }
     __device__ int can(const void*) { return 2; }
     """
     + stores("can((c10::ArrayRef<int>*)x)"),
-    """template <class T> constexpr int can = std::is_convertible_v<T&, const at::Tensor&> ? 2 : 1;
-    """
-    + stores("can<float>"),
+    HAS_NUMEL
+    + "struct Job { static __device__ int f() { return can<In>(0); } using In = at::Tensor; };"
+    + stores("Job::f()"),
+    HAS_NUMEL
+    + """using In = float;
+    struct Base { using In = at::Tensor; };
+    struct Job : Base { static const int n = can<In>(0); };"""
+    + stores("Job::n"),
+    HAS_NUMEL
+    + "using at::Tensor; __device__ int f() { using Tensor = Tensor; return can<Tensor>(0); }"
+    + stores("f()"),
 ]
 
 
 @ROUTES
 @pytest.mark.parametrize("source", OTHER_TESTS)
-def test_a_tensor_may_not_reach_any_template(source, host):
-    with pytest.raises(cukiln.CompileError, match="NVRTC cannot compile device code that uses torch"):
+def test_a_tensor_may_not_reach_a_test(source, host):
+    with pytest.raises(cukiln.CompileError, match="depends? on the members of torch's `Tensor`"):
         ptx_of(HEAD + source + host)
+
+
+def test_a_tensor_may_not_reach_a_test_through_a_kernels_name():
+    program = cukiln.Program(HEAD + HAS_NUMEL + "template <class T> __global__ void k(int* o) { *o = can<T>(0); }")
+    assert program.kernel("k<float>").compile("sm_80").origin == "compiled"
+    with pytest.raises(cukiln.CompileError, match="depend on the members of torch's `Tensor`"):
+        program.kernel("k<at::Tensor>").compile("sm_80")
+
+
+def test_a_sources_own_tensor_costs_no_trial():
+    source = """#include <torch/extension.h>
+    namespace own { template <class T> struct Tensor { T first; }; }
+    using namespace own;
+    void launch(torch::Tensor input) {}
+    """ + stores("Tensor<float>{x[0]}.first")
+    log = python(f"cukiln.Program({source!r}).kernel('k').compile('sm_80')", env={"CUKILN_LOG": "1"}).stderr
+    assert log.count("NVRTC ran on ") == 1
 
 
 def asking_all():
@@ -130,8 +157,12 @@ def test_later_releases_have_isinf_for_e4m3():
 OWN_NAMES = """#include <ATen/ATen.h>
 using namespace at;
 struct Row { float first; };
+namespace rows {
 template <class T> __device__ float filter(const T& row, c10::Half scale) { return row.first * scale; }
-template <class T> __device__ auto scaled(T row) -> decltype(filter(row, c10::Half())) { return filter(row, 2); }
+}
+template <class T> __device__ auto scaled(T row) -> decltype(rows::filter(row, c10::Half())) {
+  return rows::filter(row, 2);
+}
 __device__ float full(float one) { return one + 1; }
 float doubled(const at::Tensor& all);
 __device__ float doubled(float one) { return 2 * one; }
@@ -156,7 +187,7 @@ using Input = at::Tensor;
 template <class Input> __device__ float last_of(const Input& all) { return all[1]; }
 """ + stores(
     "scaled(Row{x[0]})",
-    "decltype(full(x[0]))(1)",
+    "full(x[0])",
     "doubled(x[1])",
     "!IsInput<float>::value",
     "sizeof(Job)",
@@ -169,7 +200,7 @@ def test_a_source_may_overload_torchs_names_and_point_to_a_tensor():
     assert len(outcome(ptx_of(OWN_NAMES))) == 7
 
 
-#: Declarations in which a name of a tensor is also something else's, and an expression that uses that.
+#: Declarations that have a tensor, or something else of its name, and an expression that does not depend on its members.
 NAMESAKES = [
     ("enum class Scale { Tensor, Channel };", "int(Scale::Tensor) + 1"),
     ("using namespace at; enum class Scale { Row, Tensor, Block };", "int(Scale::Tensor)"),
@@ -203,12 +234,15 @@ NAMESAKES = [
         "sizeof(Tensor)",
     ),
     ("struct Job { const at::Tensor* bias; }; __device__ int f(Job job) { return job.bias ? 1 : 2; }", "f(Job{})"),
+    ("template <class U> struct Size { enum { value = sizeof(U*) }; };", "Size<at::Tensor>::value"),
+    ("template <class U = at::Tensor> struct Box { U* item; };", "sizeof(Box<>)"),
+    ("struct Job { const at::Tensor* bias; };", "1 + std::is_convertible_v<float, const at::Tensor&>"),
     ("void scale(at::Tensor& all); __device__ int f(float scale) { return sizeof(scale); }", "f(1)"),
 ]
 
 
 @pytest.mark.parametrize(("declarations", "expression"), NAMESAKES)
-def test_a_tensors_name_may_mean_something_else(declarations, expression):
+def test_a_kernel_may_name_a_tensor_whose_members_do_not_matter(declarations, expression):
     assert len(outcome(ptx_of(HEAD + declarations + "\n" + stores(expression)))) == 1
 
 

@@ -5,6 +5,9 @@
 // A function that has lost its body may be static. Only a call that a kernel reaches is an error.
 #pragma nv_diag_warning 114
 
+// See src/dialect/lacked_namespaces.hpp.
+namespace __cukiln_lacked {}
+
 namespace __cukiln {
 
 // Any instance is an error, also where a failure of substitution would not be.

@@ -79,12 +79,10 @@
             bool = ::std::__lacking<void, _Args...>::__value>                                       \
   __host__ __device__ void _Name(_Args&&...);
 
-// A function of torch's is refused only if no overload of the source's takes the arguments.
-#define __CUKILN_LACKS_TORCH_FUNCTION(_Name)           \
-  template <class... _Given>                           \
-  __host__ __device__ auto _Name(...) {                \
-    return ::std::__lacking<void, _Given...>::__value; \
-  }
+// Nothing is known of this function but its name, so it may be a better match than any overload of the source's.
+#define __CUKILN_LACKS_UNKNOWN_FUNCTION(_Name)                                         \
+  template <class... _Args, bool = ::std::__unknown_function<void, _Args...>::__value> \
+  __host__ __device__ void _Name(_Args&&...);
 
 #define __CUKILN_EACH(_Do, ...) __CUKILN_EACH_OF(__VA_ARGS__, 8, 7, 6, 5, 4, 3, 2, 1, )(_Do, __VA_ARGS__)
 #define __CUKILN_EACH_OF(_1, _2, _3, _4, _5, _6, _7, _8, _Count, ...) __CUKILN_EACH_##_Count
@@ -99,12 +97,21 @@
 
 __CUKILN_BEGIN_STD
 
-// src/compiler/diagnostics.cpp knows the start of this message.
+// src/compiler/diagnostics.cpp knows the start of these messages.
 template <class... _Parts>
 struct __lacking {
   static_assert(sizeof...(_Parts) == 0,
                 "device code uses or tests a part of std that NVRTC does not get, or a host function of another "
                 "library; compiler='nvcc' gets all of it");
+  static constexpr bool __value = false;
+};
+
+template <class... _Parts>
+struct __unknown_function {
+  static_assert(sizeof...(_Parts) == 0,
+                "device code uses or tests a call that may reach a host function of torch or another library, which "
+                "NVRTC does not get; if you mean a function of your own, rename it or qualify the call, or use "
+                "compiler='nvcc'");
   static constexpr bool __value = false;
 };
 
