@@ -161,7 +161,6 @@ void Environment::start(Route route) {
   route_ = route;
   gate_words_ = {needed_words_.begin(), needed_words_.end()};
   uses_in_view_ = {};
-  may_use_tensors_ = false;
   seen_word_count_ = 0;
   stand_ins_.clear();
 }
@@ -407,7 +406,6 @@ std::vector<Doubt> Environment::doubts() const {
   if (has(needed_words_, kLackedMembersWord)) doubts.push_back(Doubt::lacked_members);
   if (may_see_wrong_type(function_uses())) doubts.push_back(Doubt::function_types);
   if (has_twin_headers_) doubts.push_back(Doubt::twin_headers);
-  if (may_use_tensors_) doubts.push_back(Doubt::incomplete_tensors);
   return doubts;
 }
 

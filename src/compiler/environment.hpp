@@ -53,9 +53,6 @@ class Environment {
   /// Adapts the prelude to the ways in which preprocessed code uses the functions of the C and C++ libraries.
   void add_function_uses(Tokens code, const NameQuestions& names) { uses_in_view_.add_preprocessed(code, names); }
 
-  /// The device view may use torch's `Tensor` or `ArrayRef`.
-  void note_use_of_tensors() { may_use_tensors_ = true; }
-
   /// Whether the source as it is written would need a trial for a name that may be only a variable's, such as `free`.
   [[nodiscard]] bool has_doubtful_names();
 
@@ -166,7 +163,6 @@ class Environment {
   /// The identity of the first source file that has had each text.
   std::map<std::string, std::string> identities_by_digest_;
   bool has_twin_headers_ = false;
-  bool may_use_tensors_ = false;
 };
 
 /// The text of a header, with the changes that make it fit NVRTC on every route.

@@ -23,7 +23,6 @@
 #include "dialect/library_edits.hpp"
 #include "dialect/predefined_macros.hpp"
 #include "dialect/stand_ins.hpp"
-#include "dialect/tensor_uses.hpp"
 #include "model/virtual_path.hpp"
 #include "util/text.hpp"
 
@@ -108,11 +107,9 @@ void Preprocessor::open_gates_for(const Result& run) {
   const auto may_be_lacked = [&](std::string_view name) {
     return uses_lacked_namespace && outline.is_free_for_function(name);
   };
-  const std::vector<Token> code = run.view->used_tokens();
-  environment_.add_function_uses(code, {.is_in_library = is_in_library,
-                                        .may_be_unlisted = may_be_unlisted,
-                                        .may_be_in_lacked_namespace = may_be_lacked});
-  if (may_use_torchs_tensors(outline, code)) environment_.note_use_of_tensors();
+  const NameQuestions questions{
+      .is_in_library = is_in_library, .may_be_unlisted = may_be_unlisted, .may_be_in_lacked_namespace = may_be_lacked};
+  environment_.add_function_uses(run.view->used_tokens(), questions);
 }
 
 Preprocessor::Result Preprocessor::run_once(const Variation* variation, const std::string& reason) {

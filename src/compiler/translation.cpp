@@ -353,7 +353,14 @@ class RunLoop {
             .frontend = plan_.frontend,
             .run = std::move(run),
             .findings = findings_,
-            .doubts = environment_ == nullptr ? std::vector<Doubt>() : environment_->doubts()};
+            .doubts = doubts()};
+  }
+
+  [[nodiscard]] std::vector<Doubt> doubts() const {
+    if (environment_ == nullptr) return {};
+    std::vector<Doubt> all = environment_->doubts();
+    if (plan_.frontend->may_use_tensors()) all.push_back(Doubt::incomplete_tensors);
+    return all;
   }
 
   Compilation& compilation_;

@@ -15,7 +15,7 @@
 #include "compiler/nvrtc_run.hpp"
 #include "compiler/preprocessor.hpp"
 #include "compiler/view_errors.hpp"
-#include "dialect/tensor_uses.hpp"
+#include "dialect/complete_tensors.hpp"
 #include "model/virtual_path.hpp"
 #include "reflect/probe.hpp"
 #include "source/options.hpp"
@@ -74,6 +74,8 @@ class ViewFrontend final : public Frontend {
   }
 
   bool leave_out_failed_declarations(const Log& log) override { return errors_ && errors_->recover(log); }
+
+  [[nodiscard]] bool may_use_tensors() const override { return source_.view && source_.view->may_use_tensors(); }
 
   void restate_for_user(Log& log) const override {
     if (!errors_) return;

@@ -61,6 +61,11 @@ std::vector<std::size_t> Recovery::culprits_of(const Fault& fault) const {
         fault.kind == Fault::Kind::incomplete_type && fault.word.empty() && is_library_namespace(syntax.text(i));
     return !syntax.is(i, fault.word) && !is_left_out && !may_be_incomplete && !starts_lacking_name(i);
   });
+  // In `struct Job { Job(LeftOut& a); };`, the compiler reads a field of the type `Job`, and names that in its error.
+  const auto is_member_of_named_class = [&](std::size_t i) { return outline_[owner_of(i)].owner == fault.word; };
+  if (fault.kind == Fault::Kind::other && !fault.word.empty() && std::ranges::any_of(tokens, is_member_of_named_class))
+    std::erase_if(tokens,
+                  [&](std::size_t i) { return outline_[owner_of(i)].kind == Kind::type && syntax.is(i, fault.word); });
   return tokens;
 }
 

@@ -11,6 +11,7 @@
 #include "dialect/injected_friends.hpp"
 #include "dialect/nvrtc_edits.hpp"
 #include "dialect/rendering.hpp"
+#include "dialect/tensor_uses.hpp"
 #include "model/virtual_path.hpp"
 #include "util/embedded.hpp"
 
@@ -70,6 +71,10 @@ std::vector<Token> DeviceView::used_tokens() const {
     std::ranges::copy(lex(expression), std::back_inserter(tokens));
   }
   return tokens;
+}
+
+bool DeviceView::may_use_tensors() const {
+  return may_use_torchs_tensors(outline_, reachability_.used, recovery_.selection().treatments);
 }
 
 std::vector<std::size_t> DeviceView::faults_behind(const Position& line) const {

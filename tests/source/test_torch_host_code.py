@@ -126,14 +126,18 @@ def test_a_tensor_may_not_reach_a_test_through_a_kernels_name():
         program.kernel("k<at::Tensor>").compile("sm_80")
 
 
-def test_a_sources_own_tensor_costs_no_trial():
+def test_a_sources_own_tensor_and_its_host_code_cost_no_trial():
     source = """#include <torch/extension.h>
     namespace own { template <class T> struct Tensor { T first; }; }
     using namespace own;
-    void launch(torch::Tensor input) {}
-    """ + stores("Tensor<float>{x[0]}.first")
+    __device__ float twice(float one) { return 2 * one; }
+    torch::Tensor twice(torch::Tensor all) { return all; }
+    struct Inputs { torch::Tensor all; };
+    struct Job { Job(Inputs& inputs); int count; };
+    """ + stores("Tensor<float>{x[0]}.first", "twice(x[1])", "sizeof(Job)")
     log = python(f"cukiln.Program({source!r}).kernel('k').compile('sm_80')", env={"CUKILN_LOG": "1"}).stderr
-    assert log.count("NVRTC ran on ") == 1
+    assert "NVRTC ran on " in log
+    assert "to learn whether" not in log
 
 
 def asking_all():

@@ -1,4 +1,4 @@
-// torch's `Tensor` and `ArrayRef` for a trial; src/dialect/tensor_uses.cpp defines the two lists of names.
+// torch's `Tensor` and `ArrayRef` for a trial; src/dialect/complete_tensors.cpp defines the two lists of names.
 //
 // The classes have the size, the constructors and the member types of torch's. To use any other member, an operator or
 // a function on one is an error, even in a test. So if code compiles to the same with these classes as with incomplete
