@@ -15,8 +15,6 @@ enum class Doubt : std::uint8_t {
   function_types,
   /// Two files with `#pragma once` have the same text. g++ reads only one if their times of change agree too.
   twin_headers,
-  /// A kernel's code may meet torch's `Tensor` or `ArrayRef`, which NVRTC gets as incomplete classes.
-  incomplete_tensors,
 };
 
 /// The words by which the stand-ins raise the first two.
@@ -25,8 +23,5 @@ inline constexpr std::string_view kLackedMembersWord = "__cukiln_lacked_members"
 
 /// If an option defines this macro, files with the same text count as one file.
 inline constexpr std::string_view kTwinsAreOneMacro = "__cukiln_twins_are_one";
-
-/// If an option defines this macro, those classes of torch's are complete.
-inline constexpr std::string_view kCompleteTensorsMacro = "__cukiln_complete_tensors";
 
 }  // namespace cukiln

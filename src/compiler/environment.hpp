@@ -78,7 +78,6 @@ class Environment {
   /// Patterns for the functions that the replaced headers may declare and that no list has.
   [[nodiscard]] std::string unlisted_functions() const;
 
-  [[nodiscard]] bool is_set_by_option(std::string_view macro) const;
   [[nodiscard]] bool includes_torch() const;
   [[nodiscard]] bool reads_libraries() const { return reads_libraries_; }
 
@@ -120,6 +119,7 @@ class Environment {
   [[nodiscard]] bool is_in_toolchain(std::string_view name);
   [[nodiscard]] bool would_nvcc_find(std::string_view name);
   [[nodiscard]] std::string flag_macro_lines();
+  [[nodiscard]] bool is_set_by_option(std::string_view macro) const;
   [[nodiscard]] std::string identity_of(const Pinned& header);
   [[nodiscard]] bool is_last_try_of_stand_in(const std::string& path) const;
   void scan_named_files();

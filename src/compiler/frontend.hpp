@@ -28,9 +28,6 @@ class Frontend {
   /// Whether the runs so far have surely read the source as nvcc would. If not, its device view must decide.
   [[nodiscard]] virtual bool has_nvccs_meaning() const { return true; }
 
-  /// Whether the code of the last run raises `Doubt::incomplete_tensors`.
-  [[nodiscard]] virtual bool may_use_tensors() const { return false; }
-
   /// Makes a run's log speak of the user's files, if the compiler was given other text.
   virtual void restate_for_user(Log& /*log*/) const {}
 };

@@ -13,11 +13,13 @@
 
 #include <algorithm>
 #include <cukiln/error.hpp>
+#include <optional>
 #include <utility>
 
 #include "compiler/diagnostics.hpp"
 #include "compiler/nvrtc_job.hpp"
 #include "compiler/preprocessor_run.hpp"
+#include "dialect/free_names.hpp"
 #include "dialect/imitated_macros.hpp"
 #include "dialect/lacked_namespaces.hpp"
 #include "dialect/library_edits.hpp"
@@ -97,19 +99,25 @@ Preprocessor::Result Preprocessor::run(const std::string& reason) {
 void Preprocessor::open_gates_for(const Result& run) {
   if (!run.view) return;
   environment_.add_words(run.view->words());
-  const Outline& outline = run.view->outline();
+  add_function_uses(*run.view);
+}
+
+void Preprocessor::add_function_uses(const DeviceView& view) {
   const std::string unlisted = environment_.unlisted_functions();
-  const bool uses_lacked_namespace = !find_directives_for_lacked_namespaces(outline).empty();
-  const auto is_in_library = [&](std::string_view name) { return run.view->is_library_word(name); };
+  const LackedNamespaces lacked(view.outline(), environment_.replaced_headers());
+  std::optional<FreeNames> free_names;
+  if (!lacked.empty() || !unlisted.empty()) free_names.emplace(view.outline());
+  const auto is_free = [&](std::string_view name) { return free_names && free_names->is_free(name); };
+  const auto is_in_library = [&](std::string_view name) { return view.is_library_word(name); };
   const auto may_be_unlisted = [&](std::string_view name) {
-    return matches_any(unlisted, name) && !is_in_library(name) && outline.is_free_for_function(name);
+    return is_free(name) && matches_any(unlisted, name) && !is_in_library(name);
   };
-  const auto may_be_lacked = [&](std::string_view name) {
-    return uses_lacked_namespace && outline.is_free_for_function(name);
+  const auto lacked_with = [&](const Token& name) {
+    return is_free(name.text) ? lacked.opened_before(name) : std::vector<std::string_view>();
   };
   const NameQuestions questions{
-      .is_in_library = is_in_library, .may_be_unlisted = may_be_unlisted, .may_be_in_lacked_namespace = may_be_lacked};
-  environment_.add_function_uses(run.view->used_tokens(), questions);
+      .is_in_library = is_in_library, .may_be_unlisted = may_be_unlisted, .lacked_namespaces_with = lacked_with};
+  environment_.add_function_uses(view.used_tokens(), questions);
 }
 
 Preprocessor::Result Preprocessor::run_once(const Variation* variation, const std::string& reason) {

@@ -50,6 +50,7 @@ class Preprocessor {
   [[nodiscard]] std::string with_variation_applied(const std::string& path, std::string text,
                                                    const Variation* variation) const;
   void open_gates_for(const Result& run);
+  void add_function_uses(const DeviceView& view);
   FileReply fetch(const std::string& path, const Variation* variation);
   void check_uses_of_counter(const DeviceView& view);
   void check_tests_of_unknown_macros(const Result& run);

@@ -30,7 +30,7 @@ constexpr auto kLayoutWords =
 
 constexpr std::string_view kHeadersOfHostCode =
     "torch/* pybind11/* Python.h ATen/ATen.h ATen/cuda/CUDAContext.h c10/cuda/CUDAGuard.h c10/cuda/CUDAStream.h "
-    "iostream vector string thrust/device_vector.h";
+    "iostream vector string thrust/device_vector.h fmt/* spdlog/* nlohmann/* nanobind/*";
 
 bool has_word_among(const Environment& environment, std::span<const std::string_view> words) {
   return std::ranges::any_of(words, [&](std::string_view word) { return environment.words().all().contains(word); });

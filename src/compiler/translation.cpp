@@ -353,14 +353,7 @@ class RunLoop {
             .frontend = plan_.frontend,
             .run = std::move(run),
             .findings = findings_,
-            .doubts = doubts()};
-  }
-
-  [[nodiscard]] std::vector<Doubt> doubts() const {
-    if (environment_ == nullptr) return {};
-    std::vector<Doubt> all = environment_->doubts();
-    if (plan_.frontend->may_use_tensors()) all.push_back(Doubt::incomplete_tensors);
-    return all;
+            .doubts = environment_ == nullptr ? std::vector<Doubt>() : environment_->doubts()};
   }
 
   Compilation& compilation_;

@@ -56,11 +56,6 @@ Question question_for(Doubt doubt) {
             .remedy = "Call that function from one of your own",
             .trials = {{.shared = {"-Xcudafe=--no_exceptions"}, .like_nvcc = never_throw}}};
   }
-  if (doubt == Doubt::incomplete_tensors) {
-    return {.subject = "the members of torch's `Tensor` or `ArrayRef`, which NVRTC does not get",
-            .remedy = "Keep those classes out of the templates that a kernel uses",
-            .trials = {{.like_nvcc = {fmt::format("-D{}", kCompleteTensorsMacro)}}}};
-  }
   return {.subject =
               "whether two headers with `#pragma once` and the same text are both read, which nvcc decides by "
               "their times of change",

@@ -12,6 +12,7 @@
 #include "dialect/host_names.hpp"
 #include "dialect/nvrtc_edits.hpp"
 #include "dialect/rendering.hpp"
+#include "dialect/tensor_classes.hpp"
 #include "model/virtual_path.hpp"
 #include "reflect/demangle.hpp"
 #include "reflect/ptx.hpp"
@@ -165,6 +166,7 @@ Diagnostic ViewErrors::error_at(const Position& position, std::string_view messa
 
 // Nothing if the function is none of the view's making.
 std::vector<Diagnostic> ViewErrors::errors_for_missing(const std::string& function, const Log& log) const {
+  if (is_member_of_tensor_class(function)) return {error_at({kTensorClassesPath, 1}, host_call_message(function))};
   const std::string_view name = declared_name(function);
   const std::optional<Position> declaration = view_.host_declaration(name);
   const std::optional<std::size_t> fault = view_.fault_of_body(name);

@@ -15,7 +15,6 @@
 #include "compiler/nvrtc_run.hpp"
 #include "compiler/preprocessor.hpp"
 #include "compiler/view_errors.hpp"
-#include "dialect/complete_tensors.hpp"
 #include "model/virtual_path.hpp"
 #include "reflect/probe.hpp"
 #include "source/options.hpp"
@@ -39,8 +38,6 @@ class ViewFrontend final : public Frontend {
       : compilation_(compilation), unit_(environment.unit()), asked_(expressions_of(symbol_set)) {
     source_ = Preprocessor(compilation, environment, asked_, std::move(more_flags)).run(reason);
     if (!source_.view) return;
-    if (environment.is_set_by_option(kCompleteTensorsMacro))
-      tensor_classes_ = complete_tensor_classes(source_.view->outline(), source_.view->used_tokens());
     const auto path_of = [this](const std::string& path) { return compilation_.shown_path(unit_, path); };
     errors_ = std::make_unique<ViewErrors>(*source_.view, path_of,
                                            unit_.is_relocatable ? Linkage::relocatable : Linkage::whole_program);
@@ -75,8 +72,6 @@ class ViewFrontend final : public Frontend {
 
   bool leave_out_failed_declarations(const Log& log) override { return errors_ && errors_->recover(log); }
 
-  [[nodiscard]] bool may_use_tensors() const override { return source_.view && source_.view->may_use_tensors(); }
-
   void restate_for_user(Log& log) const override {
     if (!errors_) return;
     std::vector<Diagnostic> shown = Log(source_.log).diagnostics;
@@ -103,7 +98,6 @@ class ViewFrontend final : public Frontend {
     input.options.emplace_back(kErrorLimit);
     errors_->take_over_warnings(input.options);
     input.source = errors_->render();
-    input.source.insert(0, tensor_classes_);
     return input;
   }
 
@@ -124,8 +118,6 @@ class ViewFrontend final : public Frontend {
   /// The caller's expressions, in the order in which `source_` has their expansions.
   std::vector<std::string> asked_;
   Preprocessor::Result source_;
-  /// Empty except in a trial.
-  std::string tensor_classes_;
   /// While it is held, the same code is not scanned again.
   mutable SourcePtr scanned_code_;
   /// Empty if the preprocessor failed.

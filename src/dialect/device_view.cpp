@@ -11,7 +11,7 @@
 #include "dialect/injected_friends.hpp"
 #include "dialect/nvrtc_edits.hpp"
 #include "dialect/rendering.hpp"
-#include "dialect/tensor_uses.hpp"
+#include "dialect/tensor_classes.hpp"
 #include "model/virtual_path.hpp"
 #include "util/embedded.hpp"
 
@@ -45,18 +45,21 @@ DeviceView::DeviceView(const Preprocessed& unit, ViewOptions options)
 
 std::string DeviceView::render(const ShownPath& path_of) const {
   TokenEdits edits = edits_for(outline_, recovery_.selection());
+  const std::string tensor_classes =
+      is_library_word("ArrayRef") ? tensor_classes_for(outline_, tokens_left_by(edits)) : "";
   refuse_friends_that_host_code_defines(outline_, reachability_.used.treatments, edits);
   adapt_to_nvrtc(outline_, reachability_.used.treatments, edits);
   show_paths_in_file_macro(outline_.unit(), path_of, edits);
-  return outline_.unit().render(edits, path_of);
+  return outline_.unit().render(edits, path_of).insert(0, tensor_classes);
 }
 
 std::string DeviceView::user_code() const {
   return cukiln::user_code(outline_, edits_for(outline_, reachability_.used));
 }
 
-std::vector<Token> DeviceView::used_tokens() const {
-  const TokenEdits edits = edits_for(outline_, reachability_.used);
+std::vector<Token> DeviceView::used_tokens() const { return tokens_left_by(edits_for(outline_, reachability_.used)); }
+
+std::vector<Token> DeviceView::tokens_left_by(const TokenEdits& edits) const {
   std::vector<Token> tokens;
   for (std::size_t i = 0; i < outline_.tokens().size(); ++i) {
     if (!edits.is_dropped[i]) {
@@ -71,10 +74,6 @@ std::vector<Token> DeviceView::used_tokens() const {
     std::ranges::copy(lex(expression), std::back_inserter(tokens));
   }
   return tokens;
-}
-
-bool DeviceView::may_use_tensors() const {
-  return may_use_torchs_tensors(outline_, reachability_.used, recovery_.selection().treatments);
 }
 
 std::vector<std::size_t> DeviceView::faults_behind(const Position& line) const {

@@ -46,9 +46,6 @@ class DeviceView {
   /// The words of the name expressions and of the code that is kept before any error, but for CUB's and Thrust's.
   [[nodiscard]] const std::set<std::string_view>& words() const { return words_; }
 
-  /// Whether a kernel of the view, as it is now, may meet torch's `Tensor` or `ArrayRef`.
-  [[nodiscard]] bool may_use_tensors() const;
-
   /// Takes all the errors of a compile of this view. Returns whether the view has changed, and so may now compile.
   bool recover(std::span<const Fault> faults) { return recovery_.recover(faults); }
 
@@ -87,6 +84,7 @@ class DeviceView {
   [[nodiscard]] bool is_host_declaration(const Position& line) const;
 
  private:
+  [[nodiscard]] std::vector<Token> tokens_left_by(const TokenEdits& edits) const;
   [[nodiscard]] const Declaration& declaration_at(std::size_t token) const {
     return outline_[outline_.declaration_at(token).value_or(0)];
   }

@@ -10,7 +10,6 @@
 
 #include "dialect/host_functions.hpp"
 #include "dialect/host_lists.hpp"
-#include "dialect/lacked_namespaces.hpp"
 #include "dialect/syntax.hpp"
 #include "dialect/tested_calls.hpp"
 #include "dialect/variable_scopes.hpp"
@@ -170,8 +169,10 @@ class FileScanner {
     for (const std::size_t name : find_uncalled_names(syntax)) add_type_seen(syntax.text(name), uses);
     add_constant_overloads(syntax, uses);
     if (host_words_.empty()) return;
-    std::vector<std::string_view> names = find_tested_names(syntax, &macros_);
-    std::erase_if(names, [&](std::string_view name) { return !host_words_.contains(name); });
+    std::vector<std::string_view> names;
+    for (const std::size_t name : find_tested_names(syntax, &macros_)) {
+      if (host_words_.contains(syntax.text(name))) names.push_back(syntax.text(name));
+    }
     add_host_functions(words_.with_words_of_expansions(std::move(names)), uses);
   }
 
@@ -206,8 +207,14 @@ void FunctionUses::add_preprocessed(Tokens code, const NameQuestions& questions)
   for (const std::size_t name : uncalled) add_type_seen(syntax.text(name), *this);
 
   add_constant_overloads(syntax, *this);
-  const std::vector<std::string_view> names = find_tested_names(syntax, nullptr);
-  Words called(names.begin(), names.end());
+  Words called;
+  for (const std::size_t name : find_tested_names(syntax, nullptr)) {
+    called.insert(syntax.text(name));
+    const bool is_qualified = syntax.is(name - 1, "::") && syntax.is_name(name - 2);
+    if (is_qualified) continue;
+    for (const std::string_view scope : questions.lacked_namespaces_with(code[name]))
+      tested_in_lacked_namespaces.emplace(scope, syntax.text(name));
+  }
   // A type such as `cufftComplex` is spelled as its library's functions are.
   std::erase_if(called, [&](std::string_view name) {
     return is_spelled_as_host_function(name) && questions.is_in_library(name);
@@ -215,7 +222,6 @@ void FunctionUses::add_preprocessed(Tokens code, const NameQuestions& questions)
   add_host_functions(called, *this);
   for (const std::string_view name : called) {
     if (questions.may_be_unlisted(name)) tested.emplace(name);
-    if (questions.may_be_in_lacked_namespace(name)) tested_in_lacked_namespace.emplace(name);
   }
 }
 
@@ -231,8 +237,8 @@ std::string FunctionUses::declarations() const {
       text += fmt::format("__CUKILN_LACKS_C_FUNCTION({}, {})\n", name, fits);
     }
   }
-  for (const std::string& name : tested_in_lacked_namespace)
-    text += fmt::format("namespace {} {{ __CUKILN_LACKS_UNKNOWN_FUNCTION({}) }}\n", kLackedNamespace, name);
+  for (const auto& [scope, name] : tested_in_lacked_namespaces)
+    text += fmt::format("namespace {} {{ __CUKILN_LACKS_UNKNOWN_FUNCTION({}) }}\n", scope, name);
   return text.empty() ? text : "#include <cukiln/std/lacking.h>\n" + text;
 }
 

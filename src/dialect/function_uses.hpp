@@ -7,6 +7,8 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "source/source_words.hpp"
 
@@ -18,8 +20,8 @@ struct NameQuestions {
   std::function<bool(std::string_view)> is_in_library;
   /// Whether a header whose functions no list has may declare a global function of that name.
   std::function<bool(std::string_view)> may_be_unlisted;
-  /// Whether a using-directive may bring such a function; see lacked_namespaces.hpp.
-  std::function<bool(std::string_view)> may_be_in_lacked_namespace;
+  /// The namespaces in which the call at a token may find a function of a library; see lacked_namespaces.hpp.
+  std::function<std::vector<std::string_view>(const Token&)> lacked_namespaces_with;
 };
 
 /// What cannot be told from the tokens counts as a use.
@@ -29,7 +31,7 @@ struct FunctionUses {
 
   void add_preprocessed(Tokens code, const NameQuestions& questions);
 
-  /// Declares each of `tested` and `tested_in_lacked_namespace`, so that a call which could reach the library's
+  /// Declares each of `tested` and `tested_in_lacked_namespaces`, so that a call which could reach the library's
   /// function is an error.
   [[nodiscard]] std::string declarations() const;
 
@@ -39,7 +41,8 @@ struct FunctionUses {
   /// The functions that only the host has, and whose calls a template may test for.
   std::set<std::string, std::less<>> tested;
   std::set<std::string, std::less<>> tested_in_torch;
-  std::set<std::string, std::less<>> tested_in_lacked_namespace;
+  /// Each is a namespace and a name.
+  std::set<std::pair<std::string, std::string>> tested_in_lacked_namespaces;
   /// Whether code may see the type of `malloc`, `free`, `memcpy`, `memset` or `clock`, as it does through a pointer.
   bool sees_type_of_c_function = false;
   /// The same, for a function such as `sinf`.

@@ -3,7 +3,6 @@
 #include "dialect/outline.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <string>
 
 #include "dialect/declaration_parser.hpp"
@@ -61,18 +60,6 @@ Outline::Outline(const Preprocessed& unit, DefaultSpace default_space)
 const Namesakes& Outline::namesakes(std::string_view name) const {
   const auto found = by_name_.find(name);
   return found == by_name_.end() ? no_namesakes_ : found->second;
-}
-
-bool Outline::is_free_for_function(std::string_view name) const {
-  // The compiler's own functions, such as `__is_class`, are declared nowhere.
-  if (is_keyword(name) || name.starts_with("__") || has_namespace(name)) return false;
-  // The libraries' declarations are not in the outline. Taking a type of theirs for a function costs an error.
-  const bool is_spelled_as_type = std::isupper(static_cast<unsigned char>(name.front())) != 0 || name.ends_with("_t");
-  if (is_spelled_as_type && unit_.library_has(name)) return false;
-  return std::ranges::all_of(named(name), [&](std::size_t index) {
-    const Declaration& namesake = declarations_[index];
-    return namesake.is_function() || namesake.is_member() || namesake.kind == Declaration::Kind::using_declaration;
-  });
 }
 
 std::optional<std::size_t> Outline::declaration_at(std::size_t token) const {

@@ -58,9 +58,6 @@ class Outline {
   [[nodiscard]] const Namesakes& namesakes(std::string_view name) const;
   [[nodiscard]] std::span<const std::size_t> named(std::string_view name) const { return namesakes(name).indices; }
 
-  /// Whether a function in a namespace could have this name without clashing with a type, a variable or a namespace.
-  [[nodiscard]] bool is_free_for_function(std::string_view name) const;
-
   /// Whether a declaration is device code, or is a class that has some at any depth.
   [[nodiscard]] bool has_device_code(std::size_t index) const { return has_device_code_[index]; }
 

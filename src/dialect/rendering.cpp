@@ -169,13 +169,16 @@ class Renderer {
   [[nodiscard]] std::string placeholder_parameter(const Declaration& function, TokenRange parameter) const {
     const TokenRange type = syntax_.type_of_parameter(parameter);
     const bool is_optional = syntax_.has(parameter, "=") || syntax_.has(parameter, ".");
-    if (is_optional) return fmt::format("::__cukiln::_Anything{}", kDefaultArgument);
+    const bool is_tested =
+        !function.is_constructor() && selection_.mentions.unevaluated.contains(function.names.front());
+    const std::string anything = is_tested ? "::__cukiln::_AnythingOrList" : "::__cukiln::_Anything";
+    if (is_optional) return fmt::format("{}{}", anything, kDefaultArgument);
     for (std::size_t i = type.begin; i < type.end; ++i) {
       if (syntax_.is(i, "auto") || (syntax_.is_name(i) && !is_kept_type(syntax_.text(i), function))) {
         // Nothing converts to `std::ostream&`.
         const bool takes_no_conversion = syntax_.is(type.end - 1, "&") && !syntax_.is(type.end - 2, "&") &&
                                          !syntax_.has(type, "const") && syntax_.has(type, "::");
-        return takes_no_conversion ? "::__cukiln::_Anything&" : "::__cukiln::_Anything";
+        return takes_no_conversion ? "::__cukiln::_Anything&" : anything;
       }
     }
     return syntax_.text_of(type);

@@ -125,15 +125,15 @@ bool may_be_called_later(const Syntax& syntax, std::size_t name) {
 
 }  // namespace
 
-std::vector<std::string_view> find_tested_names(const Syntax& syntax, const TestMacros* macros) {
-  std::vector<std::string_view> names;
+std::vector<std::size_t> find_tested_names(const Syntax& syntax, const TestMacros* macros) {
+  std::vector<std::size_t> names;
   TestFollower follower(syntax, macros);
   for (std::size_t i = 0; i < syntax.size(); ++i) {
     follower.take(i);
     if (!follower.is_in_test() || !syntax.is_word(i) || syntax.is_member(i) || syntax.is(i + 1, "::")) continue;
     const bool macro_may_call_it =
         macros != nullptr && (follower.is_in_macros_argument() || may_be_called_later(syntax, i));
-    if (is_called(syntax, i) || macro_may_call_it) names.push_back(syntax.text(i));
+    if (is_called(syntax, i) || macro_may_call_it) names.push_back(i);
   }
   return names;
 }

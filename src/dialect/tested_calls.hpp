@@ -26,8 +26,8 @@ struct TestMacros {
   SourceWords::Words testing;
 };
 
-/// The names that may be called in such a place, and the macros that stand there. `macros` is null for preprocessed
-/// code.
-std::vector<std::string_view> find_tested_names(const Syntax& syntax, const TestMacros* macros);
+/// The tokens of the names that may be called in such a place, and the macros that stand there. `macros` is null for
+/// preprocessed code.
+std::vector<std::size_t> find_tested_names(const Syntax& syntax, const TestMacros* macros);
 
 }  // namespace cukiln

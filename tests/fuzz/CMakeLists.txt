@@ -35,7 +35,8 @@ set(outline_sources dialect/declaration_parser.cpp dialect/declaration_reader.cp
     source/host_folders.cpp source/lexer.cpp source/line_marker.cpp)
 add_fuzzer(outline ${outline_sources})
 add_fuzzer(device_view ${outline_sources} dialect/blame.cpp dialect/device_view.cpp dialect/host_assertions.cpp dialect/injected_friends.cpp
-           dialect/keep_rules.cpp dialect/message_strings.cpp dialect/lacked_namespaces.cpp dialect/tensor_uses.cpp
+           dialect/keep_rules.cpp dialect/message_strings.cpp dialect/lacked_namespaces.cpp dialect/tensor_classes.cpp
+           dialect/free_names.cpp dialect/tested_calls.cpp
            dialect/layout_edits.cpp dialect/nvrtc_edits.cpp dialect/reachability.cpp dialect/recovery.cpp dialect/rendering.cpp)
 
 add_fuzzer(host_view dialect/host_declarations.cpp dialect/host_lines.cpp dialect/host_pruning.cpp dialect/host_skeleton.cpp

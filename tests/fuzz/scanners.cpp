@@ -37,6 +37,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   cukiln::FunctionUses().add_files(words);
   const auto never = [](std::string_view) { return false; };
   cukiln::FunctionUses().add_preprocessed(
-      tokens, {.is_in_library = never, .may_be_unlisted = never, .may_be_in_lacked_namespace = never});
+      tokens, {.is_in_library = never, .may_be_unlisted = never, .lacked_namespaces_with = [](const cukiln::Token&) {
+                 return std::vector<std::string_view>();
+               }});
   return 0;
 }

@@ -56,6 +56,35 @@ torch::Tensor scale(torch::Tensor x) {
 """
 
 
+ADD_BIAS = """
+struct Job {
+  Job(torch::Tensor x, const std::optional<torch::Tensor>& maybe_bias)
+      : sizes(x.sizes()), data(x.data_ptr<float>()), bias(maybe_bias ? maybe_bias->data_ptr<float>() : nullptr) {}
+  explicit Job(const std::optional<torch::Tensor>& x) : Job(*x, std::nullopt) {}
+  at::IntArrayRef sizes;
+  float* data;
+  const float* bias;
+};
+
+__global__ void add_bias_kernel(Job job) {
+  const Job copy = job;
+  copy.data[threadIdx.x] += copy.bias ? copy.bias[threadIdx.x] : sizeof(Job);
+}
+
+void add_bias(torch::Tensor x, std::optional<torch::Tensor> bias) { add_bias_kernel<<<1, x.numel()>>>(Job(x, bias)); }
+"""
+
+
+def test_a_kernels_struct_may_have_torchs_classes(tmp_path):
+    declaration = "void add_bias(torch::Tensor x, std::optional<torch::Tensor> bias);"
+    module = load_inline("add_bias", declaration, ADD_BIAS, functions="add_bias", build_directory=tmp_path)
+    x = torch.zeros(4, device="cuda")
+    module.add_bias(x, torch.arange(4.0, device="cuda"))
+    module.add_bias(x, None)
+    assert x.tolist() == [32, 33, 34, 35]
+    assert [file.route for file in explain(module)] == ["host", "lazy"]
+
+
 def test_an_extension_of_torch_s_runs_and_follows_edits(tmp_path):
     def with_factor(text):
         declaration = "torch::Tensor scale(torch::Tensor x);"

@@ -124,6 +124,9 @@ template <class T> const T* ptr(T);
         ("fmt/core.h", FMT, "using namespace fmt;", "vprint(T::name)"),
         ("fmt/core.h", FMT, "using namespace fmt;", "ptr(T())"),
         ("fmt/core.h", FMT, "using namespace fmt; __device__ void vprint(const void*);", "vprint(T::name) + 1"),
+        ("fmt/core.h", FMT, "using namespace fmt; namespace own { struct ptr; }", "ptr(T())"),
+        ("fmt/core.h", FMT, "namespace format = fmt; using namespace format;", "vprint(T::name)"),
+        ("fmt/core.h", FMT, "namespace fmt { struct Mine; } using namespace fmt;", "vprint(T::name)"),
         ("mkl.h", "int dot(const char*);", "template <class T> __device__ void dot(T);", "dot(T::name) + 1"),
         ("opencv2/core.hpp", "int cvRound(int);", "__device__ void cvRound(double);", "cvRound(+*T::name) + 1"),
     ],
@@ -145,12 +148,29 @@ def test_a_using_directive_leaves_alone_the_calls_that_it_cannot_reach(directive
     #include <fmt/core.h>
     #include <cub/cub.cuh>
     namespace own {{ __device__ float twice(float a) {{ return 2 * a; }} }}
+    namespace own {{ struct Row {{ float first; }}; }}
+    using own::Row;
     __device__ float half_of(float a) {{ return a / 2; }}
     template <class T> __device__ auto before(T a) -> decltype(half_of(a)) {{ return half_of(a); }}
     {directive}
-    template <class T> __device__ auto after(T a) -> decltype(own::twice(a)) {{ return own::twice(a); }}
+    template <class T> __device__ auto after(T a) -> decltype(own::twice(Row().first + a)) {{ return own::twice(a); }}
+    __device__ float later(float a) {{ return half_of(a) + sqrt(a) + sizeof(std::sqrt(a)); }}
     """
-    assert outcome(ptx_of(source + stores("before(6.0f)", "after(2.0f)"))) == {"o[0]": "3.0", "o[1]": "4.0"}
+    assert outcome(ptx_of(source + stores("before(6.0f)", "after(2.0f)", "later(4.0f)"))) == {
+        "o[0]": "3.0",
+        "o[1]": "4.0",
+        "o[2]": "8.0",
+    }
+
+
+def test_a_library_in_an_include_folder_is_read(tmp_path):
+    write(tmp_path / "include" / "fmt" / "core.h", FMT)
+    source = """#include <fmt/core.h>
+    using namespace fmt;
+    constexpr __device__ int padded(int n) { return n + 1; }
+    template <int N, int M = padded(N)> __device__ int size() { return M; }
+    """
+    assert assert_agrees(source + stores("size<2>()"), [f"-I{tmp_path / 'include'}"]) == {"o[0]": "3.0"}
 
 
 @ROUTES

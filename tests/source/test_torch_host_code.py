@@ -5,7 +5,7 @@ from pathlib import Path
 import cukiln
 import pytest
 from oracle import ROUTES, assert_agrees, by_index, needs_nvcc, nvcc_ptx, outcome, ptx_of, stores, torch_include_flag
-from support import python, write
+from support import write
 
 HEAD = """#include <ATen/core/Tensor.h>
 #include <ATen/ops/sigmoid.h>
@@ -15,6 +15,8 @@ HEAD = """#include <ATen/core/Tensor.h>
 template <class T> __device__ T& of();
 using Packed = at::PackedTensorAccessor32<float, 2>;
 using Info = at::cuda::detail::TensorInfo<float, int>;
+struct TakesTensor { TakesTensor(const at::Tensor&); };
+struct TakesSizes { TakesSizes(at::IntArrayRef); };
 using Counter = decltype(c10::irange(3).begin());
 """
 
@@ -31,8 +33,6 @@ REFUSED = [
     ("namespace aten = at; namespace own { struct Tensor {}; }", "aten::Tensor", "of<T>().numel()"),
     ("namespace at::native { using Input = Tensor; }", "at::native::Input", "of<T>().numel()"),
     ("struct Job { const at::Tensor *a, *b; };", "Job", "of<T>().b->numel()"),
-    ("struct Job { Job(const at::Tensor&); };", "Job", "T({})"),
-    ("struct Job { Job(c10::ArrayRef<int>); };", "Job", "T(1)"),
     ("template <class U = at::Tensor> struct Box { U* item; };", "Box<>", "of<T>().item->numel()"),
     ("at::Tensor make_input();", "decltype(make_input())", "of<T>().numel()"),
     ("extern at::Tensor saved_input;", "decltype(saved_input)", "of<T>().numel()"),
@@ -45,6 +45,7 @@ REFUSED = [
         "take(of<T>())",
     ),
     ("using namespace at; struct Any { template <class U> operator const U&() const; };", "Any", "sigmoid(of<T>())"),
+    ("struct Job { void move_to(at::Device); };", "Job", "of<T>().move_to({at::DeviceType::CUDA, 0})"),
     ("", "c10::ScalarType", "toString(of<T>())"),
     ("", "c10::ScalarType", "elementSize(of<T>())"),
     ("using namespace c10;", "c10::Half", "str(of<T>())"),
@@ -56,6 +57,10 @@ REFUSED = [
 #: A type, an expression, and whether that is valid with torch 2.11.
 ANSWERED = [
     ("at::TensorAccessor<float, 2>", "of<T>().sizes()", True),
+    ("TakesTensor", "T({})", True),
+    ("TakesSizes", "T(1)", True),
+    ("at::IntArrayRef", "typename T::value_type()", True),
+    ("at::Tensor", "typename T::value_type()", False),
     ("Packed", "of<T>().transpose(0, 1)", True),
     ("Packed", "of<T>().sizes()", False),
     ("Packed", "of<T>().data_", False),
@@ -86,7 +91,7 @@ def torchs_flags():
 @ROUTES
 @pytest.mark.parametrize(("declarations", "subject", "expression"), REFUSED)
 def test_what_the_stand_ins_lack_is_refused(declarations, subject, expression, host):
-    with pytest.raises(cukiln.CompileError, match="NVRTC does not get"):
+    with pytest.raises(cukiln.CompileError, match="NVRTC (does not get|gets only part)"):
         ptx_of(asking(expression, subject, declarations) + host)
 
 
@@ -94,10 +99,6 @@ HAS_NUMEL = question("", "of<T>().numel()")
 
 #: Whole sources, in which a tensor reaches a test by another way than a kernel's template argument.
 OTHER_TESTS = [
-    """template <class T, class = typename T::value_type> __device__ int can(const T*) { return 1; }
-    __device__ int can(const void*) { return 2; }
-    """
-    + stores("can((c10::ArrayRef<int>*)x)"),
     HAS_NUMEL
     + "struct Job { static __device__ int f() { return can<In>(0); } using In = at::Tensor; };"
     + stores("Job::f()"),
@@ -115,29 +116,15 @@ OTHER_TESTS = [
 @ROUTES
 @pytest.mark.parametrize("source", OTHER_TESTS)
 def test_a_tensor_may_not_reach_a_test(source, host):
-    with pytest.raises(cukiln.CompileError, match="depends? on the members of torch's `Tensor`"):
+    with pytest.raises(cukiln.CompileError, match="a member or a function of torch's Tensor"):
         ptx_of(HEAD + source + host)
 
 
 def test_a_tensor_may_not_reach_a_test_through_a_kernels_name():
     program = cukiln.Program(HEAD + HAS_NUMEL + "template <class T> __global__ void k(int* o) { *o = can<T>(0); }")
     assert program.kernel("k<float>").compile("sm_80").origin == "compiled"
-    with pytest.raises(cukiln.CompileError, match="depend on the members of torch's `Tensor`"):
+    with pytest.raises(cukiln.CompileError, match="a member or a function of torch's Tensor"):
         program.kernel("k<at::Tensor>").compile("sm_80")
-
-
-def test_a_sources_own_tensor_and_its_host_code_cost_no_trial():
-    source = """#include <torch/extension.h>
-    namespace own { template <class T> struct Tensor { T first; }; }
-    using namespace own;
-    __device__ float twice(float one) { return 2 * one; }
-    torch::Tensor twice(torch::Tensor all) { return all; }
-    struct Inputs { torch::Tensor all; };
-    struct Job { Job(Inputs& inputs); int count; };
-    """ + stores("Tensor<float>{x[0]}.first", "twice(x[1])", "sizeof(Job)")
-    log = python(f"cukiln.Program({source!r}).kernel('k').compile('sm_80')", env={"CUKILN_LOG": "1"}).stderr
-    assert "NVRTC ran on " in log
-    assert "to learn whether" not in log
 
 
 def asking_all():
@@ -241,6 +228,16 @@ NAMESAKES = [
     ("template <class U> struct Size { enum { value = sizeof(U*) }; };", "Size<at::Tensor>::value"),
     ("template <class U = at::Tensor> struct Box { U* item; };", "sizeof(Box<>)"),
     ("struct Job { const at::Tensor* bias; };", "1 + std::is_convertible_v<float, const at::Tensor&>"),
+    ("__device__ int get(float) { return 1; } int get(const c10::optional<at::Tensor>&);", "get(x[0])"),
+    (
+        """struct Job { Job() = default; Job(const std::optional<at::Tensor>&); Job(std::pair<at::Tensor, int>); int n; };
+        __device__ Job copy(const Job& job) { return job; }""",
+        "copy(Job{}).n + 1",
+    ),
+    ("struct Job { at::Tensor input; at::IntArrayRef sizes; char flag; };", "sizeof(Job)"),
+    ("struct Job { constexpr Job(at::IntArrayRef) {} const at::TensorList* inputs = nullptr; };", "sizeof(Job)"),
+    ("", "std::is_copy_constructible_v<at::Tensor>"),
+    ("struct Inputs { at::Device device; };\nstruct Job { Job(Inputs& inputs); int count; };", "sizeof(Job)"),
     ("void scale(at::Tensor& all); __device__ int f(float scale) { return sizeof(scale); }", "f(1)"),
 ]
 
@@ -248,6 +245,21 @@ NAMESAKES = [
 @pytest.mark.parametrize(("declarations", "expression"), NAMESAKES)
 def test_a_kernel_may_name_a_tensor_whose_members_do_not_matter(declarations, expression):
     assert len(outcome(ptx_of(HEAD + declarations + "\n" + stores(expression)))) == 1
+
+
+@pytest.mark.parametrize("flags", [["-std=c++14"], ["-std=c++20", "-G"], ["-Werror=all-warnings"], ["-rdc=true"]])
+def test_a_kernels_parameter_may_have_tensors(flags):
+    source = """#include <ATen/core/Tensor.h>
+    struct Job { const at::Tensor* origin; at::Tensor saved; at::IntArrayRef sizes; float* data; int size; };
+    __global__ void k(Job job) { job.data[job.size] = job.origin == nullptr; }
+    """
+    assert cukiln.Program(source, options=flags).kernel("k").compile("sm_80").origin == "compiled"
+
+
+def test_a_kernel_may_not_copy_a_tensor():
+    source = HEAD + "struct Job { at::Tensor saved; }; __global__ void k(Job* jobs) { jobs[0] = jobs[1]; }"
+    with pytest.raises(cukiln.CompileError, match="calls the host.s function .at::Tensor::operator="):
+        ptx_of(source)
 
 
 @needs_nvcc

@@ -24,6 +24,12 @@ struct _Anything {
   __device__ _Anything(const _Tp&);
 };
 
+// The same, for a function that a test names. There, a list in braces must not simply fail to fit.
+struct _AnythingOrList {
+  template <class... _Ts>
+  __device__ _AnythingOrList(const _Ts&...);
+};
+
 // A `throw` may be one side of `?:`, whose type and value category are then those of the other.
 struct _Thrown {
   template <class _Tp>

@@ -80,8 +80,9 @@
   __host__ __device__ void _Name(_Args&&...);
 
 // Nothing is known of this function but its name, so it may be a better match than any overload of the source's.
-#define __CUKILN_LACKS_UNKNOWN_FUNCTION(_Name)                                         \
-  template <class... _Args, bool = ::std::__unknown_function<void, _Args...>::__value> \
+#define __CUKILN_LACKS_UNKNOWN_FUNCTION(_Name)                                                      \
+  struct __call_of_##_Name;                                                                         \
+  template <class... _Args, bool = ::std::__unknown_function<__call_of_##_Name, _Args...>::__value> \
   __host__ __device__ void _Name(_Args&&...);
 
 #define __CUKILN_EACH(_Do, ...) __CUKILN_EACH_OF(__VA_ARGS__, 8, 7, 6, 5, 4, 3, 2, 1, )(_Do, __VA_ARGS__)
@@ -110,8 +111,8 @@ template <class... _Parts>
 struct __unknown_function {
   static_assert(sizeof...(_Parts) == 0,
                 "device code uses or tests a call that may reach a host function of torch or another library, which "
-                "NVRTC does not get; if you mean a function of your own, rename it or qualify the call, or use "
-                "compiler='nvcc'");
+                "NVRTC does not get; the instance below names it. If you mean a function of your own, rename it or "
+                "qualify the call. Otherwise use compiler='nvcc'");
   static constexpr bool __value = false;
 };
 

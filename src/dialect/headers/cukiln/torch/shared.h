@@ -112,18 +112,22 @@ namespace stable {}
 
 }  // namespace torch
 
-// A source that names these must go to NVRTC through a device view; see src/dialect/tensor_uses.hpp.
+// A source that names these must go to NVRTC through a device view; see src/dialect/tensor_classes.hpp.
 #if !defined(__CUDACC_RTC__) || defined(__cukiln_uses___cukiln_view)
 namespace c10 {
 template <class _Tp>
 class ArrayRef;
-}
+using IntArrayRef = ArrayRef<int64_t>;
+}  // namespace c10
 namespace at {
 class Tensor;
-}
-namespace torch::stable {
+using TensorList = ArrayRef<Tensor>;
+}  // namespace at
+namespace torch {
+namespace stable {
 class Tensor;
 }
+}  // namespace torch
 #endif
 
 #include "floats.h"

@@ -11,6 +11,7 @@ pytestmark = [needs_nvcc, pytest.mark.full]
 
 HEAD = """#include <ATen/ATen.h>
 #include <torch/csrc/stable/tensor.h>
+#include <array>
 #include <iterator>
 #include <vector>
 using namespace at;
@@ -64,6 +65,26 @@ of<T>()++
 *of<T>()
 of<T>()->dim()
 sizeof(T)
+std::enable_if_t<std::is_nothrow_copy_constructible_v<T>, int>()
+std::enable_if_t<std::is_nothrow_move_constructible_v<T>, int>()
+std::enable_if_t<std::is_nothrow_copy_assignable_v<T>, int>()
+std::enable_if_t<std::is_nothrow_move_assignable_v<T>, int>()
+std::enable_if_t<std::is_trivially_destructible_v<T>, int>()
+std::enable_if_t<std::is_trivially_default_constructible_v<T>, int>()
+std::enable_if_t<std::is_nothrow_destructible_v<T>, int>()
+std::enable_if_t<std::is_aggregate_v<T>, int>()
+std::enable_if_t<std::is_convertible_v<std::nullptr_t, T>, int>()
+std::enable_if_t<std::is_convertible_v<std::vector<long>, T>, int>()
+std::enable_if_t<std::is_convertible_v<std::array<long, 2>, T>, int>()
+std::enable_if_t<std::is_convertible_v<std::array<int, 2>, T>, int>()
+std::enable_if_t<noexcept(T(1)), int>()
+std::enable_if_t<alignof(T) == 8, int>()
+T(of<void*>())
+T(0)
+of<T>()=1L
+of<T>()=of<long>()
+of<T>()={1L, 2L}
+std::hash<T>()
 of<T>()=of<const T>()
 of<T>()={}
 of<T>()=static_cast<T&&>(of<T>())

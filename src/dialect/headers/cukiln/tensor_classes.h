@@ -1,15 +1,20 @@
-// torch's `Tensor` and `ArrayRef` for a trial; src/dialect/complete_tensors.cpp defines the two lists of names.
+// torch's `Tensor` and `ArrayRef`; src/dialect/tensor_classes.cpp defines the lists of names.
 //
 // The classes have the size, the constructors and the member types of torch's. To use any other member, an operator or
-// a function on one is an error, even in a test. So if code compiles to the same with these classes as with incomplete
-// ones, it does not depend on them. Nothing here is ever run.
+// a function on one is an error, even in a test. A tensor's constructors are never defined, so a kernel cannot run one.
 
+namespace std {
+template <class _Iterator>
+class reverse_iterator;
+}
 namespace at {
 class Tensor;
 }
-namespace torch::stable {
+namespace torch {
+namespace stable {
 class Tensor;
 }
+}  // namespace torch
 namespace c10 {
 template <class _Tp>
 class ArrayRef;
@@ -23,7 +28,8 @@ using _Size = decltype(sizeof(0));
 template <class... _Parts>
 struct _Unknown {
   static_assert(sizeof...(_Parts) == 0,
-                "device code uses or tests a member or a function of torch's Tensor or ArrayRef");
+                "device code uses or tests a member or a function of torch's Tensor or ArrayRef, which NVRTC does not "
+                "get; compiler='nvcc' gets them");
   static constexpr bool __value = false;
 };
 
@@ -87,26 +93,26 @@ struct _Functions {
   __CUKILN_EACH_OPERATOR(__CUKILN_FRIEND_OPERATOR)
 };
 
+template <class _Pointer, class _Tp>
+struct _PointsTo {};
+template <class _Tp>
+struct _PointsTo<_Tp*, _Tp> : __cukiln::_Void<_Tp> {};
+template <class _Tp>
+struct _PointsTo<const _Tp*, _Tp> : __cukiln::_Void<_Tp> {};
+
 // A `using namespace at` also finds torch's functions for a class that converts to a tensor, or that holds tensors.
 template <class _Tp>
 _Tp&& __some();
 void __take_tensor(const at::Tensor&);
 template <template <class...> class _Container, class... _Rest>
 void __take_tensor(const _Container<at::Tensor, _Rest...>&);
-template <class _Tp, class = decltype(__cukiln_tensors::__take_tensor(__some<_Tp>()))>
-constexpr bool __gives_tensor(int) {
-  return true;
-}
+template <class _Tp, class = void>
+struct _UnknownIfTensor {};
 template <class _Tp>
-constexpr bool __gives_tensor(...) {
-  return false;
-}
-template <bool _HasTensor, class... _Args>
-struct _UnknownIf {};
+struct _UnknownIfTensor<_Tp, decltype(__cukiln_tensors::__take_tensor(__some<_Tp>()))> : _Unknown<_Tp> {};
+// It looks at each argument, and then takes the function out of the running.
 template <class... _Args>
-struct _UnknownIf<true, _Args...> : _Unknown<_Args...> {};
-template <class... _Args>
-using _NeverChosen = typename _UnknownIf<(__gives_tensor<_Args>(0) || ...), _Args...>::__missing;
+using _NeverChosen = typename __cukiln::_Numbers<sizeof(_UnknownIfTensor<_Args>)...>::__missing;
 
 #define __CUKILN_FUNCTION(_Name)                            \
   template <class... _Args, class = _NeverChosen<_Args...>> \
@@ -116,30 +122,62 @@ using _NeverChosen = typename _UnknownIf<(__gives_tensor<_Args>(0) || ...), _Arg
   void _Name(_Left&&, _Right&&);
 
 namespace __functions {
-__CUKILN_EACH_FUNCTION(__CUKILN_FUNCTION)
+__CUKILN_EACH_GLOBAL_FUNCTION(__CUKILN_FUNCTION)
+#ifdef __cukiln_opens_torch
 __CUKILN_EACH_OPERATOR(__CUKILN_OPERATOR)
+#endif
 }  // namespace __functions
+
+// What a tensor is made from.
+struct _Handle {
+  _Handle();
+  _Handle(decltype(nullptr));
+};
+
+// As in torch, the fields lie in bases. That decides some traits, and makes `Tensor({})` ambiguous.
+class TensorBase : public _TensorMembers<TensorBase>, _Functions {
+ public:
+  TensorBase() noexcept;
+  TensorBase(const TensorBase&);
+  TensorBase(TensorBase&&) noexcept;
+  ~TensorBase();
+
+ private:
+  void* __impl;
+};
+
+template <class _Tp>
+class _Span : public _Members<_Span<_Tp>>, _Functions {
+ protected:
+  constexpr _Span(const _Tp* __first, _Size __count) : __start(__first), __length(__count) {}
+
+  const _Tp* __start;
+  _Size __length;
+};
 
 }  // namespace __cukiln_tensors
 
 using namespace __cukiln_tensors::__functions;
 
-class at::Tensor : public __cukiln_tensors::_TensorMembers<at::Tensor>, __cukiln_tensors::_Functions {
+class at::Tensor : public __cukiln_tensors::TensorBase {
  public:
-  struct TensorBase;
-
   Tensor() noexcept;
-  explicit Tensor(decltype(nullptr));
+  explicit Tensor(__cukiln_tensors::_Handle);
   Tensor(const Tensor&);
   Tensor(Tensor&&) noexcept;
+  explicit Tensor(const TensorBase&);
+  Tensor(TensorBase&&);
+  Tensor& operator=(const TensorBase&) & noexcept;
+  Tensor& operator=(TensorBase&&) & noexcept;
   Tensor& operator=(const Tensor&) & noexcept;
   Tensor& operator=(const Tensor&) &&;
-  // This one fills a view with a number.
-  Tensor& operator=(__cukiln::_Anything) &&;
-  ~Tensor();
-
- private:
-  void* __impl;
+  Tensor& operator=(Tensor&&) & noexcept;
+  Tensor& operator=(Tensor&&) &&;
+  // It stands for the one that fills a view with a number.
+  template <class _Other = void>
+  auto operator=(__cukiln::_Anything) && {
+    return __cukiln_tensors::_Unknown<_Other>::__value;
+  }
 };
 
 class torch::stable::Tensor : public __cukiln_tensors::_TensorMembers<torch::stable::Tensor>,
@@ -148,7 +186,9 @@ class torch::stable::Tensor : public __cukiln_tensors::_TensorMembers<torch::sta
   Tensor();
   explicit Tensor(decltype(nullptr));
   Tensor(const Tensor&) noexcept;
+  Tensor(Tensor&&) noexcept;
   Tensor& operator=(const Tensor&) noexcept;
+  Tensor& operator=(Tensor&&) noexcept;
   ~Tensor();
 
  private:
@@ -156,30 +196,36 @@ class torch::stable::Tensor : public __cukiln_tensors::_TensorMembers<torch::sta
 };
 
 template <class _Tp>
-class c10::ArrayRef : public __cukiln_tensors::_Members<c10::ArrayRef<_Tp>>, __cukiln_tensors::_Functions {
+class c10::ArrayRef : public __cukiln_tensors::_Span<_Tp> {
+  using _Base = __cukiln_tensors::_Span<_Tp>;
+
  public:
   using value_type = _Tp;
   using size_type = __cukiln_tensors::_Size;
   using iterator = const _Tp*;
   using const_iterator = const _Tp*;
-  struct reverse_iterator;
+  using reverse_iterator = std::reverse_iterator<iterator>;
 
-  constexpr ArrayRef() {}
-  constexpr ArrayRef(const _Tp&) {}
-  constexpr ArrayRef(const _Tp*, size_type) {}
-  constexpr ArrayRef(const _Tp*, const _Tp*) {}
-  constexpr ArrayRef(const std::initializer_list<_Tp>&) {}
+  constexpr ArrayRef() : _Base(nullptr, 0) {}
+  constexpr ArrayRef(const _Tp& __only) : _Base(&__only, 1) {}
+  constexpr ArrayRef(const _Tp* __first, size_type __count) : _Base(__first, __count) {}
+  constexpr ArrayRef(const _Tp* __first, const _Tp* __end) : _Base(__first, __end - __first) {}
+  constexpr ArrayRef(const std::initializer_list<_Tp>& __list)
+      : _Base(__list.size() == 0 ? nullptr : __list.begin(), __list.size()) {}
   template <size_type _Count>
-  constexpr ArrayRef(const _Tp (&)[_Count]) {}
-  template <class _Container, class = decltype(static_cast<const _Tp*>(__cukiln_tensors::__some<_Container>().data()))>
+  constexpr ArrayRef(const _Tp (&__items)[_Count]) : _Base(__items, _Count) {}
+  template <class _Container, class _Data = decltype(__cukiln_tensors::__some<_Container>().data()),
+            class = typename __cukiln_tensors::_PointsTo<_Data, _Tp>::_Type>
   ArrayRef(const _Container&);
 
- private:
-  const _Tp* __start = nullptr;
-  size_type __length = 0;
+  // What is assigned must outlive the view.
+  template <class _Other, class = typename __cukiln_tensors::_PointsTo<const _Other*, _Tp>::_Type>
+  ArrayRef& operator=(_Other&&) = delete;
+  template <class _Other, class = typename __cukiln_tensors::_PointsTo<const _Other*, _Tp>::_Type>
+  ArrayRef& operator=(std::initializer_list<_Other>) = delete;
 };
 
-// The signature of a kernel describes what its pointers lead to, which must be the same as for an incomplete class.
+// The signature of a kernel must not look into these classes, and knows no size of one that a pointer leads to.
 namespace __cukiln {
 template <>
 struct _Extent<at::Tensor> : _Extent<void> {};
@@ -187,4 +233,21 @@ template <>
 struct _Extent<torch::stable::Tensor> : _Extent<void> {};
 template <class _Tp>
 struct _Extent<c10::ArrayRef<_Tp>, typename _Void<char[sizeof(c10::ArrayRef<_Tp>)]>::_Type> : _Extent<void> {};
+
+struct _HasOnlyPrivateFields {
+  typedef _List<> _Type;
+  enum : bool { _Is = true };
+};
+template <>
+struct _Hides<at::Tensor, true> : _HasOnlyPrivateFields {};
+template <>
+struct _Hides<torch::stable::Tensor, true> : _HasOnlyPrivateFields {};
+template <class _Tp>
+struct _Hides<c10::ArrayRef<_Tp>, true> : _HasOnlyPrivateFields {};
+template <_U64 _Level, bool _Follows>
+struct _MembersIfAny<_Level, _Follows, at::Tensor, true> : _HasOnlyPrivateFields {};
+template <_U64 _Level, bool _Follows>
+struct _MembersIfAny<_Level, _Follows, torch::stable::Tensor, true> : _HasOnlyPrivateFields {};
+template <_U64 _Level, bool _Follows, class _Tp>
+struct _MembersIfAny<_Level, _Follows, c10::ArrayRef<_Tp>, true> : _HasOnlyPrivateFields {};
 }  // namespace __cukiln
