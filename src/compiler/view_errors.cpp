@@ -119,8 +119,8 @@ std::vector<std::string> missing_functions(const CompilerRun& run, const DeviceV
   return functions;
 }
 
-std::string host_call_message(std::string_view function) {
-  return fmt::format("device code calls the host's function \"{}\"; {}", function, kRemedy);
+std::string host_call_message(std::string_view function, std::string_view advice = kRemedy) {
+  return fmt::format("device code calls the host's function \"{}\"; {}", function, advice);
 }
 
 }  // namespace
@@ -166,7 +166,10 @@ Diagnostic ViewErrors::error_at(const Position& position, std::string_view messa
 
 // Nothing if the function is none of the view's making.
 std::vector<Diagnostic> ViewErrors::errors_for_missing(const std::string& function, const Log& log) const {
-  if (is_member_of_tensor_class(function)) return {error_at({kTensorClassesPath, 1}, host_call_message(function))};
+  if (is_member_of_tensor_class(function)) {
+    constexpr std::string_view kLimit = "a kernel cannot make, copy or destroy one of torch's tensors";
+    return {error_at({kTensorClassesPath, 1}, host_call_message(function, kLimit))};
+  }
   const std::string_view name = declared_name(function);
   const std::optional<Position> declaration = view_.host_declaration(name);
   const std::optional<std::size_t> fault = view_.fault_of_body(name);
