@@ -28,6 +28,13 @@ void show_paths_in_file_macro(const Preprocessed& unit, const ShownPath& path_of
   }
 }
 
+bool has_three_way_comparison(const Syntax& syntax) {
+  for (std::size_t i = 0; i < syntax.size(); ++i) {
+    if (syntax.is(i, "<") && syntax.is(i + 1, "=") && syntax.is(i + 2, ">")) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 DeviceView::DeviceView(const Preprocessed& unit, ViewOptions options)
@@ -41,6 +48,8 @@ DeviceView::DeviceView(const Preprocessed& unit, ViewOptions options)
     if (is_toolchain_path(unit.position(outline_[i].begin).path)) continue;
     for (const std::string_view name : split(outline_[i].scope, ":")) words_.insert(name);
   }
+  // `<=>` needs the types of <compare>, and names none of them.
+  if (has_three_way_comparison(outline_.syntax())) words_.insert({"std", "strong_ordering"});
 }
 
 std::string DeviceView::render(const ShownPath& path_of) const {

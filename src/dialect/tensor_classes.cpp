@@ -61,8 +61,11 @@ bool may_meet_tensors(const TorchMentions& mentions, const Outline& outline) {
          (mentions.has_name_of_class || std::ranges::any_of(outline.named("operator"), converts));
 }
 
-// The compiler has macros with such names, and torch's classes have none that C++ code uses.
-bool is_reserved(std::string_view name) { return name.starts_with("__") && !name.ends_with("__"); }
+// The compiler's macros and the header's own names are spelled so. A tensor has `__and__` and `_values`.
+bool is_reserved(std::string_view name) {
+  const bool has_capital_after_underscore = name.size() > 1 && name[0] == '_' && name[1] >= 'A' && name[1] <= 'Z';
+  return has_capital_after_underscore || (name.starts_with("__") && !name.ends_with("__"));
+}
 
 Names member_names(const Syntax& code) {
   // The standard library looks for these.

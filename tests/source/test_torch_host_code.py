@@ -25,9 +25,9 @@ REFUSED = [
     ("", "at::Tensor", "of<T>().numel()"),
     ("using Input = at::Tensor;", "const Input", "of<T>().numel()"),
     ("using namespace at;", "Tensor", "of<T>()[0]"),
-    ("", "c10::ArrayRef<int>", "of<T>().size()"),
+    ("", "c10::ArrayRef<int>", "of<T>().slice(1)"),
     ("", "at::TensorAccessor<float, 2>", "of<T>().sizes().size()"),
-    ("using Input = c10::ArrayRef<int>; template <class Input> struct Box {};", "Input", "of<T>().size()"),
+    ("using Input = c10::ArrayRef<int>; template <class Input> struct Box {};", "Input", "of<T>().vec()"),
     ("namespace own { struct Tensor {}; } using namespace at;", "Tensor", "of<T>().numel()"),
     ("namespace own { struct Tensor {}; } namespace host { using at::Tensor; }", "host::Tensor", "of<T>().numel()"),
     ("namespace aten = at; namespace own { struct Tensor {}; }", "aten::Tensor", "of<T>().numel()"),
@@ -236,6 +236,16 @@ NAMESAKES = [
     ),
     ("struct Job { at::Tensor input; at::IntArrayRef sizes; char flag; };", "sizeof(Job)"),
     ("struct Job { constexpr Job(at::IntArrayRef) {} const at::TensorList* inputs = nullptr; };", "sizeof(Job)"),
+    (
+        """struct Job { constexpr Job(at::IntArrayRef all) : rank(all.size()) {} long rank; };
+        __device__ int f(int n) { return n; } int f(std::optional<at::IntArrayRef>); int f(std::optional<at::TensorList>);""",
+        "f(3) + Job({4, 5}).rank + at::ArrayRef<float>(x, 2)[1]",
+    ),
+    (
+        """using namespace at; struct View { operator Tensor() const; int n; };
+        __device__ int operator+(View view, int more) { return view.n + more; }""",
+        "View{1} + 2",
+    ),
     ("", "std::is_copy_constructible_v<at::Tensor>"),
     ("struct Inputs { at::Device device; };\nstruct Job { Job(Inputs& inputs); int count; };", "sizeof(Job)"),
     ("void scale(at::Tensor& all); __device__ int f(float scale) { return sizeof(scale); }", "f(1)"),

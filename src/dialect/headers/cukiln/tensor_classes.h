@@ -1,7 +1,8 @@
 // torch's `Tensor` and `ArrayRef`; src/dialect/tensor_classes.cpp defines the lists of names.
 //
-// The classes have the size, the constructors and the member types of torch's. To use any other member, an operator or
-// a function on one is an error, even in a test. A tensor's constructors are never defined, so a kernel cannot run one.
+// The classes have the size, the constructors and the member types of torch's, and `ArrayRef` has the members that read
+// it. To use any other member, an operator or a function on one is an error, even in a test. A tensor's constructors
+// are never defined, so a kernel cannot run one.
 
 namespace std {
 template <class _Iterator>
@@ -51,9 +52,6 @@ struct _Unknown {
 #define __CUKILN_FRIEND(_Name)                                        \
   template <class... _Args, bool = _Unknown<void, _Args...>::__value> \
   friend void _Name(_Args&&...) {}
-#define __CUKILN_FRIEND_OPERATOR(_Name)                                 \
-  template <class _Left, class _Right, bool = _Unknown<_Left>::__value> \
-  friend void _Name(_Left&&, _Right&&) {}
 
 // clang-format off
 #define __CUKILN_EACH_OPERATOR(_Do)                                                                                  \
@@ -90,8 +88,17 @@ struct _TensorMembers : _Members<_Tag> {
 // The functions that an argument leads the compiler to.
 struct _Functions {
   __CUKILN_EACH_FUNCTION(__CUKILN_FRIEND)
-  __CUKILN_EACH_OPERATOR(__CUKILN_FRIEND_OPERATOR)
 };
+
+// A tensor's `data` is a template, which no call without arguments can use.
+template <class _Tp>
+struct _UnlessTensor {
+  using _Type = _Tp;
+};
+template <>
+struct _UnlessTensor<at::Tensor> {};
+template <>
+struct _UnlessTensor<torch::stable::Tensor> {};
 
 template <class _Pointer, class _Tp>
 struct _PointsTo {};
@@ -117,16 +124,37 @@ using _NeverChosen = typename __cukiln::_Numbers<sizeof(_UnknownIfTensor<_Args>)
 #define __CUKILN_FUNCTION(_Name)                            \
   template <class... _Args, class = _NeverChosen<_Args...>> \
   void _Name(_Args&&...);
-#define __CUKILN_OPERATOR(_Name)                                            \
-  template <class _Left, class _Right, class = _NeverChosen<_Left, _Right>> \
-  void _Name(_Left&&, _Right&&);
-
 namespace __functions {
 __CUKILN_EACH_GLOBAL_FUNCTION(__CUKILN_FUNCTION)
-#ifdef __cukiln_opens_torch
-__CUKILN_EACH_OPERATOR(__CUKILN_OPERATOR)
-#endif
-}  // namespace __functions
+}
+
+void __refuse_tensor(...);
+void __refuse_tensor(const at::Tensor&) = delete;
+
+// An operator's other operand, such as a number or a stream.
+struct _NoTensor {
+  template <class _Tp, class = decltype(__cukiln_tensors::__refuse_tensor(__some<_Tp>()))>
+  _NoTensor(const _Tp&);
+};
+
+// An operator takes one of the classes on either side, and is an error only if it is chosen.
+#define __CUKILN_OPERATOR_OF(_Name, _Left, _Right) \
+  template <class _Tp = void>                      \
+  auto _Name(const _Left&, const _Right&) {        \
+    return _Unknown<_Tp>::__value;                 \
+  }
+#define __CUKILN_OPERATORS_OF(_Name, _Class)     \
+  __CUKILN_OPERATOR_OF(_Name, _Class, _Class)    \
+  __CUKILN_OPERATOR_OF(_Name, _Class, _NoTensor) \
+  __CUKILN_OPERATOR_OF(_Name, _NoTensor, _Class)
+#define __CUKILN_TENSOR_OPERATORS(_Name) __CUKILN_OPERATORS_OF(_Name, at::Tensor)
+
+inline namespace __operators {
+__CUKILN_EACH_OPERATOR(__CUKILN_TENSOR_OPERATORS)
+__CUKILN_OPERATORS_OF(operator==, c10::ArrayRef<_Tp>)
+__CUKILN_OPERATORS_OF(operator!=, c10::ArrayRef<_Tp>)
+__CUKILN_OPERATORS_OF(operator<<, c10::ArrayRef<_Tp>)
+}  // namespace __operators
 
 // What a tensor is made from.
 struct _Handle {
@@ -148,6 +176,14 @@ class TensorBase : public _TensorMembers<TensorBase>, _Functions {
 
 template <class _Tp>
 class _Span : public _Members<_Span<_Tp>>, _Functions {
+ public:
+  constexpr _Size size() const { return __length; }
+  constexpr bool empty() const { return __length == 0; }
+  constexpr const _Tp* data() const { return __start; }
+  constexpr const _Tp* begin() const { return __start; }
+  constexpr const _Tp* end() const { return __start + __length; }
+  constexpr const _Tp& operator[](_Size __index) const { return __start[__index]; }
+
  protected:
   constexpr _Span(const _Tp* __first, _Size __count) : __start(__first), __length(__count) {}
 
@@ -158,6 +194,9 @@ class _Span : public _Members<_Span<_Tp>>, _Functions {
 }  // namespace __cukiln_tensors
 
 using namespace __cukiln_tensors::__functions;
+#ifdef __cukiln_opens_torch
+using namespace __cukiln_tensors::__operators;
+#endif
 
 class at::Tensor : public __cukiln_tensors::TensorBase {
  public:
@@ -214,8 +253,11 @@ class c10::ArrayRef : public __cukiln_tensors::_Span<_Tp> {
       : _Base(__list.size() == 0 ? nullptr : __list.begin(), __list.size()) {}
   template <size_type _Count>
   constexpr ArrayRef(const _Tp (&__items)[_Count]) : _Base(__items, _Count) {}
-  template <class _Container, class _Data = decltype(__cukiln_tensors::__some<_Container>().data()),
-            class = typename __cukiln_tensors::_PointsTo<_Data, _Tp>::_Type>
+  template <
+      class _Container,
+      class _Data =
+          decltype(__cukiln_tensors::__some<typename __cukiln_tensors::_UnlessTensor<_Container>::_Type>().data()),
+      class = typename __cukiln_tensors::_PointsTo<_Data, _Tp>::_Type>
   ArrayRef(const _Container&);
 
   // What is assigned must outlive the view.
