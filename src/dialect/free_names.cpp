@@ -4,9 +4,19 @@
 #include <algorithm>
 #include <cctype>
 
+#include "source/host_folders.hpp"
 #include "util/text.hpp"
 
 namespace cukiln {
+namespace {
+
+// `Half`, `size_t` or `float2`.
+bool is_spelled_as_type(std::string_view name) {
+  return std::isupper(static_cast<unsigned char>(name.front())) != 0 || name.ends_with("_t") ||
+         matches_any("char* short* int* long* float* double* uchar* ushort* uint* ulong* half* nv_* dim3", name);
+}
+
+}  // namespace
 
 FreeNames::FreeNames(const Outline& outline) : outline_(outline) {
   const Syntax& syntax = outline.syntax();
@@ -21,8 +31,7 @@ bool FreeNames::is_free(std::string_view name) const {
   // The compiler's own functions, such as `__is_class`, are declared nowhere.
   if (is_keyword(name) || name.starts_with("__")) return false;
   // The outline does not have the libraries' declarations.
-  const bool is_spelled_as_type = std::isupper(static_cast<unsigned char>(name.front())) != 0 || name.ends_with("_t");
-  if (is_spelled_as_type && outline_.unit().library_has(name)) return false;
+  if (is_spelled_as_type(name) && outline_.unit().library_has(name)) return false;
 
   return std::ranges::none_of(outline_.named(name), [&](std::size_t index) {
     const Declaration& namesake = outline_[index];

@@ -61,15 +61,17 @@ bool may_meet_tensors(const TorchMentions& mentions, const Outline& outline) {
          (mentions.has_name_of_class || std::ranges::any_of(outline.named("operator"), converts));
 }
 
-// The compiler's macros and the header's own names are spelled so. A tensor has `__and__` and `_values`.
+// The compiler's words and the header's own names are spelled so. A tensor has members such as `_values`.
 bool is_reserved(std::string_view name) {
-  const bool has_capital_after_underscore = name.size() > 1 && name[0] == '_' && name[1] >= 'A' && name[1] <= 'Z';
-  return has_capital_after_underscore || (name.starts_with("__") && !name.ends_with("__"));
+  return name.size() > 1 && name[0] == '_' && (name[1] == '_' || (name[1] >= 'A' && name[1] <= 'Z'));
 }
 
 Names member_names(const Syntax& code) {
   // The standard library looks for these.
   Names names = {"begin", "cbegin", "cend", "data", "empty", "end", "rbegin", "rend", "size"};
+  // These are a tensor's, although they are reserved.
+  names.insert({"__and__", "__iand__", "__or__", "__ior__", "__xor__", "__ixor__", "__lshift__", "__ilshift__",
+                "__rshift__", "__irshift__"});
   for (std::size_t i = 0; i < code.size(); ++i) {
     const bool follows_class = code.is_member(i) || code.is_any(i - 1, {"::", "template"});
     if (follows_class && code.is_name(i) && !is_reserved(code.text(i))) names.insert(code.text(i));
@@ -82,7 +84,7 @@ Names tested_functions(const Syntax& code) {
   Names names;
   for (const std::size_t i : find_tested_names(code, nullptr)) {
     const bool is_plain_call = code.is_name(i) && code.is(i + 1, "(") && !code.is(i - 1, "::");
-    if (is_plain_call && !code.text(i).starts_with("__")) names.insert(code.text(i));
+    if (is_plain_call && !is_reserved(code.text(i))) names.insert(code.text(i));
   }
   return names;
 }

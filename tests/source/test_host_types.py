@@ -371,4 +371,6 @@ def test_a_shared_struct_may_compare_its_host_members_by_default():
 @ROUTES
 def test_a_three_way_comparison_gets_its_types_from_any_header_that_brings_them(host):
     source = "#include <vector>\nstruct Version { int n; auto operator<=>(const Version&) const = default; };\n"
-    assert assert_agrees(source + stores("Version{1} < Version{3}") + host, ["-std=c++20"]) == {"o[0]": "1.0"}
+    assert assert_agrees(
+        source + stores("Version{1} < Version{3}") + host, ["-std=c++20", "--expt-relaxed-constexpr"]
+    ) == {"o[0]": "1.0"}

@@ -91,7 +91,7 @@ def torchs_flags():
 @ROUTES
 @pytest.mark.parametrize(("declarations", "subject", "expression"), REFUSED)
 def test_what_the_stand_ins_lack_is_refused(declarations, subject, expression, host):
-    with pytest.raises(cukiln.CompileError, match="NVRTC (does not get|gets only part)"):
+    with pytest.raises(cukiln.CompileError, match=r"NVRTC (does not get|gets only part)"):
         ptx_of(asking(expression, subject, declarations) + host)
 
 
@@ -246,6 +246,12 @@ NAMESAKES = [
         __device__ int operator+(View view, int more) { return view.n + more; }""",
         "View{1} + 2",
     ),
+    (
+        """struct Job { at::Tensor input; };
+        template <class U> __device__ auto f(U a) -> decltype(float2().x + uint(a) + dim3(a).x) { return a; }
+        template __device__ float f<int>(int);""",
+        "sizeof(Job) + f(1) + float2{1, 2}.y",
+    ),
     ("", "std::is_copy_constructible_v<at::Tensor>"),
     ("struct Inputs { at::Device device; };\nstruct Job { Job(Inputs& inputs); int count; };", "sizeof(Job)"),
     ("void scale(at::Tensor& all); __device__ int f(float scale) { return sizeof(scale); }", "f(1)"),
@@ -268,7 +274,7 @@ def test_a_kernels_parameter_may_have_tensors(flags):
 
 def test_a_kernel_may_not_copy_a_tensor():
     source = HEAD + "struct Job { at::Tensor saved; }; __global__ void k(Job* jobs) { jobs[0] = jobs[1]; }"
-    with pytest.raises(cukiln.CompileError, match="calls the host.s function .at::Tensor::operator="):
+    with pytest.raises(cukiln.CompileError, match=r"calls the host.s function .at::Tensor::operator="):
         ptx_of(source)
 
 
